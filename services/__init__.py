@@ -1,0 +1,1 @@
+"""Trueloom: four gRPC services that keep an LLM agent honest."""

@@ -1,0 +1,1 @@
+"""Pure readers of MCP, OpenAI and Anthropic tools, messages and stream chunks."""
