@@ -1,0 +1,18 @@
+"""The form that built-in checks and a user's own share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.turn import Finding, Policy
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A function from a turn's evidence to findings. It must be pure and quick."""
+
+    slug: str
+    run: Callable[[Evidence], Iterable[Finding]]
+    description: str = ""
+    policy: Policy = Policy.RETRY
+    """What its findings lead to unless the settings or the turn say otherwise."""
