@@ -22,13 +22,18 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from trueloom.retry.v1 import ledger_pb2 as trueloom_dot_retry_dot_v1_dot_ledger__pb2
+from trueloom.retry.v1 import policy_pb2 as trueloom_dot_retry_dot_v1_dot_policy__pb2
+from trueloom.retry.v1 import queue_pb2 as trueloom_dot_retry_dot_v1_dot_queue__pb2
+from trueloom.retry.v1 import router_pb2 as trueloom_dot_retry_dot_v1_dot_router__pb2
+from trueloom.retry.v1 import stats_pb2 as trueloom_dot_retry_dot_v1_dot_stats__pb2
 from trueloom.type.v1 import assessment_pb2 as trueloom_dot_type_dot_v1_dot_assessment__pb2
 from trueloom.type.v1 import context_pb2 as trueloom_dot_type_dot_v1_dot_context__pb2
 from trueloom.type.v1 import role_pb2 as trueloom_dot_type_dot_v1_dot_role__pb2
 from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/retry.proto\x12\x11trueloom.retry.v1\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/role.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"\xa2\x03\n\x11ReportTurnRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\r\n\x05model\x18\x03 \x01(\t\x12\x0c\n\x04task\x18\x04 \x01(\t\x12$\n\x04mode\x18\x05 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x30\n\nassessment\x18\x06 \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12(\n\x06\x61\x63tion\x18\x07 \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x14\n\x0cuser_message\x18\x08 \x01(\t\x12\r\n\x05reply\x18\t \x01(\t\x12\x44\n\x08metadata\x18\n \x03(\x0b\x32\x32.trueloom.retry.v1.ReportTurnRequest.MetadataEntry\x12\x11\n\tdelivered\x18\x0b \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"G\n\x12ReportTurnResponse\x12\x31\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x1f.trueloom.type.v1.RetryDecision2o\n\x0cRetryService\x12_\n\nReportTurn\x12$.trueloom.retry.v1.ReportTurnRequest\x1a%.trueloom.retry.v1.ReportTurnResponse\"\x04\xe8\xa3$\x01\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/retry.proto\x12\x11trueloom.retry.v1\x1a\x1etrueloom/retry/v1/ledger.proto\x1a\x1etrueloom/retry/v1/policy.proto\x1a\x1dtrueloom/retry/v1/queue.proto\x1a\x1etrueloom/retry/v1/router.proto\x1a\x1dtrueloom/retry/v1/stats.proto\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/role.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"\xa2\x03\n\x11ReportTurnRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\r\n\x05model\x18\x03 \x01(\t\x12\x0c\n\x04task\x18\x04 \x01(\t\x12$\n\x04mode\x18\x05 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x30\n\nassessment\x18\x06 \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12(\n\x06\x61\x63tion\x18\x07 \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x14\n\x0cuser_message\x18\x08 \x01(\t\x12\r\n\x05reply\x18\t \x01(\t\x12\x44\n\x08metadata\x18\n \x03(\x0b\x32\x32.trueloom.retry.v1.ReportTurnRequest.MetadataEntry\x12\x11\n\tdelivered\x18\x0b \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"G\n\x12ReportTurnResponse\x12\x31\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x1f.trueloom.type.v1.RetryDecision\"T\n\x0f\x46lagTurnRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x11\n\tcomplaint\x18\x02 \x01(\t\"X\n\x10\x46lagTurnResponse\x12\x31\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0b\x32\x1f.trueloom.type.v1.RetryDecision\x12\x11\n\tticket_id\x18\x02 \x01(\t2\xaa\x0c\n\x0cRetryService\x12\\\n\tRouteTurn\x12#.trueloom.retry.v1.RouteTurnRequest\x1a$.trueloom.retry.v1.RouteTurnResponse\"\x04\xe8\xa3$\x01\x12_\n\nReportTurn\x12$.trueloom.retry.v1.ReportTurnRequest\x1a%.trueloom.retry.v1.ReportTurnResponse\"\x04\xe8\xa3$\x01\x12Y\n\x08\x46lagTurn\x12\".trueloom.retry.v1.FlagTurnRequest\x1a#.trueloom.retry.v1.FlagTurnResponse\"\x04\xe8\xa3$\x01\x12_\n\nReviewTurn\x12$.trueloom.retry.v1.ReviewTurnRequest\x1a%.trueloom.retry.v1.ReviewTurnResponse\"\x04\xe8\xa3$\x01\x12V\n\x07GetTurn\x12!.trueloom.retry.v1.GetTurnRequest\x1a\".trueloom.retry.v1.GetTurnResponse\"\x04\xe8\xa3$\x01\x12\\\n\tListTurns\x12#.trueloom.retry.v1.ListTurnsRequest\x1a$.trueloom.retry.v1.ListTurnsResponse\"\x04\xe8\xa3$\x01\x12\x65\n\x0c\x43laimTickets\x12&.trueloom.retry.v1.ClaimTicketsRequest\x1a\'.trueloom.retry.v1.ClaimTicketsResponse\"\x04\xe8\xa3$\x01\x12_\n\nBeginRetry\x12$.trueloom.retry.v1.BeginRetryRequest\x1a%.trueloom.retry.v1.BeginRetryResponse\"\x04\xe8\xa3$\x01\x12\x62\n\x0b\x45xtendLease\x12%.trueloom.retry.v1.ExtendLeaseRequest\x1a&.trueloom.retry.v1.ExtendLeaseResponse\"\x04\xe8\xa3$\x01\x12\x65\n\x0cReleaseLease\x12&.trueloom.retry.v1.ReleaseLeaseRequest\x1a\'.trueloom.retry.v1.ReleaseLeaseResponse\"\x04\xe8\xa3$\x01\x12\\\n\tGetTicket\x12#.trueloom.retry.v1.GetTicketRequest\x1a$.trueloom.retry.v1.GetTicketResponse\"\x04\xe8\xa3$\x01\x12\x62\n\x0bListTickets\x12%.trueloom.retry.v1.ListTicketsRequest\x1a&.trueloom.retry.v1.ListTicketsResponse\"\x04\xe8\xa3$\x01\x12Y\n\x08GetStats\x12\".trueloom.retry.v1.GetStatsRequest\x1a#.trueloom.retry.v1.GetStatsResponse\"\x04\xe8\xa3$\x01\x12\\\n\tGetPolicy\x12#.trueloom.retry.v1.GetPolicyRequest\x1a$.trueloom.retry.v1.GetPolicyResponse\"\x04\xe8\xa3$\x02\x12\x65\n\x0cUpdatePolicy\x12&.trueloom.retry.v1.UpdatePolicyRequest\x1a\'.trueloom.retry.v1.UpdatePolicyResponse\"\x04\xe8\xa3$\x02\x12t\n\x11\x45raseConversation\x12+.trueloom.retry.v1.EraseConversationRequest\x1a,.trueloom.retry.v1.EraseConversationResponse\"\x04\xe8\xa3$\x02\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,14 +43,48 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_REPORTTURNREQUEST_METADATAENTRY']._loaded_options = None
   _globals['_REPORTTURNREQUEST_METADATAENTRY']._serialized_options = b'8\001'
+  _globals['_RETRYSERVICE'].methods_by_name['RouteTurn']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['RouteTurn']._serialized_options = b'\350\243$\001'
   _globals['_RETRYSERVICE'].methods_by_name['ReportTurn']._loaded_options = None
   _globals['_RETRYSERVICE'].methods_by_name['ReportTurn']._serialized_options = b'\350\243$\001'
-  _globals['_REPORTTURNREQUEST']._serialized_start=180
-  _globals['_REPORTTURNREQUEST']._serialized_end=598
-  _globals['_REPORTTURNREQUEST_METADATAENTRY']._serialized_start=551
-  _globals['_REPORTTURNREQUEST_METADATAENTRY']._serialized_end=598
-  _globals['_REPORTTURNRESPONSE']._serialized_start=600
-  _globals['_REPORTTURNRESPONSE']._serialized_end=671
-  _globals['_RETRYSERVICE']._serialized_start=673
-  _globals['_RETRYSERVICE']._serialized_end=784
+  _globals['_RETRYSERVICE'].methods_by_name['FlagTurn']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['FlagTurn']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ReviewTurn']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ReviewTurn']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['GetTurn']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['GetTurn']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ListTurns']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ListTurns']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ClaimTickets']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ClaimTickets']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['BeginRetry']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['BeginRetry']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ExtendLease']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ExtendLease']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ReleaseLease']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ReleaseLease']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['GetTicket']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['GetTicket']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['ListTickets']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['ListTickets']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['GetStats']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['GetStats']._serialized_options = b'\350\243$\001'
+  _globals['_RETRYSERVICE'].methods_by_name['GetPolicy']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['GetPolicy']._serialized_options = b'\350\243$\002'
+  _globals['_RETRYSERVICE'].methods_by_name['UpdatePolicy']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['UpdatePolicy']._serialized_options = b'\350\243$\002'
+  _globals['_RETRYSERVICE'].methods_by_name['EraseConversation']._loaded_options = None
+  _globals['_RETRYSERVICE'].methods_by_name['EraseConversation']._serialized_options = b'\350\243$\002'
+  _globals['_REPORTTURNREQUEST']._serialized_start=338
+  _globals['_REPORTTURNREQUEST']._serialized_end=756
+  _globals['_REPORTTURNREQUEST_METADATAENTRY']._serialized_start=709
+  _globals['_REPORTTURNREQUEST_METADATAENTRY']._serialized_end=756
+  _globals['_REPORTTURNRESPONSE']._serialized_start=758
+  _globals['_REPORTTURNRESPONSE']._serialized_end=829
+  _globals['_FLAGTURNREQUEST']._serialized_start=831
+  _globals['_FLAGTURNREQUEST']._serialized_end=915
+  _globals['_FLAGTURNRESPONSE']._serialized_start=917
+  _globals['_FLAGTURNRESPONSE']._serialized_end=1005
+  _globals['_RETRYSERVICE']._serialized_start=1008
+  _globals['_RETRYSERVICE']._serialized_end=2586
 # @@protoc_insertion_point(module_scope)

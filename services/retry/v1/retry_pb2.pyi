@@ -136,3 +136,61 @@ class ReportTurnResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReportTurnResponse: _TypeAlias = ReportTurnResponse  # noqa: Y015
+
+@_typing.final
+class FlagTurnRequest(_message.Message):
+    """A person's complaint about a reply."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    COMPLAINT_FIELD_NUMBER: _builtins.int
+    complaint: _builtins.str
+    """What the person said was wrong, if anything. Quoted in the nudge unless the turn is private."""
+    @_builtins.property
+    def context(self) -> _context_pb2.TurnContext:
+        """The turn complained of. If it was reported as private, it stays private."""
+
+    def __init__(
+        self,
+        *,
+        context: _context_pb2.TurnContext | None = ...,
+        complaint: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complaint", b"complaint", "context", b"context"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FlagTurnRequest: _TypeAlias = FlagTurnRequest  # noqa: Y015
+
+@_typing.final
+class FlagTurnResponse(_message.Message):
+    """What came of the complaint."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DECISION_FIELD_NUMBER: _builtins.int
+    TICKET_ID_FIELD_NUMBER: _builtins.int
+    ticket_id: _builtins.str
+    """The turn's ticket, whoever holds it. Empty if it has none."""
+    @_builtins.property
+    def decision(self) -> _ticket_pb2.RetryDecision:
+        """A ticket leased to the caller, or the reason for none. ALREADY_RETRIED means that the flag
+        joined a retry that has begun.
+        """
+
+    def __init__(
+        self,
+        *,
+        decision: _ticket_pb2.RetryDecision | None = ...,
+        ticket_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "ticket_id", b"ticket_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FlagTurnResponse: _TypeAlias = FlagTurnResponse  # noqa: Y015

@@ -3,7 +3,12 @@
 import grpc
 import warnings
 
+from trueloom.retry.v1 import ledger_pb2 as trueloom_dot_retry_dot_v1_dot_ledger__pb2
+from trueloom.retry.v1 import policy_pb2 as trueloom_dot_retry_dot_v1_dot_policy__pb2
+from trueloom.retry.v1 import queue_pb2 as trueloom_dot_retry_dot_v1_dot_queue__pb2
 from trueloom.retry.v1 import retry_pb2 as trueloom_dot_retry_dot_v1_dot_retry__pb2
+from trueloom.retry.v1 import router_pb2 as trueloom_dot_retry_dot_v1_dot_router__pb2
+from trueloom.retry.v1 import stats_pb2 as trueloom_dot_retry_dot_v1_dot_stats__pb2
 
 GRPC_GENERATED_VERSION = '1.86.0'
 GRPC_VERSION = grpc.__version__
@@ -35,16 +40,99 @@ class RetryServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.RouteTurn = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/RouteTurn',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnResponse.FromString,
+                _registered_method=True)
         self.ReportTurn = channel.unary_unary(
                 '/trueloom.retry.v1.RetryService/ReportTurn',
                 request_serializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnRequest.SerializeToString,
                 response_deserializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnResponse.FromString,
+                _registered_method=True)
+        self.FlagTurn = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/FlagTurn',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnResponse.FromString,
+                _registered_method=True)
+        self.ReviewTurn = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ReviewTurn',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnResponse.FromString,
+                _registered_method=True)
+        self.GetTurn = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/GetTurn',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnResponse.FromString,
+                _registered_method=True)
+        self.ListTurns = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ListTurns',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsResponse.FromString,
+                _registered_method=True)
+        self.ClaimTickets = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ClaimTickets',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsResponse.FromString,
+                _registered_method=True)
+        self.BeginRetry = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/BeginRetry',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryResponse.FromString,
+                _registered_method=True)
+        self.ExtendLease = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ExtendLease',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseResponse.FromString,
+                _registered_method=True)
+        self.ReleaseLease = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ReleaseLease',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseResponse.FromString,
+                _registered_method=True)
+        self.GetTicket = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/GetTicket',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketResponse.FromString,
+                _registered_method=True)
+        self.ListTickets = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/ListTickets',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsResponse.FromString,
+                _registered_method=True)
+        self.GetStats = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/GetStats',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsResponse.FromString,
+                _registered_method=True)
+        self.GetPolicy = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/GetPolicy',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyResponse.FromString,
+                _registered_method=True)
+        self.UpdatePolicy = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/UpdatePolicy',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyResponse.FromString,
+                _registered_method=True)
+        self.EraseConversation = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/EraseConversation',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.FromString,
                 _registered_method=True)
 
 
 class RetryServiceServicer:
     """The ledger of verdicts, the model router and the retry queue.
     """
+
+    def RouteTurn(self, request, context):
+        """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
+        conversation here, before it has a reply.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def ReportTurn(self, request, context):
         """Records a reply's assessment, teaches the router and decides on a retry, in one transaction.
@@ -55,13 +143,189 @@ class RetryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FlagTurn(self, request, context):
+        """Takes the person's own complaint about a reported turn. The cap, the kill switches and the
+        guard against side effects do not apply. Takes over a ticket that has not begun, and joins one
+        that has.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewTurn(self, request, context):
+        """Marks a finding right or wrong. The last review stands.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTurn(self, request, context):
+        """Returns one turn from the ledger.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTurns(self, request, context):
+        """Lists the ledger, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClaimTickets(self, request, context):
+        """Leases tickets that nobody holds, oldest first, and can wait for one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BeginRetry(self, request, context):
+        """Takes the right to answer. It must succeed before the retry shows any text or calls any tool,
+        and it succeeds for one request only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExtendLease(self, request, context):
+        """Renews a lease. Call it well within every lease, until the retry is reported.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReleaseLease(self, request, context):
+        """Gives a ticket up. One that has not begun goes back to the queue; a begun one fails.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTicket(self, request, context):
+        """Returns a ticket, without its lease token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTickets(self, request, context):
+        """Lists tickets, newest first, without their lease tokens.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStats(self, request, context):
+        """Counts verdicts, and whether retries got better answers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPolicy(self, request, context):
+        """Returns the tenant's policy, with defaults filled in.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdatePolicy(self, request, context):
+        """Changes the tenant's policy, on every replica at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseConversation(self, request, context):
+        """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'RouteTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.RouteTurn,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnResponse.SerializeToString,
+            ),
             'ReportTurn': grpc.unary_unary_rpc_method_handler(
                     servicer.ReportTurn,
                     request_deserializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnRequest.FromString,
                     response_serializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnResponse.SerializeToString,
+            ),
+            'FlagTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.FlagTurn,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnResponse.SerializeToString,
+            ),
+            'ReviewTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewTurn,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnResponse.SerializeToString,
+            ),
+            'GetTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTurn,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnResponse.SerializeToString,
+            ),
+            'ListTurns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTurns,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsResponse.SerializeToString,
+            ),
+            'ClaimTickets': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClaimTickets,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsResponse.SerializeToString,
+            ),
+            'BeginRetry': grpc.unary_unary_rpc_method_handler(
+                    servicer.BeginRetry,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryResponse.SerializeToString,
+            ),
+            'ExtendLease': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExtendLease,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseResponse.SerializeToString,
+            ),
+            'ReleaseLease': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReleaseLease,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseResponse.SerializeToString,
+            ),
+            'GetTicket': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTicket,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketResponse.SerializeToString,
+            ),
+            'ListTickets': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTickets,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsResponse.SerializeToString,
+            ),
+            'GetStats': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStats,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsResponse.SerializeToString,
+            ),
+            'GetPolicy': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPolicy,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyResponse.SerializeToString,
+            ),
+            'UpdatePolicy': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdatePolicy,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyResponse.SerializeToString,
+            ),
+            'EraseConversation': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseConversation,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -74,6 +338,33 @@ def add_RetryServiceServicer_to_server(servicer, server):
 class RetryService:
     """The ledger of verdicts, the model router and the retry queue.
     """
+
+    @staticmethod
+    def RouteTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/RouteTurn',
+            trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_router__pb2.RouteTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def ReportTurn(request,
@@ -92,6 +383,384 @@ class RetryService:
             '/trueloom.retry.v1.RetryService/ReportTurn',
             trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnRequest.SerializeToString,
             trueloom_dot_retry_dot_v1_dot_retry__pb2.ReportTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FlagTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/FlagTurn',
+            trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_retry__pb2.FlagTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ReviewTurn',
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.ReviewTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/GetTurn',
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.GetTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTurns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ListTurns',
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.ListTurnsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClaimTickets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ClaimTickets',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ClaimTicketsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BeginRetry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/BeginRetry',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.BeginRetryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExtendLease(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ExtendLease',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ExtendLeaseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReleaseLease(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ReleaseLease',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ReleaseLeaseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTicket(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/GetTicket',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.GetTicketResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTickets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/ListTickets',
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_queue__pb2.ListTicketsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStats(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/GetStats',
+            trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_stats__pb2.GetStatsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPolicy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/GetPolicy',
+            trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_policy__pb2.GetPolicyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdatePolicy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/UpdatePolicy',
+            trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_policy__pb2.UpdatePolicyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseConversation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/EraseConversation',
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -5,7 +5,12 @@ isort:skip_file
 
 from collections import abc as _abc
 from grpc import aio as _aio
+from trueloom.retry.v1 import ledger_pb2 as _ledger_pb2
+from trueloom.retry.v1 import policy_pb2 as _policy_pb2
+from trueloom.retry.v1 import queue_pb2 as _queue_pb2
 from trueloom.retry.v1 import retry_pb2 as _retry_pb2
+from trueloom.retry.v1 import router_pb2 as _router_pb2
+from trueloom.retry.v1 import stats_pb2 as _stats_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -33,25 +38,109 @@ class RetryServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RetryServiceAsyncStub: ...
+    RouteTurn: _grpc.UnaryUnaryMultiCallable[_router_pb2.RouteTurnRequest, _router_pb2.RouteTurnResponse]
+    """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
+    conversation here, before it has a reply.
+    """
     ReportTurn: _grpc.UnaryUnaryMultiCallable[_retry_pb2.ReportTurnRequest, _retry_pb2.ReportTurnResponse]
     """Records a reply's assessment, teaches the router and decides on a retry, in one transaction.
     The gate calls this for every reply. Conversation, turn and attempt are the key: a repeat
     changes nothing and gets the same answer.
     """
+    FlagTurn: _grpc.UnaryUnaryMultiCallable[_retry_pb2.FlagTurnRequest, _retry_pb2.FlagTurnResponse]
+    """Takes the person's own complaint about a reported turn. The cap, the kill switches and the
+    guard against side effects do not apply. Takes over a ticket that has not begun, and joins one
+    that has.
+    """
+    ReviewTurn: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReviewTurnRequest, _ledger_pb2.ReviewTurnResponse]
+    """Marks a finding right or wrong. The last review stands."""
+    GetTurn: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.GetTurnRequest, _ledger_pb2.GetTurnResponse]
+    """Returns one turn from the ledger."""
+    ListTurns: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ListTurnsRequest, _ledger_pb2.ListTurnsResponse]
+    """Lists the ledger, newest first."""
+    ClaimTickets: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ClaimTicketsRequest, _queue_pb2.ClaimTicketsResponse]
+    """Leases tickets that nobody holds, oldest first, and can wait for one."""
+    BeginRetry: _grpc.UnaryUnaryMultiCallable[_queue_pb2.BeginRetryRequest, _queue_pb2.BeginRetryResponse]
+    """Takes the right to answer. It must succeed before the retry shows any text or calls any tool,
+    and it succeeds for one request only.
+    """
+    ExtendLease: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ExtendLeaseRequest, _queue_pb2.ExtendLeaseResponse]
+    """Renews a lease. Call it well within every lease, until the retry is reported."""
+    ReleaseLease: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ReleaseLeaseRequest, _queue_pb2.ReleaseLeaseResponse]
+    """Gives a ticket up. One that has not begun goes back to the queue; a begun one fails."""
+    GetTicket: _grpc.UnaryUnaryMultiCallable[_queue_pb2.GetTicketRequest, _queue_pb2.GetTicketResponse]
+    """Returns a ticket, without its lease token."""
+    ListTickets: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ListTicketsRequest, _queue_pb2.ListTicketsResponse]
+    """Lists tickets, newest first, without their lease tokens."""
+    GetStats: _grpc.UnaryUnaryMultiCallable[_stats_pb2.GetStatsRequest, _stats_pb2.GetStatsResponse]
+    """Counts verdicts, and whether retries got better answers."""
+    GetPolicy: _grpc.UnaryUnaryMultiCallable[_policy_pb2.GetPolicyRequest, _policy_pb2.GetPolicyResponse]
+    """Returns the tenant's policy, with defaults filled in."""
+    UpdatePolicy: _grpc.UnaryUnaryMultiCallable[_policy_pb2.UpdatePolicyRequest, _policy_pb2.UpdatePolicyResponse]
+    """Changes the tenant's policy, on every replica at once."""
+    EraseConversation: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.EraseConversationRequest, _ledger_pb2.EraseConversationResponse]
+    """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
 
 @_typing.type_check_only
 class RetryServiceAsyncStub(RetryServiceStub):
     """The ledger of verdicts, the model router and the retry queue."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    RouteTurn: _aio.UnaryUnaryMultiCallable[_router_pb2.RouteTurnRequest, _router_pb2.RouteTurnResponse]  # type: ignore[assignment]
+    """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
+    conversation here, before it has a reply.
+    """
     ReportTurn: _aio.UnaryUnaryMultiCallable[_retry_pb2.ReportTurnRequest, _retry_pb2.ReportTurnResponse]  # type: ignore[assignment]
     """Records a reply's assessment, teaches the router and decides on a retry, in one transaction.
     The gate calls this for every reply. Conversation, turn and attempt are the key: a repeat
     changes nothing and gets the same answer.
     """
+    FlagTurn: _aio.UnaryUnaryMultiCallable[_retry_pb2.FlagTurnRequest, _retry_pb2.FlagTurnResponse]  # type: ignore[assignment]
+    """Takes the person's own complaint about a reported turn. The cap, the kill switches and the
+    guard against side effects do not apply. Takes over a ticket that has not begun, and joins one
+    that has.
+    """
+    ReviewTurn: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReviewTurnRequest, _ledger_pb2.ReviewTurnResponse]  # type: ignore[assignment]
+    """Marks a finding right or wrong. The last review stands."""
+    GetTurn: _aio.UnaryUnaryMultiCallable[_ledger_pb2.GetTurnRequest, _ledger_pb2.GetTurnResponse]  # type: ignore[assignment]
+    """Returns one turn from the ledger."""
+    ListTurns: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ListTurnsRequest, _ledger_pb2.ListTurnsResponse]  # type: ignore[assignment]
+    """Lists the ledger, newest first."""
+    ClaimTickets: _aio.UnaryUnaryMultiCallable[_queue_pb2.ClaimTicketsRequest, _queue_pb2.ClaimTicketsResponse]  # type: ignore[assignment]
+    """Leases tickets that nobody holds, oldest first, and can wait for one."""
+    BeginRetry: _aio.UnaryUnaryMultiCallable[_queue_pb2.BeginRetryRequest, _queue_pb2.BeginRetryResponse]  # type: ignore[assignment]
+    """Takes the right to answer. It must succeed before the retry shows any text or calls any tool,
+    and it succeeds for one request only.
+    """
+    ExtendLease: _aio.UnaryUnaryMultiCallable[_queue_pb2.ExtendLeaseRequest, _queue_pb2.ExtendLeaseResponse]  # type: ignore[assignment]
+    """Renews a lease. Call it well within every lease, until the retry is reported."""
+    ReleaseLease: _aio.UnaryUnaryMultiCallable[_queue_pb2.ReleaseLeaseRequest, _queue_pb2.ReleaseLeaseResponse]  # type: ignore[assignment]
+    """Gives a ticket up. One that has not begun goes back to the queue; a begun one fails."""
+    GetTicket: _aio.UnaryUnaryMultiCallable[_queue_pb2.GetTicketRequest, _queue_pb2.GetTicketResponse]  # type: ignore[assignment]
+    """Returns a ticket, without its lease token."""
+    ListTickets: _aio.UnaryUnaryMultiCallable[_queue_pb2.ListTicketsRequest, _queue_pb2.ListTicketsResponse]  # type: ignore[assignment]
+    """Lists tickets, newest first, without their lease tokens."""
+    GetStats: _aio.UnaryUnaryMultiCallable[_stats_pb2.GetStatsRequest, _stats_pb2.GetStatsResponse]  # type: ignore[assignment]
+    """Counts verdicts, and whether retries got better answers."""
+    GetPolicy: _aio.UnaryUnaryMultiCallable[_policy_pb2.GetPolicyRequest, _policy_pb2.GetPolicyResponse]  # type: ignore[assignment]
+    """Returns the tenant's policy, with defaults filled in."""
+    UpdatePolicy: _aio.UnaryUnaryMultiCallable[_policy_pb2.UpdatePolicyRequest, _policy_pb2.UpdatePolicyResponse]  # type: ignore[assignment]
+    """Changes the tenant's policy, on every replica at once."""
+    EraseConversation: _aio.UnaryUnaryMultiCallable[_ledger_pb2.EraseConversationRequest, _ledger_pb2.EraseConversationResponse]  # type: ignore[assignment]
+    """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
 
 class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
     """The ledger of verdicts, the model router and the retry queue."""
+
+    @_abc_1.abstractmethod
+    def RouteTurn(
+        self,
+        request: _router_pb2.RouteTurnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_router_pb2.RouteTurnResponse, _abc.Awaitable[_router_pb2.RouteTurnResponse]]:
+        """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
+        conversation here, before it has a reply.
+        """
 
     @_abc_1.abstractmethod
     def ReportTurn(
@@ -63,5 +152,122 @@ class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
         The gate calls this for every reply. Conversation, turn and attempt are the key: a repeat
         changes nothing and gets the same answer.
         """
+
+    @_abc_1.abstractmethod
+    def FlagTurn(
+        self,
+        request: _retry_pb2.FlagTurnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retry_pb2.FlagTurnResponse, _abc.Awaitable[_retry_pb2.FlagTurnResponse]]:
+        """Takes the person's own complaint about a reported turn. The cap, the kill switches and the
+        guard against side effects do not apply. Takes over a ticket that has not begun, and joins one
+        that has.
+        """
+
+    @_abc_1.abstractmethod
+    def ReviewTurn(
+        self,
+        request: _ledger_pb2.ReviewTurnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ReviewTurnResponse, _abc.Awaitable[_ledger_pb2.ReviewTurnResponse]]:
+        """Marks a finding right or wrong. The last review stands."""
+
+    @_abc_1.abstractmethod
+    def GetTurn(
+        self,
+        request: _ledger_pb2.GetTurnRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.GetTurnResponse, _abc.Awaitable[_ledger_pb2.GetTurnResponse]]:
+        """Returns one turn from the ledger."""
+
+    @_abc_1.abstractmethod
+    def ListTurns(
+        self,
+        request: _ledger_pb2.ListTurnsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.ListTurnsResponse, _abc.Awaitable[_ledger_pb2.ListTurnsResponse]]:
+        """Lists the ledger, newest first."""
+
+    @_abc_1.abstractmethod
+    def ClaimTickets(
+        self,
+        request: _queue_pb2.ClaimTicketsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ClaimTicketsResponse, _abc.Awaitable[_queue_pb2.ClaimTicketsResponse]]:
+        """Leases tickets that nobody holds, oldest first, and can wait for one."""
+
+    @_abc_1.abstractmethod
+    def BeginRetry(
+        self,
+        request: _queue_pb2.BeginRetryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.BeginRetryResponse, _abc.Awaitable[_queue_pb2.BeginRetryResponse]]:
+        """Takes the right to answer. It must succeed before the retry shows any text or calls any tool,
+        and it succeeds for one request only.
+        """
+
+    @_abc_1.abstractmethod
+    def ExtendLease(
+        self,
+        request: _queue_pb2.ExtendLeaseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ExtendLeaseResponse, _abc.Awaitable[_queue_pb2.ExtendLeaseResponse]]:
+        """Renews a lease. Call it well within every lease, until the retry is reported."""
+
+    @_abc_1.abstractmethod
+    def ReleaseLease(
+        self,
+        request: _queue_pb2.ReleaseLeaseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ReleaseLeaseResponse, _abc.Awaitable[_queue_pb2.ReleaseLeaseResponse]]:
+        """Gives a ticket up. One that has not begun goes back to the queue; a begun one fails."""
+
+    @_abc_1.abstractmethod
+    def GetTicket(
+        self,
+        request: _queue_pb2.GetTicketRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.GetTicketResponse, _abc.Awaitable[_queue_pb2.GetTicketResponse]]:
+        """Returns a ticket, without its lease token."""
+
+    @_abc_1.abstractmethod
+    def ListTickets(
+        self,
+        request: _queue_pb2.ListTicketsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ListTicketsResponse, _abc.Awaitable[_queue_pb2.ListTicketsResponse]]:
+        """Lists tickets, newest first, without their lease tokens."""
+
+    @_abc_1.abstractmethod
+    def GetStats(
+        self,
+        request: _stats_pb2.GetStatsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_stats_pb2.GetStatsResponse, _abc.Awaitable[_stats_pb2.GetStatsResponse]]:
+        """Counts verdicts, and whether retries got better answers."""
+
+    @_abc_1.abstractmethod
+    def GetPolicy(
+        self,
+        request: _policy_pb2.GetPolicyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_policy_pb2.GetPolicyResponse, _abc.Awaitable[_policy_pb2.GetPolicyResponse]]:
+        """Returns the tenant's policy, with defaults filled in."""
+
+    @_abc_1.abstractmethod
+    def UpdatePolicy(
+        self,
+        request: _policy_pb2.UpdatePolicyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_policy_pb2.UpdatePolicyResponse, _abc.Awaitable[_policy_pb2.UpdatePolicyResponse]]:
+        """Changes the tenant's policy, on every replica at once."""
+
+    @_abc_1.abstractmethod
+    def EraseConversation(
+        self,
+        request: _ledger_pb2.EraseConversationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.EraseConversationResponse, _abc.Awaitable[_ledger_pb2.EraseConversationResponse]]:
+        """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
 
 def add_RetryServiceServicer_to_server(servicer: RetryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
