@@ -33,11 +33,13 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _SEAM = re.compile(
     r"[_.\-/]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
+# The stemmer leaves the plural of a word without vowels alone: PDFs, CSVs.
+_ACRONYM_PLURAL = re.compile(r"^([b-df-hj-np-rtv-xz][b-df-hj-np-tv-xz]+[b-df-hj-np-rtv-xz])s$")
 # Longer runs are hashes and encoded blobs. Their start still matches, and fits any index.
 _MAX_TERM = 64
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
     """The stems of `text`, in order, without stop words, case or accents.
 
     An identifier gives its parts and then itself (`getUser`: get, user, getuser). A script
@@ -45,7 +47,9 @@ def terms(text: str) -> list[str]:
     """
     found: list[str] = []
     for unspaced, word in _TOKEN.findall(_CLITIC.sub("", _fold_accents(text))):
-        found.extend(_grams(unspaced) if unspaced else _word_terms(word[: 4 * _MAX_TERM]))
+        found.extend(
+            _grams(unspaced) if unspaced else _word_terms(word[: 4 * _MAX_TERM], keep_stop_words)
+        )
     return found
 
 
@@ -68,13 +72,14 @@ def _grams(run: str) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=50_000)
-def _word_terms(word: str) -> tuple[str, ...]:
+def _word_terms(word: str, keep_stop_words: bool) -> tuple[str, ...]:
     parts = [part.casefold() for part in _SEAM.split(word) if part]
-    kept = [part for part in parts if part not in STOP_WORDS]
+    kept = [part for part in parts if keep_stop_words or part not in STOP_WORDS]
     if len(parts) > 1:
         kept.append("".join(parts))
     # A stemmer is cheap to make and must not be shared between threads.
-    return tuple(stem[:_MAX_TERM] for stem in Stemmer.Stemmer("english", 0).stemWords(kept))
+    stems = Stemmer.Stemmer("english", 0).stemWords(kept)
+    return tuple(_ACRONYM_PLURAL.sub(r"\1", stem)[:_MAX_TERM] for stem in stems)
 
 
 class Bm25:
