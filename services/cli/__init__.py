@@ -1,1 +1,1 @@
-"""Cli."""
+"""The `trueloom` command, and the only place that wires the services together."""

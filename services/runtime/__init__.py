@@ -1,1 +1,1 @@
-"""Runtime."""
+"""What every service runs on: serving, settings, keys, errors, telemetry and PostgreSQL."""

@@ -1,0 +1,3 @@
+from trueloom.cli.main import main
+
+main()

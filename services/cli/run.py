@@ -1,0 +1,140 @@
+"""`trueloom up`, `serve` and `migrate`."""
+
+import asyncio
+import shlex
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import structlog
+import typer
+
+from trueloom.cli import suite
+from trueloom.cli.output import stdout
+from trueloom.cli.storage import DataDirOption, database_url
+from trueloom.cli.suite import ServiceName
+from trueloom.runtime.errors import StartupError
+from trueloom.runtime.logs import configure_logs
+from trueloom.runtime.metrics import serve_metrics
+from trueloom.runtime.serving import Server, ServerSettings
+from trueloom.runtime.tls import TlsSettings
+from trueloom.runtime.tracing import export_spans
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+PortOption = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The gRPC port: 7447, or 0 for any free one.")
+]
+MetricsPortOption = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The /metrics port: 9464, or 0 for any.")
+]
+
+_BANNER = """\
+Trueloom is ready on {address}, with metrics at http://{metrics}/metrics
+
+Try it from another terminal:
+
+  {program} gate check --server {address} --user "What is on today?" --tool calendar_list_events \\
+    --reply "[[SHAPE: blocked]] I don't have access to your calendar."
+
+Ctrl-C stops it."""
+
+
+def up(
+    data_dir: DataDirOption = None, port: PortOption = None, metrics_port: MetricsPortOption = None
+) -> None:
+    """Run all four services on one port, with a private PostgreSQL if none is configured."""
+    run_loop(_up(_settings(port=port, metrics_port=metrics_port), data_dir))
+
+
+def serve(
+    service: ServiceName, port: PortOption = None, metrics_port: MetricsPortOption = None
+) -> None:
+    """Run one service. All but the gate need TRUELOOM_DATABASE_URL."""
+    run_loop(_serve(_settings(port=port, metrics_port=metrics_port), service))
+
+
+def migrate(
+    services: Annotated[list[ServiceName] | None, typer.Argument(help="All by default.")] = None,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Bring the database's schemas up to date. Safe to run twice, or from two places at once."""
+    with database_url(data_dir) as url:
+        applied = run_loop(suite.migrate(services or list(ServiceName), url))
+    for schema, steps in applied.items():
+        stdout.print(f"{schema}: {'applied ' + ', '.join(steps) if steps else 'up to date'}")
+
+
+def run_loop(main: Coroutine[Any, Any, T]) -> T:
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.run(main)
+    return uvloop.run(main)
+
+
+async def _up(settings: ServerSettings, data_dir: Path | None) -> None:
+    with ExitStack() as stack:
+        server = Server(settings, TlsSettings())
+        url = stack.enter_context(database_url(data_dir, share=False))
+        try:
+            metrics_port = stack.enter_context(serve_metrics(settings.host, settings.metrics_port))
+        except StartupError:
+            if "metrics_port" in settings.model_fields_set:
+                raise
+            # Nobody asked for the usual port, so a second suite need not fail over it.
+            metrics_port = stack.enter_context(serve_metrics(settings.host, 0))
+        stack.enter_context(export_spans("trueloom"))
+        await suite.migrate(list(ServiceName), url)
+        async with suite.serving(server, list(ServiceName), url):
+            stop = _stop_signal()
+            banner = _BANNER.format(
+                address=f"{settings.host}:{server.port}",
+                metrics=f"{settings.host}:{metrics_port}",
+                program=_program(),
+            )
+            print(banner, flush=True)
+            await stop.wait()
+
+
+async def _serve(settings: ServerSettings, service: ServiceName) -> None:
+    server = Server(settings, TlsSettings())
+    with (
+        serve_metrics(settings.host, settings.metrics_port) as metrics_port,
+        export_spans(f"trueloom-{service}"),
+    ):
+        async with suite.serving(server, [service]):
+            stop = _stop_signal()
+            log.info("ready", service=service, port=server.port, metrics_port=metrics_port)
+            await stop.wait()
+
+
+def _settings(**flags: Any) -> ServerSettings:
+    settings = ServerSettings(**{name: v for name, v in flags.items() if v is not None})
+    configure_logs(settings.log_level)
+    return settings
+
+
+def _stop_signal() -> asyncio.Event:
+    """Set by SIGTERM or Ctrl-C. A second one ends the process without waiting for the drain."""
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    def on_signal(number: signal.Signals) -> None:
+        if stop.is_set():
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, on_signal, number)
+    return stop
+
+
+def _program() -> str:
+    """How to run this same installation from another terminal."""
+    script = Path(sys.executable).with_name("trueloom")
+    return shlex.quote(str(script)) if script.exists() else "trueloom"

@@ -1,0 +1,76 @@
+"""Wires services to their databases, their embedder and each other, and serves them.
+
+Whatever a service needs is imported only when it is opened, so that a gate process stays small.
+"""
+
+import tempfile
+from collections.abc import AsyncIterator, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from trueloom.runtime.serving import Endpoint, Server
+
+
+class ServiceName(StrEnum):
+    GATE = "gate"
+    RETRY = "retry"
+    TAILOR = "tailor"
+    RECALL = "recall"
+
+    @property
+    def module(self) -> ModuleType:
+        """Has `DESCRIPTOR`, `open_servicer` and, if the service keeps state, `SCHEMA`."""
+        return import_module(f"trueloom.{self}.service")
+
+
+STATEFUL = (ServiceName.RETRY, ServiceName.TAILOR, ServiceName.RECALL)
+
+
+@asynccontextmanager
+async def serving(
+    server: Server, names: Collection[ServiceName], database_url: str | None = None
+) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        endpoints = {
+            name: await _open_stateful(stack, name, database_url)
+            for name in STATEFUL
+            if name in names
+        }
+        if ServiceName.GATE in names:
+            retry_address = None
+            if retry := endpoints.get(ServiceName.RETRY):
+                folder = stack.enter_context(tempfile.TemporaryDirectory("", "trueloom-", "/tmp"))
+                inside = server.serving_inside(retry, Path(folder, "retry"))
+                retry_address = await stack.enter_async_context(inside)
+            gate = ServiceName.GATE.module
+            servicer = await stack.enter_async_context(gate.open_servicer(retry_address))
+            endpoints[ServiceName.GATE] = Endpoint(gate.DESCRIPTOR, servicer)
+        async with server.serving(list(endpoints.values())):
+            yield
+
+
+async def migrate(names: Collection[ServiceName], database_url: str) -> dict[str, list[str]]:
+    """The migrations applied, by schema."""
+    from trueloom.runtime.postgres import schema
+    from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
+
+    async with connected(DatabaseSettings().at(database_url)) as sql:
+        return {n: await schema.migrate(sql, n.module.SCHEMA) for n in STATEFUL if n in names}
+
+
+async def _open_stateful(stack: AsyncExitStack, name: ServiceName, url: str | None) -> Endpoint:
+    from trueloom.runtime.postgres.connecting import DatabaseSettings
+    from trueloom.runtime.postgres.database import open_database
+
+    settings = DatabaseSettings().at(url) if url else DatabaseSettings()
+    database = await stack.enter_async_context(open_database(settings, name.module.SCHEMA))
+    needs: list[object] = [database]
+    if name is not ServiceName.RETRY:
+        from trueloom.search.settings import EmbedderSettings, open_embedder
+
+        needs.append(await stack.enter_async_context(open_embedder(EmbedderSettings())))
+    servicer = await stack.enter_async_context(name.module.open_servicer(*needs))
+    return Endpoint(name.module.DESCRIPTOR, servicer, database.reachable)

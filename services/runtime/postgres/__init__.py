@@ -1,0 +1,1 @@
+"""PostgreSQL: pools, migrations, and the private cluster of `trueloom up`."""

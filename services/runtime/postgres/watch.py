@@ -1,0 +1,63 @@
+"""One connection outside the pool that tells whether PostgreSQL answers, and hears NOTIFY."""
+
+import asyncio
+from collections.abc import Callable
+
+import asyncpg
+import structlog
+
+from trueloom.runtime.postgres.connecting import DatabaseSettings
+from trueloom.runtime.postgres.schema import Connection
+
+log = structlog.get_logger()
+
+
+class Watch:
+    """Being outside the pool, it does not take a busy database for a dead one."""
+
+    def __init__(self, settings: DatabaseSettings, schema_name: str) -> None:
+        self.reachable = True
+        self._settings, self._schema_name = settings, schema_name
+        self._listeners: dict[str, Callable[[str], None]] = {}
+
+    def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
+        self._listeners[channel] = on_payload
+
+    async def run(self) -> None:
+        while True:
+            try:
+                sql = await asyncpg.connect(**self._settings.connect_options())
+            except Exception as error:
+                self._mark(reachable=False, cause=type(error).__name__)
+            else:
+                await self._ping_until_lost(sql)
+            await asyncio.sleep(0.2)
+
+    async def _ping_until_lost(self, sql: Connection) -> None:
+        heard: set[str] = set()
+        try:
+            while True:
+                async with asyncio.timeout(self._settings.database_timeout_seconds):
+                    await sql.execute("SELECT 1")
+                    for channel in self._listeners.keys() - heard:
+                        await sql.add_listener(channel, self._notified)
+                        heard.add(channel)
+                self._mark(reachable=True)
+                await asyncio.sleep(0.5)
+        except TimeoutError:
+            self._mark(reachable=False, cause="TimeoutError")
+        except Exception:
+            # One dropped connection proves nothing. The attempt to make another will tell.
+            return
+        finally:
+            sql.terminate()
+
+    def _notified(self, _: object, __: int, channel: str, payload: object) -> None:
+        self._listeners[channel](str(payload))
+
+    def _mark(self, *, reachable: bool, cause: str = "") -> None:
+        if reachable and not self.reachable:
+            log.info("database is back", schema=self._schema_name)
+        elif self.reachable and not reachable:
+            log.error("database is unreachable", schema=self._schema_name, cause=cause)
+        self.reachable = reachable
