@@ -1,0 +1,61 @@
+# Every target sets up what it needs under .tools/ and .venv/, from Python 3.11+ alone.
+
+PYTHON ?= python3
+UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
+BIN := .venv/bin
+ENV := .venv/.synced
+
+.PHONY: help run demo test test-tooling examples lint format stubs snapshots bench bench-quality
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+
+run: $(ENV) ## Start all four services; ARGS="--port 7500" passes flags
+	@exec $(BIN)/trueloom up $(ARGS)
+
+demo: $(ENV) ## Replay a few scripted turns through a throwaway suite
+	@$(BIN)/trueloom demo
+
+test: $(ENV) ## Run every test that needs only Python
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not tooling" $(ARGS)
+
+test-tooling: $(ENV) ## Test the manifests, alerts and grpcurl snippets with the real programs
+	$(BIN)/pytest -q -m tooling --ignore tests/examples $(ARGS)
+
+examples: $(ENV) ## Run the four examples against a suite; needs Go, Node, Java and Maven
+	$(BIN)/pytest -q tests/examples $(ARGS)
+
+lint: $(ENV) ## Check style, types, imports, protos and stubs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	$(BIN)/buf breaking --against protos/released.binpb
+	$(BIN)/python scripts/stubs.py --check
+
+format: $(ENV) ## Format the code and the protos
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/buf format --write
+
+stubs: $(ENV) ## Generate the Python stubs from protos/
+	$(BIN)/python scripts/stubs.py
+
+snapshots: $(ENV) ## Record additions to the public surface, and rewrite docs/settings.md
+	$(BIN)/python -m scripts.surface
+	$(BIN)/buf build --exclude-source-info --output protos/released.binpb
+
+bench: $(ENV) ## Measure speed beside the peers; DATA=folder of the public data
+	$(BIN)/python -m benchmarks speed --data "$(DATA)"
+
+bench-quality: $(ENV) ## Measure accuracy on the public data; DATA=folder
+	$(BIN)/python -m benchmarks quality --data "$(DATA)"
+
+$(ENV): pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	@touch $@
+
+.tools/uv/bin/uv:
+	$(PYTHON) scripts/bootstrap.py
