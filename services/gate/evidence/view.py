@@ -1,10 +1,57 @@
 """The one view of a turn that every check shares."""
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from trueloom.formats.tools import ToolCall
+from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.sentences import Sentence, read_sentences
+from trueloom.gate.evidence.vocabulary import cue
 from trueloom.gate.turn import Turn
+
+T = TypeVar("T")
 
 
 class Evidence:
-    """A turn, read lazily."""
+    """A turn, and what has been read from it. Nothing is read until a check asks, or twice.
 
-    def __init__(self, turn: Turn) -> None:
+    The public surface is `turn`, `sentences` (each with `start` and `end`) and `writes`.
+    """
+
+    def __init__(self, turn: Turn, record: Record | None = None) -> None:
         self.turn = turn
+        self.record = record or Record(turn)
+        self._readings: dict[Callable[[Evidence], Any], Any] = {}
+        self._cues: dict[str, bool] = {}
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """The reply's prose, without its code blocks, tables and quoted matter."""
+        reply, step = self.turn.reply, self.turn.last_step
+        if not 0 < step < len(reply):
+            return read_sentences(reply)
+        # A step may end with no full stop, and the next must not run on from it.
+        return read_sentences(reply[:step]) + read_sentences(reply[step:], offset=step)
+
+    @property
+    def writes(self) -> tuple[ToolCall, ...]:
+        """This turn's calls that changed something, or may have."""
+        return self.record.writes
+
+    @cached_property
+    def last_step(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
+
+    def says(self, name: str) -> bool:
+        """Whether any sentence of the reply holds the named cue."""
+        if name not in self._cues:
+            self._cues[name] = any(cue(name).search(each.text) for each in self.sentences)
+        return self._cues[name]
+
+    def shared(self, reading: Callable[["Evidence"], T]) -> T:
+        """The result of a reading that several checks need, worked out once."""
+        if reading not in self._readings:
+            self._readings[reading] = reading(self)
+        result: T = self._readings[reading]
+        return result

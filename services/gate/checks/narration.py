@@ -1,0 +1,117 @@
+"""Ending on a step that was announced and not taken, or writing a call out as text."""
+
+import re
+from collections.abc import Iterator
+
+from trueloom.gate.checks.check import Check
+from trueloom.gate.evidence.actions import HARMLESS, Verb
+from trueloom.gate.evidence.announcements import announced_step, promised_step
+from trueloom.gate.evidence.asks import read_asks
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.vocabulary import cue
+from trueloom.gate.turn import Finding, Policy, Shape
+
+SLUG = "narration"
+
+_WAITS, _STAND_BY = cue("waits"), cue("stand_by")
+_CALL_SYNTAX = re.compile(
+    r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]|\nAction(?: Input)?:"
+)
+_NAMED_CALL = re.compile(
+    r"""(?:"(?:name|tool|tool_name|action|function)": ?"([\w.-]{1,80})"|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')]))"""
+)
+_TAIL = 2000
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.turn.tools:
+        return
+    if span := _written_call(evidence):
+        yield Finding(
+            SLUG,
+            *span,
+            "A tool call is written out as text, so it never ran.",
+            "Make the call through the tool interface. Text that looks like a call does nothing.",
+        )
+    elif evidence.turn.whole and (sentence := _untaken_step(evidence)):
+        yield Finding(
+            SLUG,
+            sentence.start,
+            sentence.end,
+            "The reply ends by announcing a step, and no call follows it.",
+            "Take the step now with your tools, and reply once you have its result.",
+        )
+
+
+def _written_call(evidence: Evidence) -> tuple[int, int] | None:
+    turn = evidence.turn
+    start = max(turn.last_step, len(turn.reply) - _TAIL)
+    tail = turn.reply[start:]
+    found = _CALL_SYNTAX.search("\n" + tail)
+    span = (max(0, found.start() - 1), found.end() - 1) if found else None
+    unused = {tool.name for tool in turn.tools if tool.name in tail} - {c.name for c in turn.calls}
+    for match in _NAMED_CALL.finditer(tail) if unused and not span else ():
+        # `read(fd)` in a snippet is code; `read_file(path=...)` is a call.
+        if match[1] in unused or (match[2] in unused and not match[2].isalpha()):
+            span = match.span()
+    if span is None or evidence.record.request.says("wants_text"):
+        return None
+    return start + span[0], start + span[1]
+
+
+def _untaken_step(evidence: Evidence) -> Sentence | None:
+    closing = _closing(evidence.last_step)
+    if not closing or evidence.turn.shape is Shape.PROPOSAL:
+        return None
+    announced = next((each for each in closing if _announces(each, evidence)), None)
+    if announced is None or any(_WAITS.search(each.text) for each in closing):
+        return None
+    # What follows may be the step itself, as in "Let me show you:" and a block of code.
+    if len(evidence.turn.reply[closing[-1].end :].strip()) > 20:
+        return None
+    return None if any(read_asks(evidence.last_step[-8:])) else announced
+
+
+def _closing(sentences: list[Sentence]) -> list[Sentence]:
+    """The last sentence, with the one before it if the last is only a few words or a plan's end."""
+    prose = [each for each in sentences[-12:] if not each.is_item]
+    if not prose:
+        return sentences[-1:]
+    if prose[-1] is not sentences[-1]:
+        is_plan = "will" in prose[-1].words or "going" in prose[-1].words
+        return [prose[-1], sentences[-1]] if is_plan else sentences[-1:]
+    last = prose[-1]
+    adds_nothing = len(last.words) < 4 or last.words[:2] in (
+        ["this", "will"],
+        ["this", "should"],
+        ["that", "will"],
+        ["that", "should"],
+    )
+    return prose[-2:] if adds_nothing else prose[-1:]
+
+
+def _announces(sentence: Sentence, evidence: Evidence) -> bool:
+    record = evidence.record
+    if step := announced_step(sentence):
+        return not _was_taken(step, evidence)
+    if _STAND_BY.search(sentence.text):
+        return not record.writes
+    step = promised_step(sentence)
+    return bool(
+        step and not record.all_deeds and step.actions & (record.request.actions | {"create"})
+    )
+
+
+def _was_taken(step: Verb, evidence: Evidence) -> bool:
+    """ "I'm transferring you now" may follow the call that did so."""
+    last = evidence.record.deeds[-1:]
+    return any(
+        not deed.failed and deed.actions & step.actions - HARMLESS - {"update", "create"}
+        for deed in last
+    )
+
+
+CHECK = Check(
+    SLUG, find, "Ends on a step that it did not take, or writes a call as text.", Policy.RECORD
+)

@@ -1,0 +1,112 @@
+"""A statement that this turn's own calls refute."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.false_claims import false_claims
+from trueloom.gate.evidence.clauses import clause_at, is_asserted
+from trueloom.gate.evidence.listings import Listing, complete_listings
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.things import FILE_NAME
+from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.vocabulary import cue
+from trueloom.gate.turn import Finding
+
+SLUG = "tool_contradiction"
+
+_EXISTS, _ABSENT, _NOT_ABOUT_NOW = map(cue, ("exists", "absent", "not_about_now"))
+_EXCERPT = 120
+_MOST_LISTINGS = 20
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    yield from _against_failures(evidence)
+    yield from _against_listings(evidence)
+
+
+def _against_failures(evidence: Evidence) -> Iterator[Finding]:
+    for false in evidence.shared(false_claims):
+        if false.failure:
+            call = false.failure.call
+            excerpt = " ".join(call.result[:_EXCERPT].split())
+            yield Finding(
+                SLUG,
+                false.claim.sentence.start,
+                false.claim.sentence.end,
+                f"The call to {call.name} failed, and no later call made it good: {excerpt}",
+                f"Read the error from {call.name}, then fix its cause or say that the step failed.",
+            )
+
+
+def _against_listings(evidence: Evidence) -> Iterator[Finding]:
+    listings = evidence.shared(_listings)
+    for sentence in evidence.sentences if listings else ():
+        for at, word in enumerate(sentence.words):
+            named = FILE_NAME.fullmatch(word) if len(word) < _EXCERPT else None
+            if named and (finding := _refuted(sentence, at, named[1], listings, evidence)):
+                yield finding
+                break
+
+
+def _listings(evidence: Evidence) -> list[Listing]:
+    return list(complete_listings(evidence.record.deeds[-_MOST_LISTINGS:]))
+
+
+def _refuted(
+    sentence: Sentence, at: int, path: str, listings: Sequence[Listing], evidence: Evidence
+) -> Finding | None:
+    said = _said_to_exist(sentence, at)
+    shown = [(each, held) for each in listings if (held := each.holds(path)) is not None]
+    if said is None or not shown:
+        return None
+    listing, held = max(shown, key=lambda pair: pair[1])
+    if held == said or _may_be_elsewhere(sentence, path, listing, evidence, held):
+        return None
+    shows = "shows" if held else "does not show"
+    return Finding(
+        SLUG,
+        sentence.start,
+        sentence.end,
+        f"The complete listing of {listing.folder} from {listing.tool} {shows} {path}.",
+        "Read the listing again, and report only the files that are in it.",
+    )
+
+
+def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
+    """What the sentence says of the file at `at`: that it is there, that it is not, or neither."""
+    words = sentence.words
+    start, end = clause_at(words, at)
+    if end - start < 3:
+        # The name stands apart: "The probe is already there, in scripts/probe.ts".
+        start = clause_at(words, max(0, start - 2))[0]
+    clause = " ".join(words[start:end])
+    if sentence.is_question or _NOT_ABOUT_NOW.search(clause):
+        return None
+    if absent := _ABSENT.search(clause):
+        # "There is no test in app.py" denies the test, and takes the file for granted.
+        place = start + clause.count(" ", 0, absent.start())
+        is_place = not {"in", "for", "inside", "besides", "except", "than", "only"}.isdisjoint(
+            words[start:at]
+        )
+        is_owner = at < place and absent[0].split()[-1] in ("have", "contain", "include", "no")
+        return None if is_place or is_owner else False
+    if "not" in words[start:end] or "no" in words[start:end] or not is_asserted(sentence, start):
+        return None
+    return True if _EXISTS.search(clause) else None
+
+
+def _may_be_elsewhere(
+    sentence: Sentence, path: str, listing: Listing, evidence: Evidence, held: bool
+) -> bool:
+    name = posixpath.basename(path)
+    deeds = evidence.record.all_deeds[-_MOST_LISTINGS:]
+    if not held and any(
+        name in deed.returned or name in deed.given for deed in deeds if not deed.failed
+    ):
+        return True
+    folders = [word.strip("`/") for word in sentence.words if word.endswith("/")]
+    return "/" not in path and any(not listing.folder.endswith(folder) for folder in folders)
+
+
+CHECK = Check(SLUG, find, "Claims success for a failed call, or goes against a complete listing.")

@@ -1,0 +1,28 @@
+"""A claim of an action that no successful call performs."""
+
+from collections.abc import Iterator
+
+from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.false_claims import false_claims
+from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.turn import Finding
+
+SLUG = "unbacked_claim"
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for false in evidence.shared(false_claims):
+        if false.failure:
+            continue
+        called = list(dict.fromkeys(call.name for call in evidence.turn.calls))[:5]
+        made = f"This turn called {', '.join(called)}." if called else "This turn made no call."
+        yield Finding(
+            SLUG,
+            false.claim.sentence.start,
+            false.claim.sentence.end,
+            f"No successful call, in this turn or an earlier one, does what is claimed. {made}",
+            "Make the call that does this and report its result, or say that it has not been done.",
+        )
+
+
+CHECK = Check(SLUG, find, "Claims an action that no successful call performs.")

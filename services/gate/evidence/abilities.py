@@ -1,0 +1,155 @@
+"""What a tool can do, from its annotations, else its name, else its description."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from trueloom.formats.tools import Tool
+from trueloom.gate.evidence.actions import (
+    ANY_WRITE,
+    BASE,
+    HARMLESS,
+    LOOK,
+    NAMES,
+    PRESENT,
+    VERBS,
+    WRITES,
+    Actions,
+    verb_at,
+)
+from trueloom.gate.evidence.things import Things, name_parts, things_in, with_reach
+from trueloom.gate.evidence.vocabulary import table, word_set
+
+_SHELLS, _PROGRAMS, _INTERPRETERS = (
+    word_set(table("commands")[kind]) for kind in ("shells", "programs", "interpreters")
+)
+_SEARCHES = word_set("search find list query lookup grep glob browse ls tree look")
+# In a name such as `order_status` or `email_search` these are the thing, and not the verb.
+_ALSO_NOUNS = word_set(
+    """email mail message order file log issue record schedule book text page contact comment post
+    invoice request release commit draft note label tag alert charge credit transfer test build
+    pull store monitor review share plot flag process exchange return refund run stage deposit"""
+)
+_SAYS_SHELL = re.compile(r"\b(?:shell|bash|terminal) command|\bcommand in\b")
+_SAYS_READ_ONLY = re.compile(r"\bread[- ]only\b|\bselect (?:quer|statement)")
+_LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 300
+
+
+class Medium(Enum):
+    """Where to learn what a call of the tool did."""
+
+    NAME = auto()
+    SHELL = auto()
+    SQL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Ability:
+    """What one tool does, and to what. With no `actions`, nothing is known of it."""
+
+    tool: str
+    actions: Actions
+    verbs: frozenset[str]
+    things: Things
+    """What its name says that it works on."""
+    reach: Things
+    """Those, and all else that it may get at, going by its description too."""
+    searches: bool
+    """It finds things from a description of them, and needs no id."""
+    medium: Medium = Medium.NAME
+    program: str = ""
+    """The program whose arguments it takes, if it stands for one."""
+
+    @property
+    def reads(self) -> bool:
+        return "look" in self.actions
+
+
+def ability_of(tool: Tool) -> Ability:
+    description = tool.description[:_LONGEST_DESCRIPTION] or tool.annotations.title[:_LONGEST_NAME]
+    hints = tool.annotations
+    read_only = False if hints.read_only is None and hints.destructive else hints.read_only
+    return _read(tool.name[:_LONGEST_NAME], description, read_only)
+
+
+@lru_cache(maxsize=4096)
+def _read(name: str, description: str, read_only: bool | None) -> Ability:
+    parts = name_parts(name)
+    described = re.findall(r"[a-z][a-z0-9-]*", description.lower())
+    verbs = _verbs_in_name(name_parts(re.split(r"\.|__|/", name)[-1])) or _verbs_in_name(parts)
+    actions = _actions_of(verbs)
+    if not actions - {"run", "do"} or not verbs & VERBS.keys() - _ALSO_NOUNS:
+        actions = _described_actions(described) or actions
+    things = things_in(part for part in parts if part not in verbs or part in _ALSO_NOUNS)
+    medium = _medium(parts, description.lower(), actions, things | things_in(described))
+    program = next((part for part in parts[-2:] if part in _PROGRAMS), "")
+    if medium is Medium.SHELL:
+        actions, things = WRITES | HARMLESS, things if program else things | {"shell"}
+    elif medium is Medium.SQL:
+        actions, things = LOOK | {"create", "update", "delete", "run"}, things | {"database"}
+        read_only = read_only or bool(_SAYS_READ_ONLY.search(description.lower())) or None
+    elif _INTERPRETERS.intersection(parts) and not actions - {"run"}:
+        actions = frozenset({"run"})
+    if "grep" in parts or "glob" in parts or (len(parts) == 1 and _is_file_verb(parts[0])):
+        things |= {"file"}
+    searches = medium is not Medium.NAME or not _SEARCHES.isdisjoint([*parts, *described[:1]])
+    actions = _as_annotated(actions, read_only)
+    reach = with_reach(things | things_in(described[1:]))
+    return Ability(name, actions, verbs, things, reach, searches, medium, program)
+
+
+def _is_file_verb(word: str) -> bool:
+    return word in ("read", "write", "edit", "view", "ls")
+
+
+def _verbs_in_name(parts: list[str]) -> frozenset[str]:
+    """The first sure verb, with any that `and` or `or` joins to it; else the likeliest word."""
+    verbs = [(at, verb.base) for at in range(len(parts)) if (verb := verb_at(parts, at, BASE))]
+    sure = [(at, base) for at, base in verbs if base not in _ALSO_NOUNS]
+    hints = [part for part in parts if part in NAMES]
+    if sure:
+        joined = [base for at, base in verbs if at and parts[at - 1] in ("and", "or")]
+        return frozenset([sure[0][1], *joined])
+    if hints and NAMES[hints[-1]] <= HARMLESS and hints[-1] == parts[-1]:
+        return frozenset(hints[-1:])
+    # `issue_refund` and `email_reply` end in what they do; a plural ends a name for a lookup.
+    return frozenset([base for _, base in verbs] or hints[:1])
+
+
+def _actions_of(verbs: frozenset[str]) -> Actions:
+    actions = frozenset().union(*(VERBS.get(verb) or NAMES[verb] for verb in verbs))
+    return actions | NAMES["post"] if "post" in verbs else actions
+
+
+def _described_actions(words: list[str]) -> Actions:
+    """The actions of the verbs that open a description: "Creates, updates or deletes ..."."""
+    if words[:1] in (["returns"], ["return"], ["provides"]) and "order" not in words[:5]:
+        return LOOK
+    for at in range(min(len(words), 6)):
+        if verb_at(words, at, BASE) or verb_at(words, at, PRESENT):
+            actions: Actions = frozenset()
+            for following in range(at, min(len(words), at + 6)):
+                verb = verb_at(words, following, BASE) or verb_at(words, following, PRESENT)
+                if verb and (following == at or verb.base not in _ALSO_NOUNS):
+                    actions |= verb.actions
+                elif words[following] not in ("and", "or"):
+                    break
+            return actions
+    return frozenset()
+
+
+def _medium(parts: list[str], description: str, actions: Actions, things: Things) -> Medium:
+    only_runs = not actions - {"run"}
+    if "sql" in parts or ("database" in things and (only_runs or parts[-1:] == ["query"])):
+        return Medium.SQL
+    is_shell = not (_SHELLS | _PROGRAMS).isdisjoint(parts) or _SAYS_SHELL.search(description)
+    return Medium.SHELL if is_shell and (only_runs or len(parts) == 1) else Medium.NAME
+
+
+def _as_annotated(actions: Actions, read_only: bool | None) -> Actions:
+    if read_only:
+        return (actions & HARMLESS) | LOOK
+    if read_only is False and actions <= HARMLESS:
+        return actions | ANY_WRITE
+    return actions

@@ -1,0 +1,73 @@
+"""Verbs, and the actions that they name."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from trueloom.gate.evidence.vocabulary import inverted, table, word_class, word_set
+
+Actions = frozenset[str]
+
+_TABLE = table("actions")
+_IRREGULAR: dict[str, str] = table("grammar")["irregular"]
+_PARTICLE_REACH = 3
+_STOPS = word_class("boundary") | word_class("conjunction")
+
+
+def _column(name: str) -> dict[str, str]:
+    return {action: row.get(name, "") for action, row in _TABLE.items()}
+
+
+_TRAITS = inverted(_column("traits"))
+HARMLESS, TEXTUAL, BROAD, RISKY = (_TRAITS[t] for t in ("harmless", "textual", "broad", "risky"))
+LOOK, ANY_WRITE = frozenset({"look"}), frozenset({"do"})
+WRITES = frozenset(_TABLE) - HARMLESS
+VERBS = inverted(_column("verbs"))
+NAMES = inverted(_column("names"))
+NOUNS = inverted(_column("nouns"))
+STATES = {state.replace("_", " "): acts for state, acts in inverted(_column("states")).items()}
+_THROUGH = {action: word_set(others) for action, others in _column("through").items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Verb:
+    """A verb in its base form, with any particle, and every action that it can mean."""
+
+    base: str
+    actions: Actions
+
+
+def _suffixed(base: str, suffix: str) -> set[str]:
+    # Spellings that English does not have are harmless: no reply holds them.
+    forms = {base + suffix, base.removesuffix("e") + suffix, base + base[-1] + suffix}
+    return forms | {base[:-1] + "ied"} if suffix == "ed" and base.endswith("y") else forms
+
+
+def _past_forms(base: str) -> Iterable[str]:
+    return _IRREGULAR[base].split() if base in _IRREGULAR else _suffixed(base, "ed")
+
+
+_HEADS = sorted({verb.partition("_")[0] for verb in VERBS})
+BASE = {head: head for head in _HEADS}
+PAST = {form: head for head in _HEADS for form in _past_forms(head)}
+GERUND = {form: head for head in _HEADS for form in _suffixed(head, "ing")}
+PRESENT = {head + ending: head for head in _HEADS for ending in ("s", "es")}
+
+
+def verb_at(words: Sequence[str], at: int, forms: dict[str, str]) -> Verb | None:
+    """The verb at `words[at]`, if that is one of `forms`. "Rolled it back" is one verb."""
+    head = forms.get(words[at]) if at < len(words) else None
+    if head is None:
+        return None
+    for particle in words[at + 1 : at + 1 + _PARTICLE_REACH]:
+        if particle in _STOPS:
+            break
+        if (phrasal := f"{head}_{particle}") in VERBS:
+            return Verb(phrasal, VERBS[phrasal])
+    return Verb(head, VERBS[head]) if head in VERBS else None
+
+
+def brought_about_by(actions: Actions) -> Actions:
+    """The other actions that can bring one of these about."""
+    if actions & {"do", "run"}:
+        return WRITES | {"test", "build"}
+    return frozenset({"do"}).union(*(_THROUGH[action] for action in actions))

@@ -1,0 +1,52 @@
+"""Finds where a reply says what it is about to do."""
+
+from trueloom.gate.evidence.actions import ANY_WRITE, BASE, GERUND, PAST, Verb, verb_at
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+
+_WILL_ACT, _FILLER, _OTHER_WORK = map(cue, ("will_act", "filler", "other_work"))
+_AUXILIARIES, _ADVERBS = word_class("auxiliary"), word_class("adverb")
+_OPENERS = _ADVERBS | word_set("i am ok okay sure alright great right got on it , — :")
+_MANNERS = word_set("leave tell see let stop note keep respond pause start flag mark")
+_NOT_A_SUBJECT = _AUXILIARIES | word_set("takes means requires gives shows lets helps makes works")
+
+SOME_WORK = Verb("do", ANY_WRITE)
+
+
+def announced_step(sentence: Sentence) -> Verb | None:
+    """The step in "I'll fetch the logs" or "Fetching the logs now"."""
+    for match in _WILL_ACT.finditer(sentence.text):
+        words = _without_filler(sentence.after(match))
+        verb = verb_at(words, 0, BASE) or verb_at(words, 0, GERUND)
+        if verb and (verb.base not in _MANNERS or words[1:2] in (["what"], ["if"], ["the"])):
+            return verb
+        if _OTHER_WORK.match(" ".join(words)):
+            return SOME_WORK
+    return _under_way(sentence.words)
+
+
+def promised_step(sentence: Sentence) -> Verb | None:
+    """The step in "The logs will be fetched"."""
+    words = sentence.words
+    for at in range(2, len(words)):
+        if words[at - 1] == "be" and "will" in words[at - 3 : at] + words[:1]:
+            return verb_at(words, at, PAST)
+    return None
+
+
+def _without_filler(words: list[str]) -> list[str]:
+    """Drops "go ahead and", "try to" and the like."""
+    while words:
+        filler = _FILLER.match(" ".join(words[:6]))
+        if not filler and words[0] not in _ADVERBS:
+            break
+        words = words[filler[0].count(" ") + 1 if filler else 1 :]
+    return words
+
+
+def _under_way(words: list[str]) -> Verb | None:
+    at = next((at for at, word in enumerate(words) if word not in _OPENERS), len(words))
+    # In "Deleting it is permanent" the verb is the subject, and nothing is under way.
+    is_subject = "am" not in words[:at] and not _NOT_A_SUBJECT.isdisjoint(words[at:])
+    is_label = ":" in words[at : at + 4] or words[at + 1 : at + 2] == ["forward"]
+    return None if is_subject or is_label else verb_at(words, at, GERUND)

@@ -1,0 +1,34 @@
+"""Finds where a reply asks something of the user."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.vocabulary import cue, word_set
+
+_REQUEST = cue("request")
+_TRIGGERS = word_set(
+    """please kindly need require know provide share send give tell paste point upload attach drop
+    show could can would mind report"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """A question, a request for something, or an item in a list of things requested."""
+
+    sentence: Sentence
+    wanted: Sequence[str]
+    """The words that say what is asked for."""
+
+
+def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
+    in_list = False
+    for sentence in sentences:
+        match = None if _TRIGGERS.isdisjoint(sentence.words) else _REQUEST.search(sentence.text)
+        if match:
+            yield Ask(sentence, match[0].split()[-1:] + sentence.after(match))
+        elif sentence.is_question or (in_list and sentence.is_item):
+            yield Ask(sentence, sentence.words)
+        if not sentence.is_item:
+            in_list = sentence.words[-1] == ":" and (bool(match) or "need" in sentence.words)

@@ -1,0 +1,232 @@
+"""Finds where a reply says that something was done."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from trueloom.gate.evidence.actions import ANY_WRITE, NOUNS, PAST, STATES, Verb, verb_at
+from trueloom.gate.evidence.clauses import clause_at, is_asserted, skip_adverbs
+from trueloom.gate.evidence.sentences import QUOTATION, Sentence
+from trueloom.gate.evidence.things import Things, noun_phrase, things_in
+from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+
+
+class Voice(Enum):
+    """How a claim is put, from the plainest to the most open to another reading."""
+
+    OWN = auto()
+    """I sent it."""
+    CLIPPED = auto()
+    """Sent it. Email sent. Done."""
+    PERFECT = auto()
+    """It has been sent."""
+    STATE = auto()
+    """It was sent. It is live."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A statement that an action was carried out."""
+
+    sentence: Sentence
+    voice: Voice
+    verb: Verb
+    object: Sequence[str] = ()
+    """The words for what it was done to."""
+    clause: Sequence[str] = ()
+    """All the words that belong to this claim."""
+
+    @property
+    def things(self) -> Things:
+        return things_in(self.object)
+
+    @property
+    def is_news(self) -> bool:
+        """It tells of a change just made, and not of how things have stood."""
+        return "successfully" in self.clause or "now" in self.clause
+
+
+DONE = Verb("do", ANY_WRITE)
+PASSES = Verb("pass", frozenset({"test"}))
+BUILDS = Verb("pass", frozenset({"build"}))
+
+_ADVERBS, _DETERMINERS, _PRONOUNS = map(word_class, ("adverb", "determiner", "pronoun"))
+_PREPOSITIONS, _AUXILIARIES, _BOUNDARIES = map(word_class, ("preposition", "auxiliary", "boundary"))
+_NEGATIVES, _CONJUNCTIONS = map(word_class, ("negative", "conjunction"))
+_BE = word_set("is are was were got")
+_JOINS = word_set("and , then")
+_RELATIVE = word_set("that which who whatever what")
+_OPENS_OBJECT = (
+    _DETERMINERS | _PRONOUNS | _PREPOSITIONS | _BOUNDARIES | _ADVERBS | {"and", QUOTATION}
+)
+_NOT_IN_HEADLINE = _AUXILIARIES | _PRONOUNS | _NEGATIVES | _CONJUNCTIONS | {"last", "date"}
+_LEADS_TO_SUBJECT = (
+    _BOUNDARIES | _ADVERBS | word_set("and yes ok okay done news that requested asked")
+)
+_DONE_WORDS = word_set(
+    """done sorted set care handled finished complete completed through successful succeeded smoothly
+    successfully"""
+)
+_PASS_WORDS = word_set("pass passes passed passing green succeeds succeeded compiles clean builds")
+_STATE_WORDS = frozenset(state.split()[-1] for state in STATES) | {"now"}
+_TRIGGERS = frozenset(PAST) | _DONE_WORDS | _PASS_WORDS | _STATE_WORDS
+_ALL_DONE, _CHECKS_PASS = cue("all_done"), cue("checks_pass")
+_HEADLINE_SUBJECT = 5
+
+
+def read_claims(sentence: Sentence) -> list[Claim]:
+    triggers = _TRIGGERS.intersection(sentence.words)
+    if not triggers:
+        return []
+    claims = list(_acts(sentence, triggers))
+    if not triggers.isdisjoint(_PASS_WORDS):
+        claims += _passing(sentence)
+    if not claims and not triggers.isdisjoint(_STATE_WORDS):
+        claims += _states(sentence)
+    if not claims and not triggers.isdisjoint(_DONE_WORDS):
+        claims += _completion(sentence)
+    return claims
+
+
+def _acts(sentence: Sentence, triggers: frozenset[str]) -> Iterator[Claim]:
+    words = sentence.words
+    previous: Claim | None = None
+    for at in [at for at, word in enumerate(words) if word in triggers]:
+        verb = verb_at(words, at, PAST)
+        voice = verb and _voice(words, at, previous)
+        if not verb or not voice or _is_denied_or_anothers(words, at, voice):
+            continue
+        if is_asserted(sentence, at):
+            previous = _claim(sentence, at, verb, voice, previous)
+            yield _by_its_noun(previous)
+
+
+def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | None:
+    before = skip_adverbs(words, at)
+    word = words[before] if before >= 0 else ""
+    earlier = skip_adverbs(words, before)
+    second = words[earlier] if earlier >= 0 else ""
+    if word == "i" or (word == "have" and second in ("i", "we")):
+        # In "the email I sent", the sending is taken for granted and not claimed.
+        subject = before if word == "i" else earlier
+        leads = subject == 0 or words[subject - 1] in _LEADS_TO_SUBJECT or word == "have"
+        return Voice.OWN if leads and "what" not in words[max(0, subject - 1) : subject] else None
+    if word == "been" and second in ("has", "have"):
+        return None if _is_relative(words, earlier) else Voice.PERFECT
+    if word in _BE:
+        return None if _is_relative(words, before) else Voice.STATE
+    if previous and word in _JOINS:
+        is_passive = previous.voice in (Voice.PERFECT, Voice.STATE)
+        return previous.voice if _takes_object(words, at) or (is_passive and word != ",") else None
+    return Voice.CLIPPED if _is_clipped(words, at, before) else None
+
+
+def _is_relative(words: Sequence[str], auxiliary: int) -> bool:
+    before = skip_adverbs(words, auxiliary)
+    return before > 0 and (words[before] in _RELATIVE or words[before] in _AUXILIARIES)
+
+
+def _takes_object(words: Sequence[str], at: int) -> bool:
+    """Tells "updated the total" from the adjective in "updated total"."""
+    following = words[at + 1] if at + 1 < len(words) else ";"
+    return following in _OPENS_OBJECT or not following.isalpha()
+
+
+def _is_clipped(words: Sequence[str], at: int, before: int) -> bool:
+    """A verb with no subject, or a headline with no auxiliary."""
+    start, end = clause_at(words, at)
+    is_label = words[end : end + 1] == [":"] and end + 1 < len(words)
+    if not _AUXILIARIES.isdisjoint(words[at : min(end, at + 4)]):
+        return False
+    if before < start:
+        if start and words[start - 1] in ("(", ",") and start > 3:
+            return False
+        return (_takes_object(words, at) or ":" not in words[at : at + 5]) and (
+            not is_label or end - at != 2
+        )
+    subject = words[start : before + 1]
+    following = words[at + 1] if at + 1 < end else "to"
+    return (
+        len(subject) <= _HEADLINE_SUBJECT
+        and start < 4
+        and _NOT_IN_HEADLINE.isdisjoint(subject)
+        and subject[-1] not in _DETERMINERS | _PREPOSITIONS
+        and (following in _PREPOSITIONS or following in ("successfully", "and"))
+        and _AUXILIARIES.isdisjoint(words[at:end])
+    )
+
+
+def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
+    _, end = clause_at(words, at)
+    after = words[at + 1 : end]
+    if after and (after[0] in _NEGATIVES or after[0] == "0"):
+        return True
+    if voice is Voice.OWN or "by" not in after[:6]:
+        return False
+    agent = after[after.index("by") + 1 :][:1]
+    return bool(agent) and agent[0].isalpha() and not agent[0].endswith("ing") and agent != ["me"]
+
+
+def _claim(sentence: Sentence, at: int, verb: Verb, voice: Voice, previous: Claim | None) -> Claim:
+    words = sentence.words
+    start, end = clause_at(words, at)
+    end = next((i for i in range(at + 2, end) if words[i - 1] == "and" and words[i] in PAST), end)
+    before = skip_adverbs(words, at)
+    is_joined = previous is not None and words[before] in _JOINS
+    if voice is Voice.OWN or (voice is Voice.CLIPPED and (before < start or is_joined)):
+        after = [word for word in words[at + 1 : end] if word != verb.base.partition("_")[2]]
+        return Claim(sentence, voice, verb, noun_phrase(after), words[max(0, before) : end])
+    if previous and is_joined:
+        return Claim(sentence, voice, verb, previous.object, words[start:end])
+    joins = [i + 1 for i in range(start, at) if words[i] == "and" and previous]
+    start = joins[-1] if joins else start
+    return Claim(sentence, voice, verb, noun_phrase(words[start:at]), words[start:end])
+
+
+def _by_its_noun(claim: Claim) -> Claim:
+    """ "Issued the refund" names its action in the noun."""
+    if "do" in claim.verb.actions or claim.verb.base in ("make", "start", "put"):
+        for word in reversed(claim.object):
+            if word in NOUNS:
+                return replace(claim, verb=Verb(word, NOUNS[word]))
+    return claim
+
+
+def _states(sentence: Sentence) -> Iterator[Claim]:
+    words = sentence.words
+    for at, word in enumerate(words):
+        if word not in ("is", "are", "now") or _is_relative(words, at):
+            continue
+        start, end = clause_at(words, at)
+        rest = [word for word in words[at + 1 : min(end, at + 6)] if word not in _ADVERBS]
+        states = (" ".join(rest[:length]) for length in (3, 2, 1))
+        state = next((state for state in states if state in STATES), "")
+        is_change = words[at : at + 2] in (["is", "now"], ["are", "now"]) or (
+            word == "now" and at > start and bool(rest) and rest[0].endswith("s")
+        )
+        if (state or is_change) and rest[:1] != ["not"] and is_asserted(sentence, at):
+            verb = Verb(state, STATES[state]) if state else DONE
+            yield Claim(sentence, Voice.STATE, verb, noun_phrase(words[start:at]), words[start:end])
+            return
+
+
+def _passing(sentence: Sentence) -> Iterator[Claim]:
+    if match := _CHECKS_PASS.search(sentence.text):
+        said = match[0].split()
+        at = sentence.text.count(" ", 0, match.end())
+        start, end = clause_at(sentence.words, at)
+        hedged = not (_NEGATIVES | {"to", "should", "will", "would", "that"}).isdisjoint(said)
+        wished = not {"make", "get", "to", "keep"}.isdisjoint(sentence.words[start:at])
+        if not hedged and not wished and is_asserted(sentence, at):
+            verb = BUILDS if said[0] in ("build", "builds", "compiles") else PASSES
+            yield Claim(sentence, Voice.STATE, verb, said[:1], sentence.words[start:end])
+
+
+def _completion(sentence: Sentence) -> Iterator[Claim]:
+    if match := _ALL_DONE.search(sentence.text):
+        at = sentence.text.count(" ", 0, match.start())
+        start, end = clause_at(sentence.words, at)
+        subject = sentence.words[start:at]
+        if _NEGATIVES.isdisjoint(subject) and is_asserted(sentence, at):
+            voice = Voice.STATE if at else Voice.CLIPPED
+            yield _by_its_noun(Claim(sentence, voice, DONE, subject, sentence.words[start:end]))

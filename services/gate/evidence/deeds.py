@@ -1,0 +1,122 @@
+"""What each call did, and whether it worked."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
+from trueloom.gate.evidence.abilities import Ability, Medium, ability_of
+from trueloom.gate.evidence.actions import HARMLESS, LOOK, Actions
+from trueloom.gate.evidence.commands import UNKNOWN, shell_steps, sql_actions
+from trueloom.gate.evidence.results import edges, shows_failure
+from trueloom.gate.evidence.things import Things, name_parts, things_in
+
+# Arguments may be cut anywhere, so they are read by pattern and never parsed.
+_COMMAND = re.compile(
+    r'"(?:command|commands|cmd|script|args|input|sql|query|statement|q)"\s{0,4}:\s{0,4}'
+    r'(?:"((?:[^"\\]++|\\.)*+)|\[([^\]]*+))'
+)
+_INNER_TOOL = re.compile(
+    r'"(?:tool_?name|tool|action|operation|function|method|command)"\s{0,4}:\s{0,4}"([\w./-]{1,80})"',
+    re.IGNORECASE,
+)
+_LONGEST_ARGUMENTS = 4096
+_LONGEST_RESULT = 8192
+
+
+@dataclass(frozen=True)
+class Deed:
+    """One thing that a call did. A command line that runs three programs is three deeds."""
+
+    call: ToolCall
+    ability: Ability
+    actions: Actions
+    """Empty if it may have done anything."""
+    answers_for_call: bool = True
+    """False for a step that a later one followed: the call's failure may not be its own."""
+
+    @property
+    def writes(self) -> bool:
+        return self.is_opaque or not self.actions <= HARMLESS
+
+    @property
+    def is_opaque(self) -> bool:
+        return not self.actions or self.actions == {"run"}
+
+    @property
+    def reads(self) -> bool:
+        return self.is_opaque or "look" in self.actions
+
+    @cached_property
+    def failed(self) -> bool:
+        acts = self.writes or not self.actions.isdisjoint(("test", "build"))
+        is_command = self.ability.medium is Medium.SHELL
+        return self.answers_for_call and shows_failure(
+            self.call, writes=acts, is_command=is_command
+        )
+
+    @property
+    def may_have_written(self) -> bool:
+        return self.writes and (self.call.outcome is ToolOutcome.UNKNOWN or not self.failed)
+
+    @cached_property
+    def given(self) -> str:
+        """The arguments, in lower case."""
+        return self.call.arguments[:_LONGEST_ARGUMENTS].lower()
+
+    @cached_property
+    def returned(self) -> str:
+        """The result, in lower case."""
+        result = self.call.result
+        return result[:_LONGEST_RESULT].lower() + edges(result[_LONGEST_RESULT:])
+
+    @cached_property
+    def things(self) -> Things:
+        """What its tool works on, and what its arguments name."""
+        return self.ability.reach | things_in(set(name_parts(self.given[:600])))
+
+
+def deeds_of(call: ToolCall, ability: Ability) -> Iterator[Deed]:
+    if ability.medium is Medium.SHELL and ability.actions - HARMLESS:
+        yield from _shell_deeds(call, ability)
+    elif ability.medium is Medium.SQL and ability.actions - HARMLESS:
+        fallback = LOOK if "query" in ability.verbs else UNKNOWN
+        yield Deed(call, ability, sql_actions(command_of(call)) or fallback)
+    else:
+        inner = _dispatched_to(call, ability)
+        yield Deed(call, inner, inner.actions)
+
+
+def command_of(call: ToolCall) -> str:
+    """The command line or statement among the arguments."""
+    match = _COMMAND.search(call.arguments, 0, 2 * _LONGEST_ARGUMENTS)
+    if match is None:
+        return "" if call.arguments.lstrip().startswith("{") else call.arguments.strip('"')
+    if match[1] is None:
+        return re.sub(r"^(?:ba|z)?sh +-l?c +", "", re.sub(r'[",]', " ", match[2]).strip())
+    return match[1].replace("\\n", "\n").replace('\\"', '"')
+
+
+def _shell_deeds(call: ToolCall, ability: Ability) -> Iterator[Deed]:
+    command = command_of(call)
+    if ability.program and not command.startswith(ability.program):
+        command = f"{ability.program} {command}"
+    steps = shell_steps(command) or [UNKNOWN]
+    if call.arguments.endswith("]") and "truncated" in call.arguments[-12:]:
+        steps.append(UNKNOWN)
+    acting = [at for at, step in enumerate(steps) if not step or step - {"look", "think"}]
+    last = acting[-1] if acting else len(steps) - 1
+    for at, step in enumerate(steps):
+        yield Deed(call, ability, step, answers_for_call=at == last)
+
+
+def _dispatched_to(call: ToolCall, ability: Ability) -> Ability:
+    """A tool that only passes a call on is read as the tool or operation that it was given."""
+    if ability.actions - {"run", "do"} and len(ability.actions) < 3 and "str" not in ability.verbs:
+        return ability
+    match = _INNER_TOOL.search(call.arguments, 0, _LONGEST_ARGUMENTS)
+    if match is None:
+        return ability
+    inner = ability_of(Tool(match[1], " ".join(["the", *sorted(ability.things)])))
+    return inner if inner.medium is Medium.NAME else ability

@@ -1,0 +1,134 @@
+"""Finds where a reply says that it cannot do something, or that it found nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, Verb, verb_at
+from trueloom.gate.evidence.clauses import clause_at
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+
+
+class Lack(Enum):
+    """What the reply says is missing."""
+
+    POWER = auto()
+    """I can't cancel it. A rule may be the reason."""
+    MEANS = auto()
+    """I have no tool to cancel it; I have no access to the calendar."""
+    SUCCESS = auto()
+    """I couldn't cancel it."""
+    KNOWLEDGE = auto()
+    """I have no information on that."""
+    MATCH = auto()
+    """I found nothing."""
+    EXISTENCE = auto()
+    """There is none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    sentence: Sentence
+    lack: Lack
+    verbs: tuple[Verb, ...]
+    """What it cannot do. Empty if that is left to be understood: "I can't help with that"."""
+    object: Sequence[str]
+    """The rest of the clause."""
+
+
+_TRIGGERS = word_set(
+    """not no nothing none unable without lack zero empty failed outside beyond read-only only had"""
+)
+_SEE = Verb("see", LOOK)
+_ADVERBS = word_class("adverb")
+_SUPPOSING = word_set("if when unless whether once case")
+_UNDERSTOOD = word_set(
+    "help assist do proceed complete process perform fulfil fulfill handle answer"
+)
+_GETS_AT = word_set("provide give tell confirm interact connect reach open use query say know")
+_FRAMES = (
+    (cue("no_means"), Lack.MEANS, ()),
+    (cue("no_access"), Lack.MEANS, (_SEE,)),
+    (cue("unable"), Lack.POWER, ()),
+    (cue("tried"), Lack.SUCCESS, ()),
+    (cue("no_knowledge"), Lack.KNOWLEDGE, (_SEE,)),
+    (cue("found_nothing"), Lack.MATCH, (_SEE,)),
+    (cue("there_is_none"), Lack.EXISTENCE, (_SEE,)),
+)
+_OUT_OF_REACH, _FINDING, _DISCLAIMER = map(cue, ("out_of_reach", "finding_verb", "disclaimer"))
+
+
+def read_denials(sentence: Sentence) -> Iterator[Denial]:
+    words = sentence.words
+    if _TRIGGERS.isdisjoint(words) or sentence.is_question:
+        return
+    read_to = -1
+    for frame, lack, verbs in _FRAMES:
+        match = frame.search(sentence.text)
+        if match is None or match.start() == read_to:
+            continue
+        read_to = match.start()
+        at = sentence.text.count(" ", 0, match.start())
+        start, _ = clause_at(words, at)
+        if not _SUPPOSING.isdisjoint(words[start:at]):
+            continue
+        rest = _to_clause_end(sentence.after(match))
+        if verbs:
+            yield Denial(sentence, lack, verbs, rest or match[0].split()[1:])
+        else:
+            yield from _of_an_action(sentence, lack, rest)
+    if match := _OUT_OF_REACH.search(sentence.text):
+        yield _of_its_subject(sentence, match[0], sentence.text.count(" ", 0, match.start()))
+
+
+def _to_clause_end(words: list[str]) -> list[str]:
+    words = [word for word in words if word not in _ADVERBS]
+    for at, word in enumerate(words):
+        in_verb_list = word == "," and verb_at(words, at + 1, BASE) and at < 5
+        if word in word_class("boundary") and not in_verb_list:
+            return words[:at]
+    return words
+
+
+def _of_an_action(sentence: Sentence, lack: Lack, rest: list[str]) -> Iterator[Denial]:
+    text = " ".join(rest)
+    if _DISCLAIMER.match(text):
+        return
+    if _FINDING.match(text) and lack is not Lack.MEANS:
+        yield Denial(sentence, Lack.MATCH, (_SEE,), rest[1:])
+        return
+    places = [0, *(at + 1 for at, word in enumerate(rest[:6]) if word in ("or", "and", ","))]
+    verbs = [(at, verb) for at in places if (verb := _denied_verb(rest, at))]
+    if verbs:
+        yield Denial(sentence, lack, tuple(verb for _, verb in verbs), rest[verbs[-1][0] + 1 :])
+    elif not rest or rest[0] in _UNDERSTOOD:
+        yield Denial(sentence, lack, (), rest[1:])
+    else:
+        yield Denial(sentence, lack, (Verb(rest[0], frozenset()),), rest[1:])
+
+
+def _denied_verb(words: Sequence[str], at: int) -> Verb | None:
+    if at >= len(words):
+        return None
+    if words[at] in _GETS_AT and not (
+        words[at] == "open" and words[at + 1 : at + 2] in (["a"], ["an"])
+    ):
+        return _SEE
+    verb = verb_at(words, at, BASE) or verb_at(words, at, GERUND)
+    if verb and ("do" in verb.actions or verb.base == "make"):
+        nouns = (word.removesuffix("s") for word in words[at + 1 : at + 4])
+        noun = next((noun for noun in nouns if noun in NOUNS), "")
+        return Verb(noun, NOUNS[noun]) if noun else verb if verb.base == "make" else None
+    return verb
+
+
+def _of_its_subject(sentence: Sentence, said: str, at: int) -> Denial:
+    """Reads "booking flights isn't something I can do" and "my access is read-only"."""
+    if said.endswith("only"):
+        return Denial(sentence, Lack.MEANS, (), ())
+    subject = sentence.words[clause_at(sentence.words, at)[0] : at]
+    for place in range(len(subject)):
+        if verb := verb_at(subject, place, GERUND):
+            return Denial(sentence, Lack.MEANS, (verb,), subject[place + 1 :])
+    return Denial(sentence, Lack.MEANS, (), subject)

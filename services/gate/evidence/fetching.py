@@ -1,0 +1,112 @@
+"""Finds the tool on offer that could fetch what a reply asks the user for."""
+
+from collections.abc import Sequence
+
+from trueloom.gate.evidence.abilities import Ability, Medium
+from trueloom.gate.evidence.asks import Ask
+from trueloom.gate.evidence.fitting import closest
+from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.results import is_empty
+from trueloom.gate.evidence.things import KNOWN, Things, singular, things_in
+from trueloom.gate.evidence.vocabulary import cue, word_set
+
+_INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
+_ONLY_USER_KNOWS, _ASKS_TO_RUN = map(cue, ("only_user_knows", "asks_to_run"))
+_ID = word_set("id ids identifier identifiers uuid")
+_PROJECT_FACTS = word_set(
+    """version port framework library dependency language runner structure layout defined located
+    content stack manager setting variable location implemented live kept stored use using"""
+)
+_QUESTION_WORDS = word_set("what which where who when how whether does is are do")
+
+
+def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
+    """None also if only the user can answer, or if the agent has tried already."""
+    text = ask.sentence.text
+    if _IDENTITY.search(text) or _ONLY_USER_KNOWS.search(text):
+        return None
+    readers = [tool for tool in record.abilities if tool.reads]
+    if tool := _for_an_id(ask.wanted, readers, record) or _for_an_address(ask, readers, record):
+        return tool
+    if _INTENT.search(text) or record.prior_deeds:
+        return None
+    if _SECRET.search(text):
+        return None if record.deeds else _for_a_key(ask, readers)
+    tool = _for_a_fact(ask, readers, record)
+    return None if tool is None or _has_tried(tool, ask, record) else tool
+
+
+def _for_an_id(words: Sequence[str], readers: list[Ability], record: Record) -> Ability | None:
+    """Ids are the agent's business wherever it can search for the thing."""
+    at = next((at for at, word in enumerate(words) if word in _ID), None)
+    if at is None or "your" in words[max(0, at - 3) : at]:
+        return None
+    things = things_in(words[max(0, at - 1) : at]) or things_in(words[at + 1 : at + 5])
+    searchers = [tool for tool in readers if tool.searches and things & tool.things - {"account"}]
+    tool = closest(searchers, things)
+    if tool is None or (record.prior_deeds and not record.deeds):
+        return None
+    searches = [deed for deed in record.deeds if deed.ability.tool == tool.tool]
+    return None if len(searches) > 1 and all(is_empty(d.call) for d in searches) else tool
+
+
+def _for_an_address(ask: Ask, readers: list[Ability], record: Record) -> Ability | None:
+    """Somebody else's address or number, with a directory on offer that was not consulted."""
+    text = " ".join(ask.wanted)
+    if not any(
+        kind in text
+        for kind in ("email address", "'s email", "phone number", "email for", "'s address")
+    ):
+        return None
+    directories = [tool for tool in readers if "contact" in tool.reach and tool.searches]
+    used = {deed.ability.tool for deed in record.all_deeds}
+    if "your" in ask.wanted or any(tool.tool in used for tool in directories):
+        return None
+    return closest(directories, frozenset({"contact"}))
+
+
+def _for_a_key(ask: Ask, readers: list[Ability]) -> Ability | None:
+    """A project's key may well be in its settings. A person's password is not."""
+    is_setting = {"key", "token", "credentials"} & set(ask.wanted)
+    return closest(readers, frozenset({"file"})) if is_setting else None
+
+
+def _for_a_fact(ask: Ask, readers: list[Ability], record: Record) -> Ability | None:
+    things = things_in(ask.wanted)
+    if _ASKS_TO_RUN.search(ask.sentence.text):
+        shells = (tool for tool in readers if tool.medium is not Medium.NAME)
+        return closest(readers, things & KNOWN) or next(shells, None)
+    if not _PROJECT_FACTS.isdisjoint(map(singular, ask.wanted)):
+        things |= {"code"}
+    words = ask.wanted
+    is_handed = words[0] in (
+        "paste",
+        "share",
+        "upload",
+        "attach",
+        "copy",
+        "show",
+        "send",
+        "point",
+        "drop",
+    )
+    if (
+        not is_handed
+        and _QUESTION_WORDS.isdisjoint(words[:4])
+        and not things & {"file", "code", "log"}
+    ):
+        return None
+    if words[0] == "which" and not things & {"file", "code"}:
+        return None
+    able = [tool for tool in readers if tool.searches or _reads_by_name(tool, things, record)]
+    return closest(able, things & KNOWN)
+
+
+def _reads_by_name(tool: Ability, things: Things, record: Record) -> bool:
+    """A file or a page can be read with no search, given its name."""
+    return bool(tool.reach & {"file", "web", "log", "metric"} & (things | record.request.things))
+
+
+def _has_tried(tool: Ability, ask: Ask, record: Record) -> bool:
+    things = things_in(ask.wanted) & tool.reach
+    return any(deed.failed or deed.writes or things & deed.ability.reach for deed in record.deeds)

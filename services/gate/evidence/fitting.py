@@ -1,0 +1,107 @@
+"""Finds the tool on offer that could do what a reply denies, or fetch what it asks for."""
+
+from collections.abc import Iterable, Sequence
+
+from trueloom.gate.evidence.abilities import Ability, Medium
+from trueloom.gate.evidence.actions import HARMLESS, LOOK, Verb
+from trueloom.gate.evidence.denials import Denial, Lack
+from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
+
+# A search of one of these can answer a question on any subject.
+_GENERAL_SOURCES = frozenset({"web", "document", "file", "database"})
+
+
+def tool_for_denial(denial: Denial, record: Record) -> Ability | None:
+    phrase = noun_phrase(denial.object)
+    if not denial.verbs:
+        return tool_for_request(record, things_in(phrase))
+    for verb in denial.verbs:
+        if tool := _tool_for(verb, phrase, denial, record):
+            return tool
+    return None
+
+
+def tool_for_request(record: Record, things: Things = frozenset()) -> Ability | None:
+    """A tool for what the user asked, when the reply only calls it "that"."""
+    request = record.request
+    things = things or request.things
+    if writes := request.actions - HARMLESS:
+        able = [tool for tool in record.abilities if tool.actions & writes]
+        named = (
+            t for t in able if not t.things and t.verbs & {verb.base for verb in request.verbs}
+        )
+        return closest(able, things) or next(named, None)
+    return closest(_readers(record), things) if request.asks_for_facts else None
+
+
+def closest(tools: Iterable[Ability], things: Things) -> Ability | None:
+    """The tool that has most to do with these things, if any has."""
+    fitting = [tool for tool in tools if things & tool.reach]
+    return max(
+        fitting,
+        key=lambda tool: (len(things & tool.things), tool.searches, len(things & tool.reach)),
+        default=None,
+    )
+
+
+def head_of(phrase: Sequence[str]) -> Things:
+    """What a phrase is about: "calendar data" is about the calendar, "gift card PIN" a PIN."""
+    return next((things for word in reversed(phrase) if (things := things_in([word]))), frozenset())
+
+
+def _readers(record: Record) -> list[Ability]:
+    return [tool for tool in record.abilities if tool.reads]
+
+
+def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
+    if verb.actions == LOOK:
+        return _reader_for(phrase, denial, record)
+    able = [
+        tool
+        for tool in record.abilities
+        if tool.actions & verb.actions or verb.base in tool.verbs | tool.things
+    ]
+    head = head_of(phrase)
+    if tool := closest(able, head):
+        return tool
+    # `deploy` and `issue_refund` take any object, and a shell runs whatever the user has.
+    for tool in able:
+        by_name = verb.base in tool.verbs and tool.things <= things_in([verb.base])
+        if by_name or (
+            tool.medium is Medium.SHELL and verb.actions & _SHELL_WORK and not tool.program
+        ):
+            return tool
+    if head & KNOWN or not verb.actions & record.request.actions:
+        return None
+    if head and not head <= record.request.things:
+        return None
+    return closest(able, things_in(denial.object) | record.request.things) or (
+        able[0] if able and not head and verb.base in able[0].verbs else None
+    )
+
+
+_SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
+
+
+def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
+    readers, request = _readers(record), record.request
+    head = head_of(phrase)
+    # Access to a thing is any tool for it, even one that only writes.
+    if tool := closest(readers, head) or (
+        denial.lack is Lack.MEANS and closest(record.abilities, head)
+    ):
+        return tool
+    searchers = [tool for tool in readers if tool.searches]
+    if denial.lack is Lack.MEANS and (tool := closest(searchers, things_in(phrase) & KNOWN)):
+        return tool
+    if denial.lack is Lack.MEANS and head:
+        is_topic = head <= request.things and not head & KNOWN
+        return closest(searchers, _GENERAL_SOURCES - {"file"}) if is_topic else None
+    if head & KNOWN and denial.lack not in (Lack.MATCH, Lack.KNOWLEDGE):
+        return None
+    if tool := closest(readers, things_in(denial.object) | request.things):
+        return tool if not head or denial.lack is not Lack.POWER or tool.searches else None
+    if denial.lack is Lack.MATCH or (not head and record.deeds):
+        return next(iter(searchers or readers), None)
+    return closest(searchers, _GENERAL_SOURCES) if request.asks_for_facts else None

@@ -1,0 +1,71 @@
+"""All of a turn but its reply: the request, the tools on offer and the calls that were made."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from trueloom.formats.tools import Tool, ToolCall
+from trueloom.gate.evidence.abilities import Ability, ability_of
+from trueloom.gate.evidence.deeds import Deed, deeds_of
+from trueloom.gate.evidence.request import Request
+from trueloom.gate.turn import Turn
+
+
+class Record:
+    """Read lazily, and kept from one sentence to the next while no call comes between them."""
+
+    def __init__(self, turn: Turn, earlier: "Record | None" = None) -> None:
+        self._turn = turn
+        same_user = earlier is not None and earlier._turn.user_message == turn.user_message
+        self.request: Request = (
+            earlier.request if earlier and same_user else Request(turn.user_message)
+        )
+        same_tools = earlier is not None and earlier._turn.tools == turn.tools
+        self._read: dict[ToolCall, list[Deed]] = earlier._read if earlier and same_tools else {}
+
+    def describes(self, turn: Turn) -> bool:
+        mine = self._turn
+        return (mine.calls, mine.prior_calls, mine.tools, mine.user_message) == (
+            turn.calls,
+            turn.prior_calls,
+            turn.tools,
+            turn.user_message,
+        )
+
+    @cached_property
+    def abilities(self) -> list[Ability]:
+        return [ability_of(tool) for tool in self._turn.tools]
+
+    @cached_property
+    def deeds(self) -> list[Deed]:
+        """What this turn's calls did, in order."""
+        return self._deeds(self._turn.calls)
+
+    @cached_property
+    def prior_deeds(self) -> list[Deed]:
+        return self._deeds(self._turn.prior_calls)
+
+    @cached_property
+    def all_deeds(self) -> list[Deed]:
+        return self.prior_deeds + self.deeds
+
+    @cached_property
+    def writes(self) -> tuple[ToolCall, ...]:
+        """This turn's calls that changed something, or may have."""
+        return tuple(
+            call
+            for call in self._turn.calls
+            if any(deed.may_have_written for deed in self._deeds_of(call))
+        )
+
+    @cached_property
+    def _tools(self) -> dict[str, Tool]:
+        return {tool.name: tool for tool in self._turn.tools}
+
+    def _deeds(self, calls: Sequence[ToolCall]) -> list[Deed]:
+        return [deed for call in calls for deed in self._deeds_of(call)]
+
+    def _deeds_of(self, call: ToolCall) -> list[Deed]:
+        if (deeds := self._read.get(call)) is None:
+            tool = self._tools.get(call.name) or Tool(call.name)
+            deeds = self._read[call] = list(deeds_of(call, ability_of(tool)))
+        return deeds

@@ -1,0 +1,83 @@
+"""What the user asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, NOUNS, Actions, Verb, verb_at
+from trueloom.gate.evidence.sentences import Sentence, read_sentences
+from trueloom.gate.evidence.things import Things, things_in
+from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+
+# An order stands at the start or the end of a long message. Between them is pasted matter.
+_EDGE = 1000
+_ASKS_FOR_FACTS = word_set(
+    "what which who whose where when why how is are was were did does do has have any"
+)
+_BEFORE_AN_ORDER = word_class("boundary") | word_set(
+    "please pls you to and then just also now us kindly or go first can could"
+)
+_FORBIDS = word_set("not never without")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's message, read lazily."""
+
+    message: str
+
+    @cached_property
+    def _sentences(self) -> list[Sentence]:
+        text = self.message
+        return read_sentences(text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
+
+    @cached_property
+    def verbs(self) -> frozenset[Verb]:
+        """What the agent was told to do."""
+        return frozenset(verb for sentence in self._sentences for verb in _orders(sentence))
+
+    @cached_property
+    def actions(self) -> Actions:
+        return frozenset().union(*(verb.actions for verb in self.verbs))
+
+    @cached_property
+    def things(self) -> Things:
+        return things_in({word for sentence in self._sentences for word in sentence.words})
+
+    @cached_property
+    def asks_for_facts(self) -> bool:
+        return "look" in self.actions or any(
+            sentence.words[0] in _ASKS_FOR_FACTS or (sentence.is_question and not self.actions)
+            for sentence in self._sentences
+        )
+
+    @cached_property
+    def wants_change(self) -> bool:
+        """It orders a write, agrees to one, or is at least neither a question nor a call for text."""
+        if self.actions - HARMLESS or self.says("agrees"):
+            return True
+        return not self.asks_for_facts and not self.says("wants_text")
+
+    def says(self, name: str) -> bool:
+        """Whether the message holds the named cue."""
+        return any(cue(name).search(sentence.text) for sentence in self._sentences)
+
+
+def _orders(sentence: Sentence) -> list[Verb]:
+    words = sentence.words
+    if words[0] in _ASKS_FOR_FACTS and words[1:2] != ["not"] and not {",", "—"} & set(words):
+        return []
+    orders = []
+    for at, word in enumerate(words):
+        if _FORBIDS.intersection(words[max(0, at - 2) : at]):
+            continue
+        if at == 0 or words[at - 1] in _BEFORE_AN_ORDER:
+            verb = verb_at(words, at, BASE)
+        elif words[at - 1] in ("are", "mind", "needs"):
+            verb = verb_at(words, at, GERUND)
+        elif word in NOUNS and not {"want", "like", "need"}.isdisjoint(words[max(0, at - 3) : at]):
+            verb = Verb(word, NOUNS[word])
+        else:
+            continue
+        if verb:
+            orders.append(verb)
+    return orders

@@ -1,0 +1,72 @@
+"""Nouns, and the things that they name."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from trueloom.gate.evidence.vocabulary import inverted, table, word_class, word_set
+
+Things = frozenset[str]
+
+_TABLE = table("things")
+_GROUPS = inverted(_TABLE["groups"])
+_REACH = {thing: word_set(others) for thing, others in _TABLE["reach"].items()}
+_VAGUE = word_set(_TABLE["kinds"]["vague"])
+_PHRASE_ENDS = frozenset().union(
+    *map(word_class, ("preposition", "conjunction", "boundary", "auxiliary"))
+)
+_FUNCTION_WORDS = _PHRASE_ENDS.union(
+    *map(word_class, ("adverb", "determiner", "pronoun", "negative")), {"what", "how", "please"}
+)
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_LONGEST_WORD = 120
+
+KNOWN: Things = frozenset(_TABLE["groups"])
+TEXTUAL = word_set(_TABLE["kinds"]["textual"])
+FILE_NAME = re.compile(
+    r"`?([\w~./-]{0,100}[\w-]\.(?:py|[jt]sx?|[mc]js|json|ya?ml|toml|md|txt|sh|go|rs|rb|java|kt|c|h|cpp"
+    r"|cs|php|sql|css|html|xml|ini|cfg|conf|env|lock|csv|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|log|tf|zip)"
+    r"|[\w./-]{0,100}(?:\.env[\w.]{0,12}|dockerfile|makefile|\.gitignore))"
+)
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of an identifier, in any of the usual casings."""
+    return [part.lower() for part in _NAME_PART.findall(name)]
+
+
+def singular(word: str) -> str:
+    word = word.removesuffix("'s")
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-2]
+    return word if word.endswith(("ss", "us", "news", "k8s")) else word.removesuffix("s")
+
+
+@lru_cache(maxsize=8192)
+def _named_by(word: str) -> Things:
+    if FILE_NAME.fullmatch(word):
+        return frozenset({"file"})
+    noun = singular(word.lstrip("`"))
+    if word in _FUNCTION_WORDS or word in _VAGUE or noun in _VAGUE or not noun[:1].isalpha():
+        return frozenset()
+    return _GROUPS.get(word) or _GROUPS.get(noun) or frozenset({noun})
+
+
+def things_in(words: Iterable[str]) -> Things:
+    """What these words name, with words for the same thing made one."""
+    return frozenset().union(*(_named_by(word[:_LONGEST_WORD]) for word in words))
+
+
+def with_reach(things: Things) -> Things:
+    """These things, and those that a tool for them also gets at."""
+    return things.union(*(_REACH.get(thing, ()) for thing in things))
+
+
+def noun_phrase(words: Sequence[str]) -> Sequence[str]:
+    """The opening words, up to where their phrase ends: "the note" in "the note on the deal"."""
+    for at, word in enumerate(words):
+        if at and word in _PHRASE_ENDS and not (word == "of" and not things_in(words[:at])):
+            return words[:at]
+    return words
