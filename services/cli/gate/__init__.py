@@ -1,0 +1,8 @@
+"""`trueloom gate`."""
+
+import typer
+
+from trueloom.cli.gate.check import check
+
+app = typer.Typer(help="Check an agent's replies against its tool calls.", no_args_is_help=True)
+app.command()(check)

@@ -1,0 +1,127 @@
+"""Reads the rows of `gate check`: a turn written out, or a logged conversation."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from trueloom.cli.failures import BadRow
+from trueloom.cli.files import TextFile
+from trueloom.cli.rows import Row, scan_rows, warn_of_unknown_fields
+from trueloom.formats.entries import read_call
+from trueloom.formats.messages import LoggedTurn, Step, is_message, logged_messages, read_turns
+from trueloom.formats.tools import FormatError, Tool, read_tool, read_tools
+from trueloom.gate import Mode
+from trueloom.gate.characters import whole_characters
+
+T = TypeVar("T")
+
+_FIELDS = (
+    *("id", "user", "reply", "deltas", "tools", "tool_calls", "prior_tool_calls"),
+    *("mode", "conversation", "model", "private"),
+    *("messages", "system", "functions", "input", "output", "choices", "request", "response"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One row, read. It has one turn unless it is a log of a longer conversation."""
+
+    row: Row
+    id: object
+    turns: tuple[LoggedTurn, ...]
+    tools: tuple[Tool, ...]
+    mode: Mode | None
+    conversation: str
+    model: str
+    private: bool
+
+
+def scan_cases(file: TextFile) -> list[Row | BadRow]:
+    """The file's rows. A bare list of messages is one row, as is a file of one message a line."""
+    rows = scan_rows(file, is_one_row=lambda items: any(map(_is_lone_message, items)))
+    values = [row.value for row in rows if isinstance(row, Row)]
+    if len(values) == len(rows) > 1 and all(map(_is_lone_message, values)):
+        return [Row(file.name, 1, values)]
+    warn_of_unknown_fields(rows, _FIELDS)
+    return rows
+
+
+def read_case(row: Row) -> Case:
+    if isinstance(row.value, list):
+        row = Row(row.source, row.line, {"messages": row.value})
+    # Only a delta may hold half a character: the next one can complete it.
+    fields = _whole({name: value for name, value in row.fields.items() if name != "deltas"})
+    request = fields["request"] if isinstance(fields.get("request"), Mapping) else fields
+    try:
+        written = "reply" in row.fields or "deltas" in row.fields
+        turns = [_written_turn(row, fields)] if written else _logged_turns(fields)
+        offered = request.get("tools", request.get("functions"))
+        tools = _tools_called(turns[-1]) if offered is None and not written else _tools(offered)
+    except FormatError as error:
+        raise row.bad(str(error)) from None
+    return Case(
+        row=row,
+        id=row.fields.get("id", row.line),
+        turns=tuple(turns),
+        tools=tools,
+        mode=_mode(row),
+        conversation=row.text("conversation"),
+        model=row.text("model") or str(request.get("model") or ""),
+        private=row.flag("private"),
+    )
+
+
+def _written_turn(row: Row, fields: Mapping[str, Any]) -> LoggedTurn:
+    deltas = row.fields["deltas"] if "deltas" in row.fields else [row.text("reply")]
+    if not isinstance(deltas, list) or not all(isinstance(delta, str) for delta in deltas):
+        raise FormatError('"deltas" must be a list of texts')
+    steps = (Step(calls=_each(fields, "tool_calls", read_call)), Step(tuple(deltas)))
+    return LoggedTurn(row.text("user"), steps, _each(fields, "prior_tool_calls", read_call))
+
+
+def _logged_turns(fields: Mapping[str, Any]) -> list[LoggedTurn]:
+    messages = logged_messages(fields)
+    if messages is None:
+        raise FormatError('a row needs "reply", "deltas" or "messages"')
+    if turns := read_turns(messages):
+        return turns
+    raise FormatError("the messages hold no reply from the assistant")
+
+
+def _each(fields: Mapping[str, Any], name: str, read: Callable[[object], T]) -> tuple[T, ...]:
+    values = fields.get(name, [])
+    if not isinstance(values, list):
+        raise FormatError(f'"{name}" must be a list')
+    try:
+        return tuple(map(read, values))
+    except FormatError as error:
+        raise FormatError(f'in "{name}", {error}') from None
+
+
+def _tools(offered: object) -> tuple[Tool, ...]:
+    if isinstance(offered, Mapping):
+        return tuple(read_tools(offered))
+    return _each({"tools": [] if offered is None else offered}, "tools", read_tool)
+
+
+def _tools_called(turn: LoggedTurn) -> tuple[Tool, ...]:
+    """For a log that leaves its tools out: those that were called were on offer."""
+    calls = (*turn.prior_calls, *(call for step in turn.steps for call in step.calls))
+    return tuple(Tool(name) for name in dict.fromkeys(call.name for call in calls))
+
+
+def _mode(row: Row) -> Mode | None:
+    name = row.text("mode").strip().lower()
+    if name and name not in list(Mode):
+        raise row.bad(f'"mode" must be one of {", ".join(Mode)}, not {name!r}')
+    return Mode(name) if name else None
+
+
+def _is_lone_message(value: Any) -> bool:
+    return is_message(value) and not {"reply", "deltas", "messages"} & value.keys()
+
+
+def _whole(fields: Mapping[str, Any]) -> dict[str, Any]:
+    mended: dict[str, Any] = json.loads(whole_characters(json.dumps(fields, ensure_ascii=False)))
+    return mended

@@ -1,0 +1,55 @@
+"""Checks turns in this process, as if every retry that is wanted were granted."""
+
+from collections.abc import Iterator
+
+from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.results import Result
+from trueloom.formats.messages import LoggedTurn
+from trueloom.gate import FinishReason, Gate, Mode, Start
+from trueloom.gate.settings import GateSettings
+from trueloom.runtime.errors import Refusal
+
+
+class LocalGate:
+    """Takes the settings that a server would, so that both give the same findings."""
+
+    def __init__(self, mode: Mode | None) -> None:
+        settings = GateSettings()
+        self._mode = mode or settings.gate_mode
+        self._checks = settings.load_checks()
+        self._limits = settings.limits()
+
+    def check(self, case: Case, turn: LoggedTurn) -> Result:
+        start = Start(
+            user_message=turn.user_message,
+            tools=case.tools,
+            prior_tool_calls=turn.prior_calls,
+            mode=case.mode or self._mode,
+        )
+        try:
+            gate = Gate(start, self._checks, self._limits)
+            streamed = "".join(_replay(turn, gate))
+        except Refusal as refusal:
+            raise case.row.bad(str(refusal)) from None
+        report = gate.finish(FinishReason.REFUSAL if turn.refused else FinishReason.STOP)
+        verdict = gate.decide(retry_granted=report.no_retry is None)
+        return Result(
+            action=verdict.action,
+            shape=verdict.assessment.shape,
+            findings=verdict.assessment.findings,
+            unchecked=verdict.assessment.unchecked,
+            shown=streamed + report.text + verdict.text,
+            reply=verdict.reply,
+            retry=report.no_retry or "scheduled",
+        )
+
+
+def _replay(turn: LoggedTurn, gate: Gate) -> Iterator[str]:
+    for number, step in enumerate(turn.steps):
+        if number:
+            yield gate.end_step()
+        yield from map(gate.feed, step.deltas)
+        for call in step.calls:
+            yield gate.tool_call(call)
+            if not call.result and call.outcome is None:
+                yield gate.tool_result(call.id, "")  # It came back empty; it is not still running.

@@ -1,0 +1,102 @@
+"""Streams turns through a running gate, each as a new human turn."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import grpc
+
+from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.results import Result
+from trueloom.cli.remote import Remote, is_about_input
+from trueloom.formats.messages import LoggedTurn
+from trueloom.gate import Action, FinishReason, Mode, wire
+from trueloom.gate.characters import whole_characters
+from trueloom.gate.v1 import events_pb2, verdict_pb2
+from trueloom.gate.v1.gate_pb2 import StreamReplyRequest as Request
+from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub
+from trueloom.runtime.wire import write_tool, write_tool_call
+from trueloom.type.v1 import assessment_pb2, context_pb2, ticket_pb2
+
+_DEADLINE_SECONDS = 60
+
+
+class ServedGate:
+    def __init__(self, remote: Remote, mode: Mode | None) -> None:
+        self._stub = GateServiceStub(remote.channel)
+        self._metadata = remote.metadata
+        self._mode = mode
+
+    def check(self, case: Case, turn: LoggedTurn) -> Result:
+        requests = [Request(start=self._start(case, turn)), *_events(turn)]
+        call = self._stub.StreamReply(
+            iter(requests), metadata=self._metadata, timeout=_DEADLINE_SECONDS
+        )
+        try:
+            responses = list(call)
+        except grpc.RpcError as error:
+            if is_about_input(error):
+                raise case.row.bad(str(error.details())) from None
+            raise
+        return _result("".join(r.release.text for r in responses), responses[-1].verdict)
+
+    def _start(self, case: Case, turn: LoggedTurn) -> events_pb2.Start:
+        fresh = f"check-{uuid.uuid4().hex}"
+        return events_pb2.Start(
+            context=context_pb2.TurnContext(
+                conversation_id=case.conversation or fresh,
+                turn_id=fresh,
+                origin=context_pb2.ORIGIN_HUMAN,
+                private=case.private,
+            ),
+            model=case.model,
+            mode=wire.MODES.write(case.mode or self._mode),
+            user_message=turn.user_message,
+            tools=map(write_tool, case.tools),
+            prior_tool_calls=map(write_tool_call, turn.prior_calls),
+            # Nobody waits for these tickets, and a worker that claims one can tell.
+            metadata={"source": "gate check"},
+        )
+
+
+def _events(turn: LoggedTurn) -> Iterator[Request]:
+    for number, step in enumerate(turn.steps):
+        if number:
+            yield Request(step_end=events_pb2.StepEnd())
+        yield from _deltas(step.deltas)
+        for call in step.calls:
+            yield Request(tool_call=write_tool_call(call))
+            if not call.result and call.outcome is None:
+                yield Request(tool_result=events_pb2.ToolResult(call_id=call.id))
+    reason = FinishReason.REFUSAL if turn.refused else FinishReason.STOP
+    yield Request(finish=events_pb2.Finish(reason=wire.FINISH_REASONS.write(reason)))
+
+
+def _deltas(deltas: Sequence[str]) -> Iterator[Request]:
+    for whole, run in groupby(deltas, lambda delta: whole_characters(delta) == delta):
+        if whole:
+            yield Request(deltas=events_pb2.Deltas(text=run))
+        else:
+            yield Request(raw_delta="".join(run).encode(errors="surrogatepass"))
+
+
+def _result(shown: str, verdict: verdict_pb2.Verdict) -> Result:
+    assessment = verdict.assessment
+    return Result(
+        action=wire.ACTIONS.read(verdict.action, "action") or Action.DELIVER,
+        shape=wire.SHAPES.read(assessment.shape, "shape"),
+        findings=tuple(wire.read_findings(assessment.findings, verdict.reply)),
+        unchecked=tuple(_name(assessment_pb2.UncheckedReason, n) for n in assessment.unchecked),
+        shown=shown,
+        reply=verdict.reply,
+        retry=_name(ticket_pb2.RetryReason, verdict.retry.reason),
+    )
+
+
+def _name(enum: Any, number: int) -> str:
+    """RETRY_REASON_CAPPED is "capped". A value newer than this command is given as its number."""
+    prefix = enum.Name(0).removesuffix("UNSPECIFIED")
+    return (
+        str(enum.Name(number) if number in enum.values() else number).removeprefix(prefix).lower()
+    )

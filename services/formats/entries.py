@@ -1,0 +1,172 @@
+"""Reads one logged message, from any provider, as the things that happened in it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """The user spoke."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wrote:
+    """The agent wrote."""
+
+    text: str
+    refusal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """The agent called a tool. Until a result is read, the outcome is unknown."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Returned:
+    call_id: str
+    name: str
+    result: str
+    failed: bool = False
+
+    def answers(self, call: ToolCall) -> bool:
+        return call.id == self.call_id if call.id and self.call_id else self.name in ("", call.name)
+
+
+Entry = Said | Wrote | Called | Returned
+
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_UNREAD_ITEMS = ("reasoning", "item_reference", "compaction")
+_ANSWERED_BY_THE_CALLER = ("function_call", "custom_tool_call", "local_shell_call", "shell_call")
+
+
+def read_entries(message: object) -> Iterator[Entry]:
+    if not isinstance(message, Mapping):
+        raise FormatError("must be an object")
+    role, kind = str(message.get("role") or "").lower(), str(message.get("type") or "")
+    if role in ("user", "human"):
+        yield from _from_user(_parts(message.get("content")))
+    elif role == "assistant":
+        yield from _from_assistant(message)
+    elif role in ("tool", "function"):
+        yield _returned(message, message.get("tool_call_id"), message.get("content"))
+    elif role in ("system", "developer"):
+        return
+    elif role:
+        raise FormatError(f"the role {role!r} is not user, assistant, tool, system or developer")
+    elif kind.endswith("_call_output"):
+        yield _returned(message, message.get("call_id"), message.get("output"))
+    elif kind.endswith("_call"):
+        yield Called(_item_call(kind, message))
+    elif not (kind in _UNREAD_ITEMS or kind.startswith("mcp_")):
+        raise FormatError('needs a "role"')
+
+
+def read_call(call: object) -> ToolCall:
+    """A call as any provider writes it, with its `result` and `ok` if they are beside it."""
+    if not isinstance(call, Mapping):
+        raise FormatError("a tool call must be an object")
+    inner = call.get("function") or call.get("custom") or call
+    name = inner.get("name") if isinstance(inner, Mapping) else None
+    if not isinstance(name, str) or not name.strip():
+        raise FormatError('a tool call needs a "name" that is text')
+    ok, result = call.get("ok"), call.get("result")
+    if not isinstance(ok, bool | None):
+        raise FormatError(f'"ok" of the call of {name} must be true or false, not {ok!r}')
+    unsaid = ToolOutcome.UNKNOWN if result is None else None
+    return ToolCall(
+        name=name,
+        arguments=_as_text(inner.get("arguments", inner.get("input"))),
+        result=_as_text(result),
+        outcome=unsaid if ok is None else ToolOutcome.SUCCEEDED if ok else ToolOutcome.FAILED,
+        id=str(call.get("call_id") or call.get("id") or ""),
+    )
+
+
+def _from_user(parts: list[Mapping[str, Any]]) -> Iterator[Entry]:
+    results = [part for part in parts if _kind(part) == "tool_result"]
+    for part in results:
+        yield _returned(part, part.get("tool_use_id"), part.get("content"))
+    texts = [_text(part) for part in parts if _kind(part) in _TEXT_PARTS]
+    # Agent harnesses slip tagged reminders in beside results. Those are not the user's words.
+    words = [text for text in texts if text.strip() and not (results and text.lstrip()[0] == "<")]
+    if words or not results:
+        yield Said("\n".join(words))
+
+
+def _from_assistant(message: Mapping[str, Any]) -> Iterator[Entry]:
+    parts = _parts(message.get("content"))
+    if message.get("refusal"):
+        parts.append({"type": "refusal", "refusal": message["refusal"]})
+    refused = message.get("stop_reason") == "refusal" or "refusal" in map(_kind, parts)
+    read = [part for part in parts if _kind(part).endswith((*_TEXT_PARTS, "_use", "_result"))]
+    for is_text, group in groupby(read, lambda part: _kind(part) in _TEXT_PARTS):
+        if is_text:
+            yield Wrote("".join(map(_text, group)), refused)
+        else:
+            yield from map(_tool_block, group)
+    calls = message.get("tool_calls") or ([f] if (f := message.get("function_call")) else [])
+    if not isinstance(calls, list):
+        raise FormatError('"tool_calls" must be a list')
+    yield from (Called(read_call(call)) for call in calls)
+    if not (read or calls):
+        yield Wrote("", refused)
+
+
+def _tool_block(part: Mapping[str, Any]) -> Entry:
+    if _kind(part).endswith("_use"):
+        return Called(read_call(part))
+    return _returned(part, part.get("tool_use_id"), part.get("content"))
+
+
+def _item_call(kind: str, item: Mapping[str, Any]) -> ToolCall:
+    """A Responses item. A hosted tool is named by its type, and its item says how it went."""
+    arguments = next((item[k] for k in ("arguments", "input", "action") if k in item), None)
+    call = {"name": kind.removesuffix("_call"), **item, "arguments": arguments}
+    if kind not in _ANSWERED_BY_THE_CALLER and "call_id" not in item:
+        call["result"] = item.get("error") or item.get("output") or item.get("results") or ""
+        call["ok"] = not item.get("error") and item.get("status") != "failed"
+    return read_call(call)
+
+
+def _returned(holder: Mapping[str, Any], call_id: object, content: object) -> Returned:
+    is_parts = isinstance(content, list) and all(
+        isinstance(part, Mapping) and "type" in part for part in content
+    )
+    if is_parts and (texts := [_text(p) for p in _parts(content) if _kind(p) in _TEXT_PARTS]):
+        content = "\n".join(texts)
+    failed = holder.get("is_error") is True or holder.get("status") == "error"
+    return Returned(str(call_id or ""), str(holder.get("name") or ""), _as_text(content), failed)
+
+
+def _parts(content: object) -> list[Mapping[str, Any]]:
+    given = [] if content is None else content if isinstance(content, list) else [content]
+    if not all(isinstance(part, str | Mapping) for part in given):
+        raise FormatError('"content" must be text or a list of blocks')
+    return [{"text": part} if isinstance(part, str) else part for part in given]
+
+
+def _kind(part: Mapping[str, Any]) -> str:
+    return str(part.get("type") or "text")
+
+
+def _text(part: Mapping[str, Any]) -> str:
+    text = part.get("text", part.get("refusal"))
+    if not isinstance(text, str):
+        raise FormatError('a text block needs a "text" that is text')
+    return text
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

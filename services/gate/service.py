@@ -1,0 +1,36 @@
+"""How a process opens the gate. It needs no database."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from trueloom.gate.driver import Setup
+from trueloom.gate.reporter import open_reporter
+from trueloom.gate.servicer import GateServicer
+from trueloom.gate.settings import GateSettings
+from trueloom.gate.streaming import Timeouts
+from trueloom.gate.v1 import gate_pb2
+from trueloom.runtime.tls import TlsSettings
+
+DESCRIPTOR = gate_pb2.DESCRIPTOR.services_by_name["GateService"]
+
+
+@asynccontextmanager
+async def open_servicer(
+    retry_address: str | None, settings: GateSettings | None = None
+) -> AsyncIterator[GateServicer]:
+    """`retry_address` is a plaintext socket of this same process, or None to use the setting."""
+    settings = settings or GateSettings()
+    checks = settings.load_checks()
+    async with AsyncExitStack() as stack:
+        reporter = None
+        if address := retry_address or settings.retry_address:
+            tls = None if retry_address else TlsSettings()
+            opening = open_reporter(address, tls, settings.report_timeout_seconds)
+            reporter = await stack.enter_async_context(opening)
+        setup = Setup(settings.gate_mode, settings.gate_policy, checks, settings.limits(), reporter)
+        timeouts = Timeouts(
+            head=settings.head_timeout_seconds,
+            idle=settings.idle_timeout_seconds,
+            tool=settings.tool_timeout_seconds,
+        )
+        yield GateServicer(setup, timeouts)
