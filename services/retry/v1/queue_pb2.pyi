@@ -56,7 +56,7 @@ class ClaimTicketsRequest(_message.Message):
     """Leave private tickets to other workers."""
     @_builtins.property
     def wait(self) -> _duration_pb2.Duration:
-        """How long to wait if there is none, up to a minute. If unset, the call returns at once."""
+        """How long to wait if there is none, cut to 30 seconds. If unset, the call returns at once."""
 
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:

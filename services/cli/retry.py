@@ -1,0 +1,161 @@
+"""`trueloom retry`: whether retries help, and the tenant's policy."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import typer
+from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.message import Message
+
+from trueloom.cli.failures import BadInput
+from trueloom.cli.output import JsonOption, print_json, stdout, table
+from trueloom.cli.remote import ServerOption, connect
+from trueloom.retry.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS
+from trueloom.retry.v1 import policy_pb2, stats_pb2
+from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
+from trueloom.runtime.wire import write_time
+from trueloom.type.v1.ticket_pb2 import RetryReason
+
+app = typer.Typer(help="See whether retries help, and set their policy.", no_args_is_help=True)
+
+Row = dict[str, Any]
+
+_DEADLINE_SECONDS = 70
+_COST = re.compile(r"cost\s*=\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)")
+
+
+@app.command()
+def stats(
+    days: Annotated[
+        int, typer.Option(min=1, max=LONGEST_RETENTION_DAYS, help="How far back to count.")
+    ] = 30,
+    server: ServerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show faults and sentinel compliance by model, and how retries fared by model and slug."""
+    request = stats_pb2.GetStatsRequest(start_time=write_time(datetime.now(UTC) - timedelta(days)))
+    with connect(server) as remote:
+        stub = RetryServiceStub(remote.channel)
+        counts = stub.GetStats(request, metadata=remote.metadata, timeout=_DEADLINE_SECONDS)
+    if as_json:
+        print_json(_plain(counts) | {"decisions": list(map(_decision_row, counts.decisions))})
+    elif counts.models:
+        _show_stats(counts)
+    else:
+        stdout.print(f"No replies were reported in the last {days * 24:,} hours.")
+
+
+@app.command()
+def policy(
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[,cost=N][,private]",
+            help="A model for retries; repeat it for each. Replaces the list.",
+        ),
+    ] = None,
+    auto_retry: Annotated[bool | None, typer.Option(help="The tenant's kill switch.")] = None,
+    cap: Annotated[
+        int | None, typer.Option(min=0, max=HIGHEST_CAP, help="Retries a conversation an hour.")
+    ] = None,
+    reset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD", help="Put a field, such as models, back to its default."),
+    ] = None,
+    server: ServerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the policy, after making any changes that are given. Needs an admin key."""
+    wanted = policy_pb2.Policy(models=map(_model, model or ()), auto_retry=auto_retry, cap=cap)
+    changed = [field.name for field, _ in wanted.ListFields()] + (reset or [])
+    with connect(server) as remote:
+        stub = RetryServiceStub(remote.channel)
+        options: dict[str, Any] = {"metadata": remote.metadata, "timeout": _DEADLINE_SECONDS}
+        if changed:
+            mask = FieldMask(paths=changed)
+            change = policy_pb2.UpdatePolicyRequest(policy=wanted, update_mask=mask)
+            stub.UpdatePolicy(change, **options)
+        in_force = stub.GetPolicy(policy_pb2.GetPolicyRequest(), **options).policy
+    if as_json:
+        print_json(_plain(in_force))
+    else:
+        _show_policy(in_force)
+
+
+def _model(text: str) -> policy_pb2.Model:
+    name, *traits = (part.strip() for part in text.split(","))
+    model = policy_pb2.Model(name=name, fit_for_private="private" in traits)
+    for trait in traits:
+        if cost := _COST.fullmatch(trait):
+            model.cost = float(cost[1])
+        elif trait != "private":
+            raise BadInput(f"--model {text}: {trait!r} is neither cost=NUMBER nor private")
+    return model
+
+
+def _show_stats(counts: stats_pb2.GetStatsResponse) -> None:
+    _show("Replies", [_model_row(row) for row in counts.models])
+    _show("Retries", [_pair_row(row) for row in counts.pairs])
+    _show("Findings", [_slug_row(row) for row in counts.slugs])
+    _show("Decisions", [_decision_row(row) for row in counts.decisions])
+
+
+def _model_row(row: stats_pb2.ModelStats) -> Row:
+    return {
+        "model": row.model,
+        "replies": row.replies,
+        "faulty": _share(row.faulty, row.replies),
+        "flagged": _share(row.flagged, row.replies),
+        "sentinel followed": _share(row.sentinel_followed, row.replies),
+    }
+
+
+def _pair_row(row: stats_pb2.PairStats) -> Row:
+    return _plain(row) | {"rescued": _share(row.rescued, row.retries)}
+
+
+def _slug_row(row: stats_pb2.SlugStats) -> Row:
+    shares = {
+        "correct": _share(row.correct, row.reviewed),
+        "rescued": _share(row.rescued, row.retries),
+    }
+    return _plain(row) | shares
+
+
+def _decision_row(row: stats_pb2.DecisionStats) -> Row:
+    reason = RetryReason.Name(row.reason).removeprefix("RETRY_REASON_").lower()
+    return {"reason": reason, "replies": row.replies}
+
+
+def _show_policy(in_force: policy_pb2.Policy) -> None:
+    fields = _plain(in_force)
+    models = fields.pop("models")
+    _show("Policy", [{"field": name, "value": value} for name, value in fields.items()])
+    _show("Models", models)
+    if not models:
+        stdout.print("No models are listed, so a ticket names none. Add them with --model.")
+
+
+def _show(title: str, rows: list[Row]) -> None:
+    if not rows:
+        return
+    grid = table(*(name.replace("_", " ") for name in rows[0]), title=title)
+    for column in grid.columns:
+        column.overflow = "fold"
+    for row in rows:
+        grid.add_row(*(str(cell) or "(unnamed)" for cell in row.values()))
+    stdout.print(grid, "")
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} ({part / whole:.0%})" if whole else "-"
+
+
+def _plain(message: Message) -> Row:
+    """Every field by its name. Protobuf's own JSON would drop zeros and quote the counts."""
+    values = {field: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
+    return {
+        field.name: [_plain(item) for item in value] if field.message_type else value
+        for field, value in values.items()
+    }

@@ -1,0 +1,124 @@
+"""Runs the calls that read or curate the ledger and the policy, and decide nothing."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from trueloom.retry import metrics
+from trueloom.retry.policy import Policy, check_overrides
+from trueloom.retry.store import conversations, policies, stats, tickets, turns
+from trueloom.retry.ticket import State, Ticket
+from trueloom.retry.turn import Turn
+from trueloom.runtime.errors import InvalidField, NotFound
+from trueloom.runtime.paging import Page
+from trueloom.runtime.postgres.database import Database
+from trueloom.runtime.postgres.schema import Connection
+
+# These calls may read a whole ledger, and no turn waits for them.
+_PATIENCE_SECONDS = 60
+# A page stays under the 4 MiB that gRPC clients accept by default.
+_PAGE_TEXT_BYTES = 3_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class TurnKey:
+    conversation_id: str
+    turn_id: str
+    # Zero stands for the last.
+    attempt: int
+
+
+@dataclass(frozen=True, slots=True)
+class Records:
+    database: Database
+    defaults: Policy
+
+    async def turn(self, tenant: str, key: TurnKey) -> Turn:
+        async with self.database.read("get turn") as sql:
+            return await _find(sql, tenant, key)
+
+    async def review(self, tenant: str, key: TurnKey, index: int, correct: bool) -> Turn:
+        async with self.database.transaction("review turn") as sql:
+            turn = await _find(sql, tenant, key)
+            if not 0 <= index < len(turn.findings):
+                cause = f"{index} is not among the turn's {len(turn.findings)} findings"
+                raise InvalidField("finding_index", cause)
+            await turns.review(sql, tenant, turn, index, correct)
+            return await _find(sql, tenant, replace(key, attempt=turn.attempt))
+
+    async def turns(
+        self, tenant: str, page: Page, *, conversation_id: str, model: str, slug: str
+    ) -> tuple[Sequence[Turn], str]:
+        async with self.database.snapshot("list turns", timeout=_PATIENCE_SECONDS) as sql:
+            found = await turns.newest(
+                sql,
+                tenant,
+                conversation_id=conversation_id,
+                model=model,
+                slug=slug,
+                before=_place(page),
+                limit=page.limit,
+            )
+        return replace(page, size=min(page.size, _how_many_fit(found))).cut(
+            found, lambda t: (str(t.create_time), t.conversation_id, t.turn_id, t.attempt)
+        )
+
+    async def tickets(
+        self, tenant: str, page: Page, *, conversation_id: str, state: State | None
+    ) -> tuple[Sequence[Ticket], str]:
+        async with self.database.snapshot("list tickets", timeout=_PATIENCE_SECONDS) as sql:
+            found = await tickets.newest(
+                sql,
+                tenant,
+                conversation_id=conversation_id,
+                state=state,
+                before=_place(page),
+                limit=page.limit,
+            )
+        return page.cut(found, lambda ticket: (str(ticket.create_time), ticket.id))
+
+    async def stats(self, tenant: str, start: datetime | None, end: datetime | None) -> stats.Stats:
+        if start and end and end < start:
+            raise InvalidField("end_time", "is before start_time")
+        async with self.database.snapshot("count stats", timeout=_PATIENCE_SECONDS) as sql:
+            return await stats.count(sql, tenant, start, end)
+
+    async def policy(self, tenant: str) -> Policy:
+        async with self.database.read("get policy") as sql:
+            return await policies.load(sql, tenant, self.defaults)
+
+    async def update_policy(
+        self, tenant: str, overrides: Mapping[str, Any], cleared: Collection[str]
+    ) -> Policy:
+        check_overrides(overrides)
+        async with self.database.transaction("update policy") as sql:
+            await policies.update(sql, tenant, overrides, cleared)
+            return await policies.load(sql, tenant, self.defaults)
+
+    async def erase(self, tenant: str, conversation_id: str) -> tuple[int, int]:
+        async with self.database.transaction("erase", timeout=_PATIENCE_SECONDS) as sql:
+            erased_turns, cancelled = await conversations.erase(sql, tenant, conversation_id)
+        metrics.count_cancelled(cancelled)
+        return erased_turns, cancelled
+
+
+async def _find(sql: Connection, tenant: str, key: TurnKey) -> Turn:
+    for turn in reversed(await turns.attempts(sql, tenant, key.conversation_id, key.turn_id)):
+        if key.attempt in (0, turn.attempt):
+            return turn
+    raise NotFound("there is no such turn, or no such attempt at it", field="turn_id")
+
+
+def _place(page: Page) -> Any:
+    """The key that a page starts after. Both lists are ordered by a time first."""
+    return page.after and (datetime.fromisoformat(page.after[0]), *page.after[1:])
+
+
+def _how_many_fit(found: Sequence[Turn]) -> int:
+    size = 0
+    for count, turn in enumerate(found):
+        size += sum(len(text.encode()) for text in (turn.user_message, turn.reply) if text)
+        if count and size > _PAGE_TEXT_BYTES:
+            return count
+    return len(found)

@@ -1,0 +1,87 @@
+"""Runs `RouteTurn`: reads what the router needs, and lets a new human turn end stale tickets."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trueloom.retry import metrics
+from trueloom.retry.policy import Model, Policy
+from trueloom.retry.router import Question, Route, RouteReason, route
+from trueloom.retry.store import conversations, experience, policies, tickets
+from trueloom.retry.tasks import GENERAL, task_of
+from trueloom.retry.ticket import Ticket
+from trueloom.runtime.context import Origin, TurnContext
+from trueloom.runtime.errors import InvalidField, PrivateTurn
+from trueloom.runtime.postgres.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class RouteRequest:
+    context: TurnContext
+    user_message: str
+    task: str
+    candidates: Sequence[str]
+    sticky: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Routed:
+    route: Route
+    task: str
+    sentinel_compliance: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Routing:
+    database: Database
+    defaults: Policy
+    chance: random.Random
+
+    async def route(self, tenant: str, request: RouteRequest) -> Routed:
+        context, ticket, last_good = request.context, None, None
+        conversation_id = context.conversation_id
+        async with self.database.read("route turn") as sql:
+            if context.ticket_id:
+                ticket = await tickets.lock(sql, tenant, context.ticket_id, "context.ticket.id")
+            elif request.sticky:
+                last_good = await conversations.last_good_model(sql, tenant, conversation_id)
+            policy = await policies.load(sql, tenant, self.defaults)
+            private = context.private or bool(ticket and ticket.private)
+            question = _question(request, ticket, private=private)
+            known = await experience.load(sql, tenant, question.subjects())
+            unsettled = await conversations.may_have_open_tickets(sql, tenant, conversation_id)
+
+        models = _eligible(policy, request.candidates, private=private)
+        picked = route(question, models, known, self.chance, policy.cost_weight)
+        picked = picked.preferring(last_good, RouteReason.STICKY)
+        picked = picked.preferring(ticket.model if ticket else None, RouteReason.TICKET)
+        if unsettled and context.origin is Origin.HUMAN and context.turn_id:
+            await self._move_on(tenant, context)
+        metrics.count_route(picked)
+        return Routed(picked, question.task, known.sentinel_compliance(picked.model))
+
+    async def _move_on(self, tenant: str, context: TurnContext) -> None:
+        conversation_id, turn_id = context.conversation_id, context.turn_id
+        async with self.database.transaction("supersede tickets") as sql:
+            conversation = await conversations.lock(sql, tenant, conversation_id, turn_id)
+            if conversation is None:
+                return
+            ended = conversation.moved_on_to(turn_id)
+            await tickets.save(sql, tenant, ended)
+            await conversations.note_open_tickets(sql, tenant, conversation_id)
+        metrics.count_endings(conversation.tickets, ended)
+
+
+def _question(request: RouteRequest, ticket: Ticket | None, *, private: bool) -> Question:
+    task = request.task or (GENERAL if private else task_of(request.user_message))
+    return Question(task, failed_model=ticket.failed_model if ticket else None)
+
+
+def _eligible(policy: Policy, candidates: Sequence[str], *, private: bool) -> list[Model]:
+    if not candidates and not policy.models:
+        raise InvalidField(
+            "candidates", "name some, or list models in the policy with `trueloom retry policy`"
+        )
+    if models := policy.eligible(private=private, candidates=candidates):
+        return models
+    raise PrivateTurn("the policy marks none of them fit for private turns", field="candidates")

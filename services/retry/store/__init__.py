@@ -1,0 +1,13 @@
+"""The retry service's SQL. Each function runs on its caller's connection and transaction."""
+
+import json
+from pathlib import Path
+
+from trueloom.runtime.postgres.schema import Connection, Schema
+
+
+async def _decode_json(sql: Connection) -> None:
+    await sql.set_type_codec("jsonb", schema="pg_catalog", encoder=json.dumps, decoder=json.loads)
+
+
+SCHEMA = Schema("retry", Path(__file__).parent.parent / "migrations", _decode_json)

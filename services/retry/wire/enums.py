@@ -1,0 +1,17 @@
+"""Each domain enum beside its proto twin."""
+
+from trueloom.retry.router import RouteReason
+from trueloom.retry.ticket import State
+from trueloom.retry.turn import Action, Finish, Mode, Reason, Shape, Unchecked
+from trueloom.retry.v1 import router_pb2
+from trueloom.runtime.wire import WireEnum
+from trueloom.type.v1 import assessment_pb2, ticket_pb2
+
+ACTIONS = WireEnum(Action, assessment_pb2.Action)
+FINISHES = WireEnum(Finish, assessment_pb2.FinishReason)
+MODES = WireEnum(Mode, assessment_pb2.Mode)
+REASONS = WireEnum(Reason, ticket_pb2.RetryReason)
+ROUTE_REASONS = WireEnum(RouteReason, router_pb2.RouteReason)
+SHAPES = WireEnum(Shape, assessment_pb2.Shape)
+STATES = WireEnum(State, ticket_pb2.TicketState)
+UNCHECKED = WireEnum(Unchecked, assessment_pb2.UncheckedReason)

@@ -1,0 +1,137 @@
+"""Reads requests into domain values. Ids are checked; a turn's text is cleaned, never refused."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from trueloom.retry.operations.queue import Claim
+from trueloom.retry.operations.records import TurnKey
+from trueloom.retry.operations.routing import RouteRequest
+from trueloom.retry.policy import MOST_MODELS, Model
+from trueloom.retry.reports import Report
+from trueloom.retry.turn import Action, Finding, Finish, Mode, Turn, Unchecked, Write
+from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2
+from trueloom.retry.wire.enums import ACTIONS, FINISHES, MODES, SHAPES, UNCHECKED
+from trueloom.runtime.errors import InvalidField, LimitExceeded
+from trueloom.runtime.fields import checked_id, checked_text, without_nul
+from trueloom.runtime.wire import read_context
+from trueloom.type.v1 import assessment_pb2, tool_pb2
+
+MOST_METADATA_BYTES = 8192
+MOST_CLAIMED = 100
+LONGEST_WAIT_SECONDS = 30
+# A write's arguments travel in every copy of its ticket. Past this, its name has to do.
+LONGEST_ARGUMENTS = 4096
+
+
+def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Report:
+    context, assessment = read_context(request.context), request.assessment
+    if not 0 <= assessment.score <= 1:
+        raise InvalidField("assessment.score", "must be from 0 to 1")
+    turn = Turn(
+        conversation_id=context.conversation_id,
+        turn_id=context.turn_id,
+        attempt=_attempt(request.attempt) or 1,
+        actor_id=context.actor_id,
+        origin=context.origin,
+        private=context.private,
+        model=checked_id("model", request.model, required=False),
+        task=checked_id("task", request.task, required=False),
+        mode=MODES.read(request.mode, "mode") or Mode.LIVE,
+        action=ACTIONS.read(request.action, "action") or Action.DELIVER,
+        shape=SHAPES.read(assessment.shape, "assessment.shape"),
+        score=assessment.score,
+        sentinel_followed=assessment.sentinel_followed,
+        finish=FINISHES.read(assessment.finish_reason, "assessment.finish_reason") or Finish.STOP,
+        unchecked=tuple(map(_unchecked, assessment.unchecked)),
+        findings=tuple(map(_finding, assessment.findings)),
+        writes=tuple(map(_write, assessment.writes)),
+        user_message=without_nul(request.user_message),
+        reply=without_nul(request.reply),
+        metadata=_metadata(request.metadata),
+        traceparent=traceparent,
+    )
+    return Report(turn, context.ticket_id, request.context.ticket.lease_token, request.delivered)
+
+
+def read_route_request(request: router_pb2.RouteTurnRequest) -> RouteRequest:
+    if len(request.candidates) > MOST_MODELS:
+        raise LimitExceeded("candidates", len(request.candidates), MOST_MODELS, "models")
+    return RouteRequest(
+        context=read_context(request.context, ids_required=False),
+        user_message=request.user_message,
+        task=checked_id("task", request.task, required=False),
+        candidates=[checked_id(f"candidates[{i}]", c) for i, c in enumerate(request.candidates)],
+        sticky=request.sticky,
+    )
+
+
+def read_claim(request: queue_pb2.ClaimTicketsRequest) -> Claim:
+    wait = request.wait.seconds + request.wait.nanos / 1e9
+    if not 0 <= request.max_tickets <= MOST_CLAIMED:
+        raise InvalidField("max_tickets", f"must be from 0 to {MOST_CLAIMED}")
+    if wait < 0:
+        raise InvalidField("wait", "must not be negative")
+    wait, metadata = min(wait, LONGEST_WAIT_SECONDS), _metadata(request.metadata)
+    return Claim(request.max_tickets or 1, wait, metadata, request.skip_private)
+
+
+def read_lease(
+    request: queue_pb2.BeginRetryRequest
+    | queue_pb2.ExtendLeaseRequest
+    | queue_pb2.ReleaseLeaseRequest,
+) -> tuple[str, str]:
+    ticket_id = checked_id("ticket_id", request.ticket_id)
+    return ticket_id, checked_id("lease_token", request.lease_token)
+
+
+def read_turn_key(request: ledger_pb2.GetTurnRequest | ledger_pb2.ReviewTurnRequest) -> TurnKey:
+    return TurnKey(
+        checked_id("conversation_id", request.conversation_id),
+        checked_id("turn_id", request.turn_id),
+        _attempt(request.attempt),
+    )
+
+
+def read_policy_change(request: policy_pb2.UpdatePolicyRequest) -> tuple[dict[str, Any], set[str]]:
+    """The fields to set, and those to put back to their defaults."""
+    given: dict[str, Any] = {field.name: value for field, value in request.policy.ListFields()}
+    if "models" in given:
+        given["models"] = [Model(m.name, m.cost, m.fit_for_private) for m in given["models"]]
+    known = set(policy_pb2.Policy.DESCRIPTOR.fields_by_name)
+    paths = set(request.update_mask.paths)
+    named = known if paths == {"*"} else paths or set(given)
+    if unknown := named - known:
+        raise InvalidField("update_mask", f"a policy has no field {min(unknown)[:100]!r}")
+    return {name: given[name] for name in named & given.keys()}, named - given.keys()
+
+
+def _attempt(number: int) -> int:
+    if number < 0:
+        raise InvalidField("attempt", "must not be negative")
+    return number
+
+
+def _unchecked(number: int) -> Unchecked:
+    if reason := UNCHECKED.read(number, "assessment.unchecked"):
+        return reason
+    raise InvalidField("assessment.unchecked", "must name a reason")
+
+
+def _finding(message: assessment_pb2.Finding) -> Finding:
+    slug = checked_id("assessment.findings.slug", message.slug)
+    evidence, coaching = without_nul(message.evidence), without_nul(message.coaching)
+    return Finding(slug, message.retries, message.start, message.end, evidence, coaching)
+
+
+def _write(call: tool_pb2.ToolCall) -> Write:
+    arguments = without_nul(call.arguments) if len(call.arguments) <= LONGEST_ARGUMENTS else ""
+    succeeded = call.outcome == tool_pb2.TOOL_OUTCOME_SUCCEEDED
+    return Write(without_nul(call.id), without_nul(call.name), succeeded, arguments)
+
+
+def _metadata(entries: Mapping[str, str]) -> dict[str, str]:
+    if not entries:
+        return {}
+    whole = "".join(key + value for key, value in entries.items())
+    checked_text("metadata", whole, MOST_METADATA_BYTES, required=False)
+    return dict(entries)
