@@ -1,0 +1,36 @@
+package main
+
+import (
+	"iter"
+	"slices"
+
+	typev1 "example.com/shop/gen/trueloom/type/v1"
+)
+
+// output is a delta of text, or a tool call that has run.
+type output struct {
+	text string
+	call *typev1.ToolCall
+}
+
+// scriptedModel stands where your model and tools would. It gives up unless it is nudged.
+func scriptedModel(stablePrompt, turnPrompt, nudge string) iter.Seq[output] {
+	if nudge == "" {
+		return slices.Values([]output{
+			{text: "[[SHAPE: blo"},
+			{text: "cked]] I don't have access "},
+			{text: "to order information."},
+		})
+	}
+	return slices.Values([]output{
+		{call: &typev1.ToolCall{
+			Id:        "call-1",
+			Name:      "get_order",
+			Arguments: `{"number": 1042}`,
+			Result:    `{"status": "shipped", "arrives": "Friday"}`,
+			Outcome:   typev1.ToolOutcome_TOOL_OUTCOME_SUCCEEDED,
+		}},
+		{text: "[[SHAPE: result]] Order 1042 "},
+		{text: "arrives on Friday 📦"},
+	})
+}
