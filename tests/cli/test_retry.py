@@ -1,0 +1,59 @@
+import pytest
+
+from tests.retry.backend import Backend
+from tests.support.processes import free_port, trueloom
+from trueloom.runtime.channels import open_blocking_channel
+
+
+@pytest.fixture
+def retry(retry_server, tenant):
+    def run(*arguments, role="admin"):
+        return trueloom("retry", *arguments, "--server", retry_server.address, key=tenant.key(role))
+
+    return run
+
+
+def test_stats_show_whether_retries_helped(retry, retry_server, tenant):
+    assert "No replies were reported" in retry("stats").stdout
+    with open_blocking_channel(retry_server.address) as channel:
+        backend = Backend(channel, tenant)
+        backend.answer(backend.begin(backend.grant()))
+
+    [stats] = retry("stats", "--json", role="backend").rows()
+    pair = {"first_model": "small", "retry_model": "large", "retries": 1, "rescued": 1}
+    assert stats["pairs"] == [pair]
+    assert stats["models"][0]["faulty"] == 0
+    assert {"reason": "scheduled", "replies": 1} in stats["decisions"]
+    assert "small large 1 1 (100%)" in " ".join(retry("stats").stdout.split())
+
+
+def test_an_operator_sets_models_and_the_kill_switch_without_code(retry):
+    models = ["--model", "gpt-4o,cost=2.5", "--model", "llama3:8b,private"]
+    [policy] = retry("policy", *models, "--no-auto-retry", "--json").rows()
+
+    assert policy["models"] == [
+        {"name": "gpt-4o", "cost": 2.5, "fit_for_private": False},
+        {"name": "llama3:8b", "cost": 0, "fit_for_private": True},
+    ]
+    assert (policy["auto_retry"], policy["cap"]) == (False, 2)
+    shown = " ".join(retry("policy", "--reset", "models").stdout.split())
+    assert "auto_retry False" in shown
+    assert "No models are listed" in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "role", "cause"),
+    [
+        (["--model", "a,b"], "admin", "'b' is neither cost=NUMBER nor private"),
+        (["--reset", "caps"], "admin", "no field 'caps'"),
+        (["--cap", "1"], "backend", "needs an admin key"),
+    ],
+)
+def test_a_bad_change_of_policy_says_why(retry, arguments, role, cause):
+    result = retry("policy", *arguments, role=role)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_with_no_server_the_exit_status_is_3():
+    assert trueloom("retry", "stats", "--server", f"127.0.0.1:{free_port()}").returncode == 3
