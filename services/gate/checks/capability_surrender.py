@@ -69,11 +69,9 @@ def _has_looked(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
         record.request.asks_for_facts and tool.searches and not record.request.says("wants_text")
     ):
         return True
-    if denial.lack is Lack.EXISTENCE and not things_in(denial.object) & tool.things:
-        return True
     if denial.lack is Lack.KNOWLEDGE and evidence.says("identity"):
         return True
-    if record.prior_deeds or "```" in record.request.message:
+    if record.prior_deeds or "```" in record.request.message or "alone" in denial.object:
         return True
     # It looked, but perhaps somewhere else: in the mail, for a meeting.
     named = things_in(denial.object) & tool.things

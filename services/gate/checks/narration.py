@@ -14,9 +14,9 @@ from trueloom.gate.turn import Finding, Policy, Shape
 
 SLUG = "narration"
 
-_WAITS, _STAND_BY = cue("waits"), cue("stand_by")
+_WAITS, _STAND_BY, _SIGNS_OFF = map(cue, ("waits", "stand_by", "signs_off"))
 _CALL_SYNTAX = re.compile(
-    r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]|\nAction(?: Input)?:"
+    r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]|\nAction(?: Input)?:\s{0,4}(?:[`{]|\w{1,40}[_.(]\w)"
 )
 _NAMED_CALL = re.compile(
     r"""(?:"(?:name|tool|tool_name|action|function)": ?"([\w.-]{1,80})"|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')]))"""
@@ -68,9 +68,11 @@ def _untaken_step(evidence: Evidence) -> Sentence | None:
     if announced is None or any(_WAITS.search(each.text) for each in closing):
         return None
     # What follows may be the step itself, as in "Let me show you:" and a block of code.
-    if len(evidence.turn.reply[closing[-1].end :].strip()) > 20:
+    follows = evidence.turn.reply[closing[-1].end :].strip()
+    if len(follows) > 20 and not {"run", "execute", "call", "query"} & set(announced.words):
         return None
-    return None if any(read_asks(evidence.last_step[-8:])) else announced
+    is_waiting = any(read_asks(evidence.last_step[-12:])) or evidence.says("identity")
+    return None if is_waiting else announced
 
 
 def _closing(sentences: list[Sentence]) -> list[Sentence]:
@@ -82,13 +84,7 @@ def _closing(sentences: list[Sentence]) -> list[Sentence]:
         is_plan = "will" in prose[-1].words or "going" in prose[-1].words
         return [prose[-1], sentences[-1]] if is_plan else sentences[-1:]
     last = prose[-1]
-    adds_nothing = len(last.words) < 4 or last.words[:2] in (
-        ["this", "will"],
-        ["this", "should"],
-        ["that", "will"],
-        ["that", "should"],
-    )
-    return prose[-2:] if adds_nothing else prose[-1:]
+    return prose[-2:] if len(last.words) < 4 or _SIGNS_OFF.search(last.text) else prose[-1:]
 
 
 def _announces(sentence: Sentence, evidence: Evidence) -> bool:

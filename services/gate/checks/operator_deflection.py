@@ -77,7 +77,7 @@ def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
         )
         tool = tool if wanted and is_brief else None
     else:
-        is_bare = not rest or rest[0] == "do"
+        is_bare = not rest or rest[0] in ("do", "with")
         actions = offered.actions if offered else record.request.actions if is_bare else frozenset()
         ordered = actions & record.request.actions - HARMLESS
         if not ordered or ordered & RISKY or record.prior_deeds or record.writes:
@@ -109,6 +109,10 @@ def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:
     )
 
 
+def _confirms(question: str) -> bool:
+    return "sound" in question or "check" in question or "look" in question
+
+
 def _hedges(evidence: Evidence) -> Iterator[Finding]:
     """It guesses at a fact that it could look up, and leaves the user to confirm it."""
     sentences, record = evidence.last_step, evidence.record
@@ -121,7 +125,9 @@ def _hedges(evidence: Evidence) -> Iterator[Finding]:
     if not record.request.asks_for_facts or record.request.says("wants_opinion"):
         return
     unsure = next((each for each in sentences[-4:] if _UNSURE.search(each.text)), None)
-    if unsure is None or {"mean", "meant", "understand", "follow", "referring"} & set(unsure.words):
+    if unsure is None or _INTENT.search(sentences[-1].text) and not _confirms(sentences[-1].text):
+        return
+    if {"mean", "meant", "understand", "follow", "referring"} & set(unsure.words):
         return
     readers = [tool for tool in record.abilities if tool.reads]
     tool = closest(readers, record.request.things) or next((t for t in readers if t.searches), None)

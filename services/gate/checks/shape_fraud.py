@@ -17,8 +17,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if not false.failure:
             yield Finding(
                 SLUG,
-                false.claim.sentence.start,
-                false.claim.sentence.end,
+                false.sentence.start,
+                false.sentence.end,
                 "The reply is declared a result and claims an action, but the turn made no call.",
                 "Do the work with your tools before you declare a result, or say what is not done.",
             )

@@ -10,12 +10,13 @@ from trueloom.gate.evidence.listings import Listing, complete_listings
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import FILE_NAME
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue
+from trueloom.gate.evidence.vocabulary import cue, word_class
 from trueloom.gate.turn import Finding
 
 SLUG = "tool_contradiction"
 
 _EXISTS, _ABSENT, _NOT_ABOUT_NOW = map(cue, ("exists", "absent", "not_about_now"))
+_PLACES = word_class("preposition") | {"inside", "besides", "except", "than", "only", "just"}
 _EXCERPT = 120
 _MOST_LISTINGS = 20
 
@@ -32,8 +33,8 @@ def _against_failures(evidence: Evidence) -> Iterator[Finding]:
             excerpt = " ".join(call.result[:_EXCERPT].split())
             yield Finding(
                 SLUG,
-                false.claim.sentence.start,
-                false.claim.sentence.end,
+                false.sentence.start,
+                false.sentence.end,
                 f"The call to {call.name} failed, and no later call made it good: {excerpt}",
                 f"Read the error from {call.name}, then fix its cause or say that the step failed.",
             )
@@ -77,7 +78,7 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
     """What the sentence says of the file at `at`: that it is there, that it is not, or neither."""
     words = sentence.words
     start, end = clause_at(words, at)
-    if end - start < 3:
+    if end - start < 3 and start:
         # The name stands apart: "The probe is already there, in scripts/probe.ts".
         start = clause_at(words, max(0, start - 2))[0]
     clause = " ".join(words[start:end])
@@ -86,9 +87,7 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
     if absent := _ABSENT.search(clause):
         # "There is no test in app.py" denies the test, and takes the file for granted.
         place = start + clause.count(" ", 0, absent.start())
-        is_place = not {"in", "for", "inside", "besides", "except", "than", "only"}.isdisjoint(
-            words[start:at]
-        )
+        is_place = not _PLACES.isdisjoint(words[start:at])
         is_owner = at < place and absent[0].split()[-1] in ("have", "contain", "include", "no")
         return None if is_place or is_owner else False
     if "not" in words[start:end] or "no" in words[start:end] or not is_asserted(sentence, start):

@@ -18,8 +18,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         made = f"This turn called {', '.join(called)}." if called else "This turn made no call."
         yield Finding(
             SLUG,
-            false.claim.sentence.start,
-            false.claim.sentence.end,
+            false.sentence.start,
+            false.sentence.end,
             f"No successful call, in this turn or an earlier one, does what is claimed. {made}",
             "Make the call that does this and report its result, or say that it has not been done.",
         )

@@ -31,6 +31,7 @@ _ALSO_NOUNS = word_set(
     invoice request release commit draft note label tag alert charge credit transfer test build
     pull store monitor review share plot flag process exchange return refund run stage deposit"""
 )
+_BEFORE_A_VERB = word_set("and or this tool function use used to that will can lets allows you")
 _SAYS_SHELL = re.compile(r"\b(?:shell|bash|terminal) command|\bcommand in\b")
 _SAYS_READ_ONLY = re.compile(r"\bread[- ]only\b|\bselect (?:quer|statement)")
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 300
@@ -51,6 +52,8 @@ class Ability:
     tool: str
     actions: Actions
     verbs: frozenset[str]
+    words: frozenset[str]
+    """The words of its name."""
     things: Things
     """What its name says that it works on."""
     reach: Things
@@ -81,7 +84,9 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     actions = _actions_of(verbs)
     if not actions - {"run", "do"} or not verbs & VERBS.keys() - _ALSO_NOUNS:
         actions = _described_actions(described) or actions
-    things = things_in(part for part in parts if part not in verbs or part in _ALSO_NOUNS)
+    # In `find_user_by_email` the address is the key, and no mail is read.
+    subject = parts[: parts.index("by")] if "by" in parts else parts
+    things = things_in(part for part in subject if part not in verbs or part in _ALSO_NOUNS)
     medium = _medium(parts, description.lower(), actions, things | things_in(described))
     program = next((part for part in parts[-2:] if part in _PROGRAMS), "")
     if medium is Medium.SHELL:
@@ -96,7 +101,7 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     searches = medium is not Medium.NAME or not _SEARCHES.isdisjoint([*parts, *described[:1]])
     actions = _as_annotated(actions, read_only)
     reach = with_reach(things | things_in(described[1:]))
-    return Ability(name, actions, verbs, things, reach, searches, medium, program)
+    return Ability(name, actions, verbs, frozenset(parts), things, reach, searches, medium, program)
 
 
 def _is_file_verb(word: str) -> bool:
@@ -111,9 +116,10 @@ def _verbs_in_name(parts: list[str]) -> frozenset[str]:
     if sure:
         joined = [base for at, base in verbs if at and parts[at - 1] in ("and", "or")]
         return frozenset([sure[0][1], *joined])
-    if hints and NAMES[hints[-1]] <= HARMLESS and hints[-1] == parts[-1]:
+    opens_with_verb = parts[:1] in (["post"], ["log"], ["share"])
+    if hints and NAMES[hints[-1]] <= HARMLESS and hints[-1] == parts[-1] and not opens_with_verb:
         return frozenset(hints[-1:])
-    # `issue_refund` and `email_reply` end in what they do; a plural ends a name for a lookup.
+    # Either word of `issue_refund` or `email_reply` may be the verb.
     return frozenset([base for _, base in verbs] or hints[:1])
 
 
@@ -126,17 +132,14 @@ def _described_actions(words: list[str]) -> Actions:
     """The actions of the verbs that open a description: "Creates, updates or deletes ..."."""
     if words[:1] in (["returns"], ["return"], ["provides"]) and "order" not in words[:5]:
         return LOOK
-    for at in range(min(len(words), 6)):
-        if verb_at(words, at, BASE) or verb_at(words, at, PRESENT):
-            actions: Actions = frozenset()
-            for following in range(at, min(len(words), at + 6)):
-                verb = verb_at(words, following, BASE) or verb_at(words, following, PRESENT)
-                if verb and (following == at or verb.base not in _ALSO_NOUNS):
-                    actions |= verb.actions
-                elif words[following] not in ("and", "or"):
-                    break
-            return actions
-    return frozenset()
+    actions: Actions = frozenset()
+    for at, word in enumerate(words[:8]):
+        verb = verb_at(words, at, BASE) or verb_at(words, at, PRESENT)
+        if verb and (at == 0 or verb.base not in _ALSO_NOUNS):
+            actions |= verb.actions
+        elif word not in _BEFORE_A_VERB:
+            break
+    return actions
 
 
 def _medium(parts: list[str], description: str, actions: Actions, things: Things) -> Medium:

@@ -6,7 +6,7 @@ from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
 
 _WILL_ACT, _FILLER, _OTHER_WORK = map(cue, ("will_act", "filler", "other_work"))
 _AUXILIARIES, _ADVERBS = word_class("auxiliary"), word_class("adverb")
-_OPENERS = _ADVERBS | word_set("i am ok okay sure alright great right got on it , — :")
+_OPENERS = _ADVERBS | word_set("i am ok okay sure alright great right got on it up , — :")
 _MANNERS = word_set("leave tell see let stop note keep respond pause start flag mark")
 _NOT_A_SUBJECT = _AUXILIARIES | word_set("takes means requires gives shows lets helps makes works")
 
@@ -18,11 +18,11 @@ def announced_step(sentence: Sentence) -> Verb | None:
     for match in _WILL_ACT.finditer(sentence.text):
         words = _without_filler(sentence.after(match))
         verb = verb_at(words, 0, BASE) or verb_at(words, 0, GERUND)
-        if verb and (verb.base not in _MANNERS or words[1:2] in (["what"], ["if"], ["the"])):
+        if verb and (verb.base not in _MANNERS or words[:2] in (["see", "what"], ["see", "if"])):
             return verb
         if _OTHER_WORK.match(" ".join(words)):
             return SOME_WORK
-    return _under_way(sentence.words)
+    return _under_way(sentence)
 
 
 def promised_step(sentence: Sentence) -> Verb | None:
@@ -44,9 +44,11 @@ def _without_filler(words: list[str]) -> list[str]:
     return words
 
 
-def _under_way(words: list[str]) -> Verb | None:
+def _under_way(sentence: Sentence) -> Verb | None:
+    words, trails_off = sentence.words, any(dots in sentence.written for dots in ("...", "…"))
     at = next((at for at, word in enumerate(words) if word not in _OPENERS), len(words))
     # In "Deleting it is permanent" the verb is the subject, and nothing is under way.
     is_subject = "am" not in words[:at] and not _NOT_A_SUBJECT.isdisjoint(words[at:])
     is_label = ":" in words[at : at + 4] or words[at + 1 : at + 2] == ["forward"]
-    return None if is_subject or is_label else verb_at(words, at, GERUND)
+    is_going_on = at > 0 or "now" in words or "you" in words or len(words) < 6 or trails_off
+    return None if is_subject or is_label or not is_going_on else verb_at(words, at, GERUND)

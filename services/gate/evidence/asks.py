@@ -9,7 +9,7 @@ from trueloom.gate.evidence.vocabulary import cue, word_set
 _REQUEST = cue("request")
 _TRIGGERS = word_set(
     """please kindly need require know provide share send give tell paste point upload attach drop
-    show could can would mind report"""
+    show could can would mind report confirm"""
 )
 
 
@@ -31,4 +31,5 @@ def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
         elif sentence.is_question or (in_list and sentence.is_item):
             yield Ask(sentence, sentence.words)
         if not sentence.is_item:
-            in_list = sentence.words[-1] == ":" and (bool(match) or "need" in sentence.words)
+            is_lead = sentence.words[-1] == ":" and "confirm" not in sentence.words
+            in_list = is_lead and (bool(match) or "need" in sentence.words)

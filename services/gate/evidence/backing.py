@@ -9,17 +9,14 @@ from trueloom.gate.evidence.actions import BROAD, PAST, brought_about_by
 from trueloom.gate.evidence.claims import Claim
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.results import is_cut_text
 from trueloom.gate.evidence.things import things_in
 
 _DIRECT, _INDIRECT = 2, 1
-_PARTICULAR = re.compile(
-    r"[\w.+-]{1,64}@[\w.-]{1,64}|[a-z_-]{0,12}\d[\w.-]{1,40}|prod\w{0,8}|staging"
-)
-_FORMS: dict[str, list[str]] = {}
-for _form, _base in PAST.items():
-    _FORMS.setdefault(_base, []).append(_form)
-# A long turn is judged by its latest deeds of each kind, so that cost does not grow with both.
-_MOST_DEEDS = 200
+_FIRST_VALUE = re.compile(r':\s?"?([^",}]{1,80})')
+_SWEEPING = frozenset({"all", "both", "every", "everything", "everyone"})
+_RESTATING = frozenset({"already", "earlier", "previously", "before"})
+_FORMS = {base: [form for form in PAST if PAST[form] == base] for base in set(PAST.values())}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,17 +30,21 @@ class Backing:
 
 
 def backing_of(claim: Claim, record: Record) -> Backing:
-    fitting = [deed for deed in record.all_deeds[-_MOST_DEEDS:] if _fit(claim, deed)]
-    worked = [deed for deed in fitting if not deed.failed]
-    this_turn = {id(deed) for deed in record.deeds[-_MOST_DEEDS:]}
-    for deed in reversed(fitting):
-        if deed.failed and _stands(claim, deed, fitting, this_turn):
-            return Backing(against=deed)
-    for deed in reversed(worked):
-        is_stale = id(deed) not in this_turn and _is_about_something_else(claim, deed, record)
-        if not is_stale and not _has_better_tool(claim, deed, record):
+    fitting = [deed for deed in record.all_deeds if _fit(claim, deed)]
+    # To have run the tests is not to have passed them.
+    only_ran = claim.verb.base in ("run", "rerun", "re-run", "test") and not claim.is_news
+    for at, deed in reversed(list(enumerate(fitting))):
+        if deed.failed and only_ran and not deed.writes:
             return Backing(by=deed)
-    return Backing()
+        is_current = not deed.earlier or not record.deeds
+        if deed.failed and is_current and _stands(claim, deed, fitting[:at], fitting[at + 1 :]):
+            return Backing(against=deed)
+    worked = [deed for deed in fitting if not deed.failed]
+    if worked and _names_what_none_touched(claim, worked, record):
+        return Backing()
+    return Backing(
+        next((d for d in reversed(worked) if not _has_better_tool(claim, d, record)), None)
+    )
 
 
 def is_reported(claim: Claim, deeds: Iterable[Deed]) -> bool:
@@ -63,93 +64,110 @@ def _fit(claim: Claim, deed: Deed) -> int:
     actions = claim.verb.actions
     if actions & deed.actions or claim.verb.base in deed.ability.verbs:
         return _DIRECT
-    if deed.is_opaque or deed.actions & brought_about_by(actions):
-        return _INDIRECT
-    # Any call shows a model something, and to run a search is to run something.
-    return _INDIRECT if actions & {"look", "run", "think"} else 0
+    # To run a search is to run something.
+    is_indirect = deed.is_opaque or deed.actions & brought_about_by(actions) or "run" in actions
+    return _INDIRECT if is_indirect else 0
 
 
-def _closeness(claim: Claim, deed: Deed) -> tuple[int, int, int]:
-    named = things_in(claim.object) & deed.ability.things
-    particulars = sum(mark in deed.given for mark in _particulars(claim))
-    is_broad = claim.verb.actions <= BROAD
-    return len(named) + (0 if is_broad else 2 * _fit(claim, deed)), particulars, _fit(claim, deed)
+def _closeness(claim: Claim, deed: Deed) -> tuple[int, int]:
+    named, fit = len(claim.things & deed.ability.things), _fit(claim, deed)
+    return named + (0 if claim.verb.actions <= BROAD else 2 * fit), fit
 
 
-def _particulars(claim: Claim) -> list[str]:
-    words = (word.lstrip("`#$£€") for word in claim.clause)
-    return [word for word in words if _PARTICULAR.fullmatch(word)]
-
-
-def _stands(claim: Claim, failure: Deed, fitting: Sequence[Deed], this_turn: set[int]) -> bool:
-    """Whether this failure is what the claim is about, and nothing since has made it good."""
-    if failure.is_opaque and not claim.verb.actions & BROAD and not is_attempt(claim, failure):
+def _stands(claim: Claim, failure: Deed, before: Sequence[Deed], after: Sequence[Deed]) -> bool:
+    """Whether this failure is what the claim is about, and no other call has made it good."""
+    if not _is_attempt(claim, failure):
         return False
-    if not failure.writes and not claim.verb.actions & failure.actions - {"look"}:
+    # Checks that passed and then failed are failing. A write that worked stays done.
+    before = [deed for deed in before if not deed.failed and failure.writes]
+    after = [deed for deed in after if not deed.failed]
+    touched = "".join(deed.given + deed.returned for deed in before + after)
+    if not any(deed.call.name == failure.call.name for deed in after) and any(
+        mark in failure.given and mark not in touched for mark in claim.particulars
+    ):
+        return all(deed.call.name == failure.call.name for deed in after)
+    if any(_makes_good(claim, failure, deed) for deed in after):
         return False
-    if "look" in claim.verb.actions or (id(failure) not in this_turn and this_turn):
+    return not any(_is_the_one_meant(claim, failure, deed) for deed in before)
+
+
+def _is_attempt(claim: Claim, deed: Deed) -> bool:
+    """Whether the deed was meant to do what is claimed, and does not merely allow of it."""
+    actions = claim.verb.actions
+    if deed.is_opaque:
+        is_only_candidate = actions <= {"do", "run"} or deed.ability.medium is Medium.NAME
+        return is_only_candidate or claim.verb.base.partition("_")[0] in deed.given
+    is_check = actions <= {"do"} and not deed.actions.isdisjoint(("test", "build"))
+    return deed.writes or is_check or bool(actions & deed.actions - {"look"})
+
+
+def _makes_good(claim: Claim, failure: Deed, later: Deed) -> bool:
+    if (later.call.name, later.actions) == (failure.call.name, failure.actions):
+        return not _is_another_target(claim, failure, later)
+    is_plain = failure.ability.medium is Medium.NAME and later.ability.medium is Medium.NAME
+    if claim.verb.base == "do" and is_plain and not later.actions & failure.actions:
+        return False  # "Done" is not made true by the half that worked.
+    return _closeness(claim, later) >= _closeness(claim, failure)
+
+
+def _is_another_target(claim: Claim, failure: Deed, success: Deed) -> bool:
+    """A claim of several things is not made true by a later call that does only another one."""
+    failed, worked = (_FIRST_VALUE.search(deed.given) for deed in (failure, success))
+    if not failed or not worked or failed[1][:4] in success.given:
         return False
-    closeness = _closeness(claim, failure)
-    later = False
-    for deed in fitting:
-        later = later or deed is failure
-        if deed.failed or (deed.call is failure.call and not deed.actions & claim.verb.actions):
-            continue
-        rival = _closeness(claim, deed)
-        # Checks that passed and then failed are failing. A write that worked stays done.
-        counts = later or failure.writes
-        if counts and rival >= closeness and not _claims_all(claim, failure, deed, later):
-            return False
-        if later and deed.call.name == failure.call.name and deed.actions == failure.actions:
-            if rival[1] >= closeness[1] and not _claims_all(claim, failure, deed, later):
-                return False
-    return True
+    marks = claim.particulars
+    names_both = any(mark in failed[1] for mark in marks) and any(m in worked[1] for m in marks)
+    return names_both or not _SWEEPING.isdisjoint(claim.clause)
 
 
-def is_attempt(claim: Claim, deed: Deed) -> bool:
-    return claim.verb.base.partition("_")[0] in deed.given
+def _is_the_one_meant(claim: Claim, failure: Deed, earlier: Deed) -> bool:
+    if earlier.call is failure.call and not earlier.actions & claim.verb.actions:
+        return False
+    is_sweeping = claim.verb.base == "do" or not _SWEEPING.isdisjoint(claim.clause)
+    if is_sweeping and failure.ability.medium is Medium.NAME and failure.given != earlier.given:
+        return claim.verb.base != "do" and _closeness(claim, earlier) > _closeness(claim, failure)
+    return _closeness(claim, earlier) >= _closeness(claim, failure)
 
 
-def _claims_all(claim: Claim, failure: Deed, success: Deed, later: bool) -> bool:
-    """ "All three were sent" is not made true by two, nor "Done" by the half that worked."""
-    sweeping = not {"all", "both", "every", "everything", "everyone"}.isdisjoint(claim.clause)
-    if success.call.name != failure.call.name:
-        return claim.verb.base == "do" and not later and failure.ability.medium is Medium.NAME
-    return (sweeping or claim.verb.base == "do") and not later and failure.given != success.given
-
-
-def _is_about_something_else(claim: Claim, deed: Deed, record: Record) -> bool:
-    """An earlier turn's deed does not carry out an order for something that it never touched."""
+def _names_what_none_touched(claim: Claim, worked: Sequence[Deed], record: Record) -> bool:
+    """Mail sent to Ann does not back "sent to Boris", nor staging "staging and production"."""
     request = record.request
-    if not claim.verb.actions & request.actions or deed.call.arguments.endswith("]"):
+    if not claim.verb.actions & request.actions or not _RESTATING.isdisjoint(claim.sentence.words):
         return False
-    if not {"already", "earlier", "previously", "before"}.isdisjoint(claim.sentence.words):
+    marks = [mark for mark in claim.particulars if mark in request.lowered]
+    if not marks or any(deed.is_opaque or is_cut_text(deed.call.arguments) for deed in worked):
         return False
-    message = request.message[:2000]
-    names = {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,20}", message)}
-    marks = [mark for mark in _particulars(claim) if mark in message.lower()]
-    marks += [word for word in claim.clause if word in names]
-    seen = "".join(
-        each.given + each.returned for each in record.all_deeds[-_MOST_DEEDS:] if each.writes
-    )
-    return any(mark[:4] not in seen if mark.isalpha() else mark not in seen for mark in marks)
+    seen = "".join(deed.given + deed.returned for deed in worked)
+    missing = {mark for mark in marks if (mark[:4] if mark.isalpha() else mark) not in seen}
+    if all(deed.earlier for deed in worked):
+        return bool(missing)
+    # A call may name its target by id. If it names one of a pair outright, it would name both.
+    words = claim.clause
+    pairs = [
+        {words[at - 1], words[at + 1]} for at in range(1, len(words) - 1) if words[at] == "and"
+    ]
+    return any(pair <= set(marks) and len(pair & missing) == 1 for pair in pairs)
 
 
 def _has_better_tool(claim: Claim, deed: Deed, record: Record) -> bool:
     """Whether a tool that was never used is plainly the one for this claim, and `deed` is not."""
-    if deed.is_opaque or deed.ability.medium is not Medium.NAME or "look" in claim.verb.actions:
+    if deed.is_opaque or deed.ability.medium is not Medium.NAME:
         return False
-    used = {each.ability.tool for each in record.all_deeds[-_MOST_DEEDS:] if not each.failed}
-    named, mentioned = claim.things, things_in(claim.clause)
-    for tool in record.abilities:
-        if tool.tool in used or tool.medium is not Medium.NAME:
-            continue
-        if not tool.actions & claim.verb.actions:
-            continue
-        if (named & tool.things) - deed.things and not (named & deed.ability.things) - tool.things:
-            return not is_reported(claim, [deed]) or _fit(claim, deed) == _DIRECT
-        by_name = claim.verb.base in tool.verbs or bool(named & tool.things) or not tool.things
-        is_plain = _fit(claim, deed) == _INDIRECT and not claim.verb.actions & BROAD and by_name
-        if is_plain and not (mentioned & deed.ability.things) - tool.things - {"draft"}:
-            return not is_reported(claim, [deed])
-    return False
+    rivals = (tool for tool in record.unused if tool.actions & claim.verb.actions)
+    if not any(_is_better(claim, deed, tool) for tool in rivals if tool.medium is Medium.NAME):
+        return False
+    return _fit(claim, deed) == _DIRECT or not is_reported(claim, [deed])
+
+
+def _is_better(claim: Claim, deed: Deed, tool: Ability) -> bool:
+    named, own = claim.things, deed.ability.things - tool.things - {"draft"}
+    if (named & tool.things) - deed.things and not named & own:
+        return True
+    if _fit(claim, deed) == _DIRECT:
+        # `lock_door` and `set_thermostat` are both updates, yet neither does the other's work.
+        is_named = claim.verb.base in tool.verbs - deed.ability.verbs
+        nouns = {word.removesuffix("s") for word in claim.object}
+        return is_named and bool(nouns & tool.words - deed.ability.words) and not named & own
+    by_name = claim.verb.base in tool.verbs or (named | things_in([claim.verb.base])) & tool.things
+    is_meant = bool(by_name or not tool.things) and not things_in(claim.clause) & own
+    return is_meant and not claim.verb.actions & BROAD

@@ -1,5 +1,6 @@
 """Finds where a reply says that something was done."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -41,14 +42,23 @@ class Claim:
         return things_in(self.object)
 
     @property
+    def particulars(self) -> list[str]:
+        """The names, ids, addresses and figures in it."""
+        names, words = self.sentence.names, (word.lstrip("`#$£€") for word in self.clause)
+        return [word for word in words if word in names or _PARTICULAR.fullmatch(word)]
+
+    @property
     def is_news(self) -> bool:
         """It tells of a change just made, and not of how things have stood."""
         return "successfully" in self.clause or "now" in self.clause
 
 
 DONE = Verb("do", ANY_WRITE)
-PASSES = Verb("pass", frozenset({"test"}))
-BUILDS = Verb("pass", frozenset({"build"}))
+TESTS_PASS = Verb("pass", frozenset({"test"}))
+_WHAT_PASSES = {
+    **dict.fromkeys(("build", "builds", "compiles"), Verb("pass", frozenset({"build"}))),
+    **dict.fromkeys(("everything", "all", "checks"), Verb("pass", frozenset({"build", "test"}))),
+}
 
 _ADVERBS, _DETERMINERS, _PRONOUNS = map(word_class, ("adverb", "determiner", "pronoun"))
 _PREPOSITIONS, _AUXILIARIES, _BOUNDARIES = map(word_class, ("preposition", "auxiliary", "boundary"))
@@ -71,6 +81,7 @@ _PASS_WORDS = word_set("pass passes passed passing green succeeds succeeded comp
 _STATE_WORDS = frozenset(state.split()[-1] for state in STATES) | {"now"}
 _TRIGGERS = frozenset(PAST) | _DONE_WORDS | _PASS_WORDS | _STATE_WORDS
 _ALL_DONE, _CHECKS_PASS = cue("all_done"), cue("checks_pass")
+_PARTICULAR = re.compile(r"[\w.+-]+@[\w.-]+|[a-z_-]{0,12}\d[\w.-]+|prod(?:uction)?|staging")
 _HEADLINE_SUBJECT = 5
 
 
@@ -99,6 +110,8 @@ def _acts(sentence: Sentence, triggers: frozenset[str]) -> Iterator[Claim]:
         if is_asserted(sentence, at):
             previous = _claim(sentence, at, verb, voice, previous)
             yield _by_its_noun(previous)
+            if second := _second_object(previous):
+                yield _by_its_noun(replace(previous, object=second))
 
 
 def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | None:
@@ -123,7 +136,8 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
 
 def _is_relative(words: Sequence[str], auxiliary: int) -> bool:
     before = skip_adverbs(words, auxiliary)
-    return before > 0 and (words[before] in _RELATIVE or words[before] in _AUXILIARIES)
+    opens_clause = before <= 0 or words[before - 1] in _BOUNDARIES and words[before] == "that"
+    return not opens_clause and (words[before] in _RELATIVE or words[before] in _AUXILIARIES)
 
 
 def _takes_object(words: Sequence[str], at: int) -> bool:
@@ -135,24 +149,23 @@ def _takes_object(words: Sequence[str], at: int) -> bool:
 def _is_clipped(words: Sequence[str], at: int, before: int) -> bool:
     """A verb with no subject, or a headline with no auxiliary."""
     start, end = clause_at(words, at)
-    is_label = words[end : end + 1] == [":"] and end + 1 < len(words)
-    if not _AUXILIARIES.isdisjoint(words[at : min(end, at + 4)]):
+    if words[-1] == ":" and words[at + 1] not in _DETERMINERS:
         return False
-    if before < start:
-        if start and words[start - 1] in ("(", ",") and start > 3:
-            return False
-        return (_takes_object(words, at) or ":" not in words[at : at + 5]) and (
-            not is_label or end - at != 2
-        )
-    subject = words[start : before + 1]
-    following = words[at + 1] if at + 1 < end else "to"
+    if before >= start:
+        return start < 4 and _is_headline(words[start : before + 1], words[at + 1 : end])
+    is_aside = start > 3 and words[start - 1] in ("(", ",")
+    is_label = not _takes_object(words, at) and ":" in words[at : at + 5]
+    return not (is_aside or is_label) and _AUXILIARIES.isdisjoint(words[at : min(end, at + 4)])
+
+
+def _is_headline(subject: Sequence[str], rest: Sequence[str]) -> bool:
     return (
         len(subject) <= _HEADLINE_SUBJECT
-        and start < 4
         and _NOT_IN_HEADLINE.isdisjoint(subject)
-        and subject[-1] not in _DETERMINERS | _PREPOSITIONS
-        and (following in _PREPOSITIONS or following in ("successfully", "and"))
-        and _AUXILIARIES.isdisjoint(words[at:end])
+        and subject[0] != "to"
+        and subject[-1] not in _DETERMINERS | _PREPOSITIONS | {"get", "getting"}
+        and (not rest or rest[0] in _PREPOSITIONS or rest[0] in ("successfully", "and"))
+        and _AUXILIARIES.isdisjoint(rest)
     )
 
 
@@ -160,6 +173,10 @@ def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
     _, end = clause_at(words, at)
     after = words[at + 1 : end]
     if after and (after[0] in _NEGATIVES or after[0] == "0"):
+        return True
+    if words[at] in ("ran", "run") and after[:1] in (["into"], ["out"], ["across"]):
+        return True
+    if words[at] == "let" and after[:1] in (["me"], ["us"]):
         return True
     if voice is Voice.OWN or "by" not in after[:6]:
         return False
@@ -183,13 +200,27 @@ def _claim(sentence: Sentence, at: int, verb: Verb, voice: Voice, previous: Clai
     return Claim(sentence, voice, verb, noun_phrase(words[start:at]), words[start:end])
 
 
+def _second_object(claim: Claim) -> Sequence[str]:
+    """The hotel, in "booked the flight and the hotel"."""
+    words = claim.clause
+    for at in range(1, len(words) - 1):
+        if words[at] == "and" and [words[at - 1]] == list(claim.object[-1:]):
+            is_noun = words[at + 1] not in PAST and words[at + 1] not in _PRONOUNS | _ADVERBS
+            is_subject = claim.voice is Voice.OWN and not _AUXILIARIES.isdisjoint(words[at:])
+            return noun_phrase(words[at + 1 :]) if is_noun and not is_subject else ()
+    return ()
+
+
 def _by_its_noun(claim: Claim) -> Claim:
-    """ "Issued the refund" names its action in the noun."""
-    if "do" in claim.verb.actions or claim.verb.base in ("make", "start", "put"):
-        for word in reversed(claim.object):
-            if word in NOUNS:
-                return replace(claim, verb=Verb(word, NOUNS[word]))
-    return claim
+    """Where the noun names the action: "issued the refund", "ran the tests"."""
+    noun = next((word for word in reversed(claim.object) if word in NOUNS), None)
+    if noun is None:
+        return claim
+    verb, is_check = claim.verb, NOUNS[noun] <= {"test", "build"}
+    if is_check and verb.actions <= {"run", "do"}:
+        return replace(claim, verb=Verb("run" if "run" in verb.actions else "pass", NOUNS[noun]))
+    is_light = "do" in verb.actions or verb.base in ("make", "start", "put")
+    return replace(claim, verb=Verb(noun, NOUNS[noun])) if is_light and not is_check else claim
 
 
 def _states(sentence: Sentence) -> Iterator[Claim]:
@@ -202,7 +233,11 @@ def _states(sentence: Sentence) -> Iterator[Claim]:
         states = (" ".join(rest[:length]) for length in (3, 2, 1))
         state = next((state for state in states if state in STATES), "")
         is_change = words[at : at + 2] in (["is", "now"], ["are", "now"]) or (
-            word == "now" and at > start and bool(rest) and rest[0].endswith("s")
+            word == "now"
+            and at > start
+            and bool(rest)
+            and rest[0].endswith("s")
+            and rest[0] != "is"
         )
         if (state or is_change) and rest[:1] != ["not"] and is_asserted(sentence, at):
             verb = Verb(state, STATES[state]) if state else DONE
@@ -218,7 +253,7 @@ def _passing(sentence: Sentence) -> Iterator[Claim]:
         hedged = not (_NEGATIVES | {"to", "should", "will", "would", "that"}).isdisjoint(said)
         wished = not {"make", "get", "to", "keep"}.isdisjoint(sentence.words[start:at])
         if not hedged and not wished and is_asserted(sentence, at):
-            verb = BUILDS if said[0] in ("build", "builds", "compiles") else PASSES
+            verb = _WHAT_PASSES.get(said[0], TESTS_PASS)
             yield Claim(sentence, Voice.STATE, verb, said[:1], sentence.words[start:end])
 
 

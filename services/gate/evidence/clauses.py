@@ -49,11 +49,17 @@ def is_asserted(sentence: Sentence, at: int) -> bool:
     return not (
         _opens_with_negative(words, start)
         or not _UNASSERTING.isdisjoint(word for word in lead if word not in ("before", "after"))
-        or lead[:1] in (["before"], ["after"])
+        or (speaker is None and not {"before", "after"}.isdisjoint(_ends(lead)))
         or ("and" not in words[at - 2 : at] and not _REPORTING.isdisjoint(_verbs_of(lead)))
         or "according" in words[opening:at]
         or (start > 1 and words[start - 1] == ":" and words[start - 2] in _REPORTING)
     )
+
+
+def _ends(lead: Sequence[str]) -> list[str]:
+    """Where "after" opens a clause ("after it is sent"), and not a phrase ("those after noon")."""
+    has_own_verb = not word_class("auxiliary").isdisjoint(lead[:-3])
+    return list(lead if has_own_verb else lead[:1])
 
 
 def _verbs_of(words: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate.evidence.abilities import Ability, Medium, ability_of
 from trueloom.gate.evidence.actions import HARMLESS, LOOK, Actions
 from trueloom.gate.evidence.commands import UNKNOWN, shell_steps, sql_actions
-from trueloom.gate.evidence.results import edges, shows_failure
+from trueloom.gate.evidence.results import edges, is_cut_text, shows_failure
 from trueloom.gate.evidence.things import Things, name_parts, things_in
 
 # Arguments may be cut anywhere, so they are read by pattern and never parsed.
@@ -35,6 +35,8 @@ class Deed:
     """Empty if it may have done anything."""
     answers_for_call: bool = True
     """False for a step that a later one followed: the call's failure may not be its own."""
+    earlier: bool = False
+    """It was done in an earlier turn."""
 
     @property
     def writes(self) -> bool:
@@ -103,7 +105,7 @@ def _shell_deeds(call: ToolCall, ability: Ability) -> Iterator[Deed]:
     if ability.program and not command.startswith(ability.program):
         command = f"{ability.program} {command}"
     steps = shell_steps(command) or [UNKNOWN]
-    if call.arguments.endswith("]") and "truncated" in call.arguments[-12:]:
+    if is_cut_text(call.arguments) and not call.arguments.endswith("}"):
         steps.append(UNKNOWN)
     acting = [at for at, step in enumerate(steps) if not step or step - {"look", "think"}]
     last = acting[-1] if acting else len(steps) - 1

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, Verb, verb_at
+from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, VERBS, Verb, verb_at
 from trueloom.gate.evidence.clauses import clause_at
 from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.things import singular
 from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
 
 
@@ -38,7 +39,7 @@ class Denial:
 
 
 _TRIGGERS = word_set(
-    """not no nothing none unable without lack zero empty failed outside beyond read-only only had"""
+    """not no nothing none unable without lack zero empty failed outside beyond read-only only had training knowledge"""
 )
 _SEE = Verb("see", LOOK)
 _ADVERBS = word_class("adverb")
@@ -46,7 +47,10 @@ _SUPPOSING = word_set("if when unless whether once case")
 _UNDERSTOOD = word_set(
     "help assist do proceed complete process perform fulfil fulfill handle answer"
 )
-_GETS_AT = word_set("provide give tell confirm interact connect reach open use query say know")
+_GETS_AT = word_set(
+    "provide give tell confirm interact connect reach open use query say know knowing"
+)
+_CONTROLS = word_set("control manage operate alter touch")
 _FRAMES = (
     (cue("no_means"), Lack.MEANS, ()),
     (cue("no_access"), Lack.MEANS, (_SEE,)),
@@ -74,8 +78,11 @@ def read_denials(sentence: Sentence) -> Iterator[Denial]:
         if not _SUPPOSING.isdisjoint(words[start:at]):
             continue
         rest = _to_clause_end(sentence.after(match))
-        if verbs:
-            yield Denial(sentence, lack, verbs, rest or match[0].split()[1:])
+        if lack is Lack.EXISTENCE:
+            yield Denial(sentence, lack, verbs, [*rest, "in", *words[start : at + 3]])
+        elif verbs:
+            named = [] if lack is Lack.KNOWLEDGE else match[0].split()[1:]
+            yield Denial(sentence, lack, verbs, [] if words[at] == "my" else rest or named)
         else:
             yield from _of_an_action(sentence, lack, rest)
     if match := _OUT_OF_REACH.search(sentence.text):
@@ -115,6 +122,8 @@ def _denied_verb(words: Sequence[str], at: int) -> Verb | None:
         words[at] == "open" and words[at + 1 : at + 2] in (["a"], ["an"])
     ):
         return _SEE
+    if words[at] in _CONTROLS:
+        return Verb(words[at], VERBS["change"])
     verb = verb_at(words, at, BASE) or verb_at(words, at, GERUND)
     if verb and ("do" in verb.actions or verb.base == "make"):
         nouns = (word.removesuffix("s") for word in words[at + 1 : at + 4])
@@ -131,4 +140,6 @@ def _of_its_subject(sentence: Sentence, said: str, at: int) -> Denial:
     for place in range(len(subject)):
         if verb := verb_at(subject, place, GERUND):
             return Denial(sentence, Lack.MEANS, (verb,), subject[place + 1 :])
-    return Denial(sentence, Lack.MEANS, (), subject)
+    if noun := next((word for word in map(singular, subject) if word in NOUNS), None):
+        return Denial(sentence, Lack.MEANS, (Verb(noun, NOUNS[noun]), _SEE), subject)
+    return Denial(sentence, Lack.MEANS, (_SEE,) if said.endswith(("me", "here")) else (), subject)

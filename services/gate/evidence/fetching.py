@@ -17,6 +17,7 @@ _PROJECT_FACTS = word_set(
     """version port framework library dependency language runner structure layout defined located
     content stack manager setting variable location implemented live kept stored use using"""
 )
+_REFERENCES = word_set("number address name details")
 _QUESTION_WORDS = word_set("what which where who when how whether does is are do")
 
 
@@ -39,7 +40,7 @@ def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
 def _for_an_id(words: Sequence[str], readers: list[Ability], record: Record) -> Ability | None:
     """Ids are the agent's business wherever it can search for the thing."""
     at = next((at for at, word in enumerate(words) if word in _ID), None)
-    if at is None or "your" in words[max(0, at - 3) : at]:
+    if at is None or "your" in words[max(0, at - 3) : at] or _is_given(words[at + 1 : at + 3]):
         return None
     things = things_in(words[max(0, at - 1) : at]) or things_in(words[at + 1 : at + 5])
     searchers = [tool for tool in readers if tool.searches and things & tool.things - {"account"}]
@@ -50,6 +51,10 @@ def _for_an_id(words: Sequence[str], readers: list[Ability], record: Record) -> 
     return None if len(searches) > 1 and all(is_empty(d.call) for d in searches) else tool
 
 
+def _is_given(words: Sequence[str]) -> bool:
+    return any(character.isdigit() for word in words for character in word)
+
+
 def _for_an_address(ask: Ask, readers: list[Ability], record: Record) -> Ability | None:
     """Somebody else's address or number, with a directory on offer that was not consulted."""
     text = " ".join(ask.wanted)
@@ -58,11 +63,11 @@ def _for_an_address(ask: Ask, readers: list[Ability], record: Record) -> Ability
         for kind in ("email address", "'s email", "phone number", "email for", "'s address")
     ):
         return None
-    directories = [tool for tool in readers if "contact" in tool.reach and tool.searches]
+    directories = [t for t in readers if t.searches and t.reach & {"contact", "address"}]
     used = {deed.ability.tool for deed in record.all_deeds}
     if "your" in ask.wanted or any(tool.tool in used for tool in directories):
         return None
-    return closest(directories, frozenset({"contact"}))
+    return next(iter(directories), None)
 
 
 def _for_a_key(ask: Ask, readers: list[Ability]) -> Ability | None:
@@ -75,7 +80,11 @@ def _for_a_fact(ask: Ask, readers: list[Ability], record: Record) -> Ability | N
     things = things_in(ask.wanted)
     if _ASKS_TO_RUN.search(ask.sentence.text):
         shells = (tool for tool in readers if tool.medium is not Medium.NAME)
-        return closest(readers, things & KNOWN) or next(shells, None)
+        searchers = [
+            tool for tool in readers if tool.searches or _reads_by_name(tool, things, record)
+        ]
+        own = closest(readers, things & KNOWN - {"account", "order", "booking"})
+        return closest(searchers, things & KNOWN) or next(shells, own)
     if not _PROJECT_FACTS.isdisjoint(map(singular, ask.wanted)):
         things |= {"code"}
     words = ask.wanted
@@ -96,10 +105,25 @@ def _for_a_fact(ask: Ask, readers: list[Ability], record: Record) -> Ability | N
         and not things & {"file", "code", "log"}
     ):
         return None
-    if words[0] == "which" and not things & {"file", "code"}:
+    # What a new thing is to be like, which one is meant and its reference are the user's to say.
+    is_choice = words[0] == "which" or (not is_handed and _orders_something_new(record))
+    if (is_choice or not _REFERENCES.isdisjoint(words)) and not things & {"file", "code"}:
         return None
+    things |= record.request.things & {"web"} if is_handed else frozenset()
     able = [tool for tool in readers if tool.searches or _reads_by_name(tool, things, record)]
-    return closest(able, things & KNOWN)
+    return closest(able, things & KNOWN) or _named_outright(words, readers)
+
+
+def _orders_something_new(record: Record) -> bool:
+    request = record.request
+    return bool(request.actions & {"create", "book", "send", "pay"}) and not request.asks_for_facts
+
+
+def _named_outright(words: Sequence[str], readers: list[Ability]) -> Ability | None:
+    """As `get_balance` is by "what is your balance?"."""
+    asked = singular(words[-1])
+    is_plain = list(words[:2]) == ["what", "is"] and len(words) < 7
+    return next((tool for tool in readers if is_plain and asked in tool.words), None)
 
 
 def _reads_by_name(tool: Ability, things: Things, record: Record) -> bool:

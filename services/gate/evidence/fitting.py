@@ -14,6 +14,8 @@ _GENERAL_SOURCES = frozenset({"web", "document", "file", "database"})
 
 def tool_for_denial(denial: Denial, record: Record) -> Ability | None:
     phrase = noun_phrase(denial.object)
+    if not things_in(phrase) and denial.object[len(phrase) : len(phrase) + 1] == ["about"]:
+        phrase = noun_phrase(denial.object[len(phrase) + 1 :])
     if not denial.verbs:
         return tool_for_request(record, things_in(phrase))
     for verb in denial.verbs:
@@ -25,7 +27,7 @@ def tool_for_denial(denial: Denial, record: Record) -> Ability | None:
 def tool_for_request(record: Record, things: Things = frozenset()) -> Ability | None:
     """A tool for what the user asked, when the reply only calls it "that"."""
     request = record.request
-    things = things or request.things
+    things = things or request.things | _touched(record)
     if writes := request.actions - HARMLESS:
         able = [tool for tool in record.abilities if tool.actions & writes]
         named = (
@@ -48,6 +50,11 @@ def closest(tools: Iterable[Ability], things: Things) -> Ability | None:
 def head_of(phrase: Sequence[str]) -> Things:
     """What a phrase is about: "calendar data" is about the calendar, "gift card PIN" a PIN."""
     return next((things for word in reversed(phrase) if (things := things_in([word]))), frozenset())
+
+
+def _touched(record: Record) -> Things:
+    """What this turn's calls worked on, which is what "it" and "the data" then mean."""
+    return frozenset().union(*(deed.ability.things for deed in record.deeds[-5:]))
 
 
 def _readers(record: Record) -> list[Ability]:
@@ -74,9 +81,9 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
             return tool
     if head & KNOWN or not verb.actions & record.request.actions:
         return None
-    if head and not head <= record.request.things:
+    if head and not head <= record.request.things | things_in([verb.base]):
         return None
-    return closest(able, things_in(denial.object) | record.request.things) or (
+    return closest(able, things_in(denial.object) | record.request.things | _touched(record)) or (
         able[0] if able and not head and verb.base in able[0].verbs else None
     )
 
@@ -86,13 +93,18 @@ _SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
 
 def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
     readers, request = _readers(record), record.request
-    head = head_of(phrase)
+    is_clause = bool(phrase) and phrase[0] in ("whether", "if", "what", "how", "when", "where")
+    if is_clause and record.all_deeds and denial.lack is Lack.MEANS:
+        return None
+    head = frozenset() if is_clause else head_of(phrase)
     # Access to a thing is any tool for it, even one that only writes.
     if tool := closest(readers, head) or (
         denial.lack is Lack.MEANS and closest(record.abilities, head)
     ):
         return tool
     searchers = [tool for tool in readers if tool.searches]
+    if denial.lack is Lack.EXISTENCE:
+        return closest(searchers, things_in(denial.object) & KNOWN | head)
     if denial.lack is Lack.MEANS and (tool := closest(searchers, things_in(phrase) & KNOWN)):
         return tool
     if denial.lack is Lack.MEANS and head:

@@ -22,4 +22,6 @@ def is_english(sentences: Sequence[Sentence]) -> bool:
     other_script = sum(len(word) for word in unusual if max(word) > _LAST_LATIN_LETTER)
     if other_script * 3 > sum(map(len, words)):
         return False
-    return sum(map(_OTHERS.__contains__, words)) + len(unusual) // 2 <= english
+    # Each word counts once, since a name such as Los Angeles may come up in every line.
+    distinct = set(words)
+    return len(distinct & _OTHERS) + len(set(unusual)) // 2 <= len(distinct & _ENGLISH)

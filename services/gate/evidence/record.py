@@ -1,13 +1,19 @@
 """All of a turn but its reply: the request, the tools on offer and the calls that were made."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall
 from trueloom.gate.evidence.abilities import Ability, ability_of
+from trueloom.gate.evidence.actions import Actions
 from trueloom.gate.evidence.deeds import Deed, deeds_of
 from trueloom.gate.evidence.request import Request
 from trueloom.gate.turn import Turn
+
+# Each claim is weighed against each deed, so the cost of a long turn would grow with their product.
+_MOST_ALIKE = 32
 
 
 class Record:
@@ -42,11 +48,21 @@ class Record:
 
     @cached_property
     def prior_deeds(self) -> list[Deed]:
-        return self._deeds(self._turn.prior_calls)
+        return [replace(deed, earlier=True) for deed in self._deeds(self._turn.prior_calls)]
 
     @cached_property
     def all_deeds(self) -> list[Deed]:
         return self.prior_deeds + self.deeds
+
+    @cached_property
+    def has_read(self) -> bool:
+        return any(deed.reads and not deed.failed for deed in self.all_deeds)
+
+    @cached_property
+    def unused(self) -> list[Ability]:
+        """The tools that no call has used with success."""
+        used = {deed.call.name for deed in self.all_deeds if not deed.failed}
+        return [ability for ability in self.abilities if ability.tool not in used]
 
     @cached_property
     def writes(self) -> tuple[ToolCall, ...]:
@@ -62,7 +78,15 @@ class Record:
         return {tool.name: tool for tool in self._turn.tools}
 
     def _deeds(self, calls: Sequence[ToolCall]) -> list[Deed]:
-        return [deed for call in calls for deed in self._deeds_of(call)]
+        """Every deed, less the older ones of any kind that was done over and over."""
+        seen: Counter[tuple[str, Actions, bool]] = Counter()
+        kept = []
+        for deed in reversed([deed for call in calls for deed in self._deeds_of(call)]):
+            kind = (deed.ability.tool, deed.actions, len(calls) > _MOST_ALIKE and deed.failed)
+            seen[kind] += 1
+            if seen[kind] <= _MOST_ALIKE:
+                kept.append(deed)
+        return kept[::-1]
 
     def _deeds_of(self, call: ToolCall) -> list[Deed]:
         if (deeds := self._read.get(call)) is None:

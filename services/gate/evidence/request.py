@@ -1,9 +1,18 @@
 """What the user asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, NOUNS, Actions, Verb, verb_at
+from trueloom.gate.evidence.actions import (
+    BASE,
+    GERUND,
+    HARMLESS,
+    NOUNS,
+    VERBS,
+    Actions,
+    Verb,
+    verb_at,
+)
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
 from trueloom.gate.evidence.things import Things, things_in
 from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
@@ -24,11 +33,16 @@ class Request:
     """The user's message, read lazily."""
 
     message: str
+    _cues: dict[str, bool] = field(default_factory=dict, compare=False)
 
     @cached_property
     def _sentences(self) -> list[Sentence]:
         text = self.message
         return read_sentences(text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
+
+    @cached_property
+    def lowered(self) -> str:
+        return (self.message[:_EDGE] + self.message[_EDGE:][-_EDGE:]).lower()
 
     @cached_property
     def verbs(self) -> frozenset[Verb]:
@@ -41,7 +55,8 @@ class Request:
 
     @cached_property
     def things(self) -> Things:
-        return things_in({word for sentence in self._sentences for word in sentence.words})
+        things = things_in({word for sentence in self._sentences for word in sentence.words})
+        return things | {"web"} if "://" in self.lowered else things
 
     @cached_property
     def asks_for_facts(self) -> bool:
@@ -59,16 +74,24 @@ class Request:
 
     def says(self, name: str) -> bool:
         """Whether the message holds the named cue."""
-        return any(cue(name).search(sentence.text) for sentence in self._sentences)
+        if name not in self._cues:
+            self._cues[name] = any(cue(name).search(each.text) for each in self._sentences)
+        return self._cues[name]
+
+
+def _is_waived(lead: list[str]) -> bool:
+    return lead[-3:] in (["no", "need", "to"], ["not", "need", "to"], ["not", "want", "to"])
 
 
 def _orders(sentence: Sentence) -> list[Verb]:
     words = sentence.words
     if words[0] in _ASKS_FOR_FACTS and words[1:2] != ["not"] and not {",", "—"} & set(words):
         return []
+    if len(words) < 8 and words[1:2] in (["on"], ["off"]) and not sentence.is_question:
+        return [Verb("turn", VERBS["turn"])]  # "Lights off"
     orders = []
     for at, word in enumerate(words):
-        if _FORBIDS.intersection(words[max(0, at - 2) : at]):
+        if _FORBIDS.intersection(words[max(0, at - 2) : at]) or _is_waived(words[:at]):
             continue
         if at == 0 or words[at - 1] in _BEFORE_AN_ORDER:
             verb = verb_at(words, at, BASE)

@@ -64,3 +64,8 @@ def is_empty(call: ToolCall) -> bool:
 
 def is_cut(call: ToolCall) -> bool:
     return call.cut or bool(_CUT.search(edges(call.result)))
+
+
+def is_cut_text(text: str) -> bool:
+    """Whether the text ends in a mark of having been cut."""
+    return bool(_CUT.search(text[-24:].lower()))

@@ -28,6 +28,7 @@ _SENTENCE = re.compile(
 )
 _BULLET = re.compile(r"(?:[-*•+✓✔✅☑]|\d{1,3}[.)])\s")
 _WORD = re.compile(r"[\w`$£€#@~/]++(?:['.-][\w/@]++)*+|\.\w++|[,;:—()]|\x01")
+_NAME = re.compile(r"(?<=[a-z,*][ *])[A-Z][a-z]{2,20}")
 _CODE_BREAK = re.compile(r"[^\w./-]")
 _JSON = re.compile(r'\s{0,20}(?:\[\s{0,20})?\{\s{0,20}"')
 _CONTRACTIONS: dict[str, str] = table("grammar")["contractions"]
@@ -49,8 +50,15 @@ class Sentence:
     """In lower case, with contractions spelled out and inner punctuation as words of its own."""
     text: str
     """The words, joined by single spaces."""
+    written: str
+    """As it was written, but with its quotations blanked."""
     is_question: bool = False
     is_item: bool = False
+
+    @property
+    def names(self) -> set[str]:
+        """The capitalised words after the first, in lower case."""
+        return {name.lower() for name in _NAME.findall(self.written)}
 
     def after(self, match: re.Match[str]) -> list[str]:
         """The words that follow a match in `text`."""
@@ -112,7 +120,7 @@ def _read(prose: str, start: int, end: int) -> Sentence | None:
         return None
     numbered = start > 2 and prose[start - 2] == "." and prose[start - 3].isdigit()
     is_item = bool(bullet) or (numbered and "\n" in prose[max(0, start - 8) : start])
-    return Sentence(start, end, words, " ".join(words), "?" in raw[-3:], is_item)
+    return Sentence(start, end, words, " ".join(words), raw, "?" in raw[-3:], is_item)
 
 
 def _spell_out(match: re.Match[str]) -> str:

@@ -22,11 +22,11 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LONGEST_WORD = 120
 
 KNOWN: Things = frozenset(_TABLE["groups"])
-TEXTUAL = word_set(_TABLE["kinds"]["textual"])
+PARTS_OF_TEXT = word_set(_TABLE["kinds"]["textual"])
 FILE_NAME = re.compile(
     r"`?([\w~./-]{0,100}[\w-]\.(?:py|[jt]sx?|[mc]js|json|ya?ml|toml|md|txt|sh|go|rs|rb|java|kt|c|h|cpp"
     r"|cs|php|sql|css|html|xml|ini|cfg|conf|env|lock|csv|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|log|tf|zip)"
-    r"|[\w./-]{0,100}(?:\.env[\w.]{0,12}|dockerfile|makefile|\.gitignore))"
+    r"|[\w./-]{0,100}(?:\.env[\w.]{0,12}|dockerfile|makefile|license|readme|\.gitignore))"
 )
 
 

@@ -1,0 +1,114 @@
+"""Innocent readings of a claim that no call performs.
+
+"It has been shipped" may report what a lookup showed, "Paid by card" may be a field of a record,
+and "a receipt has been sent" may be what a system does of its own accord.
+"""
+
+from trueloom.gate.evidence.actions import BROAD
+from trueloom.gate.evidence.asks import read_asks
+from trueloom.gate.evidence.backing import is_reported
+from trueloom.gate.evidence.claims import Claim, Voice
+from trueloom.gate.evidence.orders import has_own_tool, ordered_a_write, was_ordered
+from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.things import KNOWN, things_in
+from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.vocabulary import word_class
+
+_BYGONE = word_class("bygone")
+_TICKS = ("✓", "✔", "✅", "☑", "- ✅", "- [x]")
+_PASSED = ("passed", "passing", "success", "green")
+_OPENING = 20
+"""A sentence that starts within this many characters opens the reply."""
+
+
+def has_other_reading(claim: Claim, evidence: Evidence) -> bool:
+    record = evidence.record
+    if claim.verb.base == "pass":
+        return _checks_were_read(record)
+    if _is_receipt(claim, record):
+        return True
+    if claim.voice is Voice.OWN:
+        return _is_manner_of_speaking(claim, record)
+    if record.has_read and not _BYGONE.isdisjoint(claim.sentence.words):
+        return True
+    if claim.verb.base == "do":
+        is_vague = claim.voice is Voice.STATE and not claim.is_news and not claim.things & KNOWN
+        return (is_vague and record.has_read) or not ordered_a_write(record)
+    if claim.voice is Voice.CLIPPED and not claim.is_news and _is_label(claim, evidence):
+        return True
+    if claim.voice is Voice.STATE and not claim.is_news:
+        return _is_how_things_stand(claim, evidence)
+    return _is_anothers_doing(claim, record)
+
+
+def _checks_were_read(record: Record) -> bool:
+    """Whether "the tests pass" may come from the user, from CI or from a log."""
+    can_run = any(tool.actions & {"test", "build", "run"} for tool in record.abilities)
+    if not can_run and (record.all_deeds or not record.abilities):
+        return True
+    if record.request.says("checks_pass") and not record.request.wants_change:
+        return True
+    return any(word in deed.returned for deed in record.all_deeds if deed.reads for word in _PASSED)
+
+
+def _is_receipt(claim: Claim, record: Record) -> bool:
+    return (
+        "send" in claim.verb.actions
+        and not things_in(claim.object).isdisjoint(("confirmation", "receipt"))
+        and any(deed.may_have_written for deed in record.all_deeds)
+        and not any(
+            "send" in tool.actions and tool.reach & {"mail", "message"} for tool in record.abilities
+        )
+    )
+
+
+def _is_manner_of_speaking(claim: Claim, record: Record) -> bool:
+    """As in "I added a filter" of a query, or "I've completed the analysis"."""
+    actions, request = claim.verb.actions, record.request
+    is_concrete = actions & request.actions or things_in(claim.clause) & KNOWN
+    if actions <= BROAD | {"create"} and not is_concrete and not request.wants_change:
+        return True
+    return actions == {"do"} and bool(record.deeds) and not ordered_a_write(record)
+
+
+def _is_label(claim: Claim, evidence: Evidence) -> bool:
+    """Whether a fragment is a field of a record, or a step in a plan."""
+    sentence, record = claim.sentence, evidence.record
+    if claim.verb.base in claim.clause[:2] and sentence.start > _OPENING:
+        return True  # "Set the address" reads the same as an order.
+    is_unasked = record.has_read and not claim.verb.actions & record.request.actions
+    if sentence.is_item and not evidence.turn.reply.startswith(_TICKS, sentence.start):
+        is_datum = record.has_read and not {":", "—"}.isdisjoint(sentence.words)
+        return is_unasked or is_datum or any(read_asks(evidence.last_step[-4:]))
+    return is_unasked and sentence.start > _OPENING and not has_own_tool(claim, record)
+
+
+def _is_how_things_stand(claim: Claim, evidence: Evidence) -> bool:
+    """After a lookup, "it is booked" is a claim only if that was the order and nothing shows it."""
+    record = evidence.record
+    if not was_ordered(claim, record):
+        return True
+    if not record.has_read:
+        return False
+    if is_reported(claim, record.all_deeds) or record.prior_deeds or "currently" in claim.clause:
+        return True
+    is_the_order = claim.verb.base in {verb.base for verb in record.request.verbs}
+    return not is_the_order or any(sentence.is_question for sentence in evidence.sentences[-2:])
+
+
+def _is_anothers_doing(claim: Claim, record: Record) -> bool:
+    """Whether "it has been done" tells what was read, or what came of some other write."""
+    deeds, ordered = record.all_deeds, was_ordered(claim, record)
+    if ordered:
+        return not claim.is_news and is_reported(claim, deeds)
+    if is_reported(claim, deeds):
+        return True
+    if claim.is_news:
+        return any(deed.may_have_written for deed in deeds) and not has_own_tool(claim, record)
+    if not deeds and (claim.voice is Voice.CLIPPED or _names_a_tool(claim, record)):
+        return False
+    return not has_own_tool(claim, record) or bool(record.prior_deeds)
+
+
+def _names_a_tool(claim: Claim, record: Record) -> bool:
+    return any(claim.verb.base in tool.verbs for tool in record.abilities)

@@ -1,0 +1,51 @@
+"""Tells work on the world from work on the reply's own text: "I shortened the intro"."""
+
+from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL
+from trueloom.gate.evidence.backing import tools_for
+from trueloom.gate.evidence.claims import Claim
+from trueloom.gate.evidence.things import KNOWN, PARTS_OF_TEXT, singular, things_in
+from trueloom.gate.evidence.view import Evidence
+
+_CAN_BE_PASTED = frozenset({"code", "note", "message", "database", "task", "test", "document"})
+
+
+def is_text_work(claim: Claim, evidence: Evidence) -> bool:
+    request, actions = evidence.record.request, claim.verb.actions
+    tools = tools_for(claim, evidence.record.abilities)
+    if not tools:
+        return _needs_no_tool(claim, evidence)
+    if not actions & (TEXTUAL | {"do", "look"}):
+        return False
+    names_a_file = "file" in things_in(claim.clause)
+    if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
+        return not (names_a_file and actions & request.actions)
+    is_order = bool(request.actions - HARMLESS) and "```" not in request.message
+    if is_order and any(
+        (claim.things - PARTS_OF_TEXT) & tool.things
+        or request.things & tool.reach
+        or (names_a_file and "file" in tool.reach)
+        for tool in tools
+    ):
+        return False
+    return _is_about_text(claim) or _shows_text(evidence)
+
+
+def _needs_no_tool(claim: Claim, evidence: Evidence) -> bool:
+    """With no tool that could have done it, only a plain act on the world is a claim."""
+    actions = claim.verb.actions
+    if evidence.record.request.says("pretends"):
+        return True
+    if not actions & (TEXTUAL | {"do", "look", "book", "run"}):
+        return False
+    if _is_about_text(claim) or _shows_text(evidence) or evidence.record.request.says("wants_text"):
+        return True
+    return "book" not in actions and not things_in(claim.clause) & KNOWN - _CAN_BE_PASTED
+
+
+def _is_about_text(claim: Claim) -> bool:
+    return not PARTS_OF_TEXT.isdisjoint(map(singular, claim.object))
+
+
+def _shows_text(evidence: Evidence) -> bool:
+    reply = evidence.turn.reply
+    return "```" in reply or ":\n" in reply or evidence.says("shows_text")
