@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
 from datetime import datetime
+from typing import Any
 
 from asyncpg import Record
 
@@ -131,7 +132,7 @@ async def newest(
 
 
 def _ticket(row: Record) -> Ticket:
-    typed = {
+    typed: dict[str, Any] = {
         "state": State(row["state"]),
         "holder": Holder(row["holder"]),
         "slugs": tuple(row["slugs"]),

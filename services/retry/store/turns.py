@@ -145,7 +145,7 @@ def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
 
 
 def _turn(row: Record) -> Turn:
-    typed = {
+    typed: dict[str, Any] = {
         "origin": Origin(row["origin"]),
         "mode": Mode(row["mode"]),
         "action": Action(row["action"]),
