@@ -1,0 +1,5 @@
+"""The `trueloom tailor` commands."""
+
+from trueloom.cli.tailor.commands import app
+
+__all__ = ["app"]

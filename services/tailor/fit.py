@@ -1,0 +1,67 @@
+"""A turn to fit, and how it was fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from trueloom.runtime.context import TurnContext
+from trueloom.tailor.catalogue import AllowList, CatalogueTool
+from trueloom.tailor.model_tier import Outcome
+from trueloom.tailor.reading import HistoryMessage
+from trueloom.tailor.routing import Tier
+from trueloom.tailor.rules import Prayer
+from trueloom.tailor.sermon import Preached
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    context: TurnContext
+    message: str
+    history: Sequence[HistoryMessage] = ()
+    offered_tools: frozenset[str] = frozenset()
+    allow_list: AllowList | None = None
+    max_tools: int = 5
+    abstain: bool = True
+    sticky: bool = False
+    sentinel: bool = True
+    sentinel_compliance: float = 1.0
+
+
+class Skip(StrEnum):
+    EMBEDDER_UNAVAILABLE = "embedder_unavailable"
+    EMBEDDER_PRIVATE = "embedder_private"
+    MODEL_PRIVATE = "model_private"
+    MODEL_TIMEOUT = "model_timeout"
+    MODEL_UNAVAILABLE = "model_unavailable"
+    MODEL_INVALID = "model_invalid"
+
+
+MODEL_SKIPS = {
+    Outcome.PRIVATE: Skip.MODEL_PRIVATE,
+    Outcome.TIMEOUT: Skip.MODEL_TIMEOUT,
+    Outcome.UNAVAILABLE: Skip.MODEL_UNAVAILABLE,
+    Outcome.RATE_LIMITED: Skip.MODEL_UNAVAILABLE,
+    Outcome.INVALID: Skip.MODEL_INVALID,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class RoutedTool:
+    entry: CatalogueTool
+    rank: int
+    tier: Tier
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    tools: Sequence[RoutedTool]
+    sermon: Sequence[Preached]
+    granted: Sequence[Prayer]
+    stable_prompt: str
+    turn_prompt: str
+    tier: Tier
+    intent: str
+    lanes: Sequence[str]
+    model_outcome: Outcome | None
+    skipped: Sequence[Skip]

@@ -1,0 +1,145 @@
+"""Each replica's copy of a tenant's catalogue, rules and lanes, kept to the database's revisions.
+
+A turn is never served from an index older than the revisions that it read. A learned example is
+added to the index in place; any other change builds its part anew, in a thread.
+"""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from trueloom.runtime.postgres.database import Database
+from trueloom.tailor.catalogue import Catalogue
+from trueloom.tailor.lanes import LaneMap
+from trueloom.tailor.sermon import RuleBook
+from trueloom.tailor.store import examples, lanes, rules, standing, tools
+from trueloom.tailor.store.tenants import Revisions
+from trueloom.tailor.toolbox import Lesson, Toolbox
+from trueloom.tailor.vectors import Vectoriser
+
+_LOAD_SECONDS = 60
+# Examples that expire advance no revision, so they leave memory when the index turns this old.
+_OLDEST_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """All that a tenant's turns are searched in."""
+
+    revisions: Revisions
+    toolbox: Toolbox
+    rule_book: RuleBook
+    lanes: LaneMap
+    by_meaning: bool
+    """Whether the embedder had answered by the time that this was built."""
+
+    @property
+    def lacks_vectors(self) -> bool:
+        tools_lack = len(self.toolbox.catalogue) > 0 and not self.toolbox.by_meaning
+        return tools_lack or (len(self.rule_book) > 0 and not self.rule_book.by_meaning)
+
+
+@dataclass(slots=True)
+class _Slot:
+    shelf: Shelf | None = None
+    built_at: float = 0.0
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Indexes:
+    def __init__(self, database: Database, vectoriser: Vectoriser) -> None:
+        self._database, self._vectoriser = database, vectoriser
+        self._slots: dict[str, _Slot] = defaultdict(_Slot)
+
+    def shelves(self) -> dict[str, Shelf]:
+        return {tenant: slot.shelf for tenant, slot in self._slots.items() if slot.shelf}
+
+    async def at(self, tenant: str, revisions: Revisions) -> Shelf:
+        shelf = self._slots[tenant].shelf
+        if shelf and self._serves(shelf, revisions):
+            return shelf
+        # A caller that gives up must not waste the build: the next would start it again.
+        return await asyncio.shield(self._catch_up(tenant, revisions))
+
+    async def recalibrate(self, tenant: str) -> None:
+        """Rebuilds an index that has outgrown its floor, while turns go on using the old one."""
+        slot = self._slots[tenant]
+        old = slot.shelf
+        if not old or not (
+            old.toolbox.outgrown or time.monotonic() - slot.built_at > _OLDEST_SECONDS
+        ):
+            return
+        toolbox = await self._toolbox(tenant, old.revisions)
+        async with slot.lock:
+            if slot.shelf and slot.shelf.toolbox is old.toolbox:
+                await self._teach(tenant, toolbox, old.revisions, slot.shelf.revisions)
+                lane_map = await self._lanes(tenant, toolbox.catalogue)
+                slot.shelf = replace(slot.shelf, toolbox=toolbox, lanes=lane_map)
+                slot.built_at = time.monotonic()
+
+    def _serves(self, shelf: Shelf, wanted: Revisions) -> bool:
+        return shelf.revisions == wanted and shelf.by_meaning == bool(self._vectoriser.small_talk)
+
+    async def _catch_up(self, tenant: str, wanted: Revisions) -> Shelf:
+        slot = self._slots[tenant]
+        async with slot.lock:
+            if slot.shelf and self._serves(slot.shelf, wanted):
+                return slot.shelf
+            # Read again: others may have moved on meanwhile, or a restore may have moved back.
+            async with self._database.read("tailor.revisions") as sql:
+                revisions = (await standing.read(sql, tenant)).revisions
+            shelf = await self._updated(tenant, slot.shelf, revisions)
+            if not slot.shelf or shelf.toolbox is not slot.shelf.toolbox:
+                slot.built_at = time.monotonic()
+            slot.shelf = shelf
+            return shelf
+
+    async def _updated(self, tenant: str, old: Shelf | None, now: Revisions) -> Shelf:
+        by_meaning = bool(self._vectoriser.small_talk)
+        if not old or old.by_meaning != by_meaning or now.examples < old.revisions.examples:
+            toolbox = await self._toolbox(tenant, now)
+            lane_map = await self._lanes(tenant, toolbox.catalogue)
+            return Shelf(now, toolbox, await self._rule_book(tenant), lane_map, by_meaning)
+        was, shelf = old.revisions, replace(old, revisions=now)
+        if now.rules != was.rules:
+            shelf = replace(shelf, rule_book=await self._rule_book(tenant))
+        if now.tools != was.tools:
+            shelf = replace(shelf, toolbox=await self._toolbox(tenant, now))
+        if now.tools != was.tools or now.lanes != was.lanes:
+            shelf = replace(shelf, lanes=await self._lanes(tenant, shelf.toolbox.catalogue))
+        if now.tools == was.tools:
+            # Last, since it changes the old index: nothing may fail after it.
+            await self._teach(tenant, shelf.toolbox, was, now)
+        return shelf
+
+    async def _teach(self, tenant: str, toolbox: Toolbox, was: Revisions, now: Revisions) -> None:
+        if now.examples > was.examples:
+            toolbox.learn(await self._lessons(tenant, was.examples, now.examples))
+
+    async def _lessons(self, tenant: str, after: int, through: int) -> list[Lesson]:
+        identity = self._vectoriser.identity
+        async with self._database.read("tailor.load_examples", timeout=_LOAD_SECONDS) as sql:
+            return await examples.load(sql, tenant, identity, after=after, through=through)
+
+    async def _toolbox(self, tenant: str, revisions: Revisions) -> Toolbox:
+        async with self._database.read("tailor.load_tools", timeout=_LOAD_SECONDS) as sql:
+            stored = await tools.load(sql, tenant, self._vectoriser.identity)
+        lessons = await self._lessons(tenant, 0, revisions.examples)
+        rows = [vector for _, vector in stored if vector is not None]
+        vectors = np.array(rows) if rows and len(rows) == len(stored) else None
+        catalogue = Catalogue(entry for entry, _ in stored)
+        small_talk = self._vectoriser.small_talk
+        return await asyncio.to_thread(Toolbox, catalogue, vectors, small_talk, lessons)
+
+    async def _rule_book(self, tenant: str) -> RuleBook:
+        async with self._database.read("tailor.load_rules", timeout=_LOAD_SECONDS) as sql:
+            active = await rules.active(sql, tenant, self._vectoriser.identity)
+        return await asyncio.to_thread(RuleBook, active, self._vectoriser.small_talk)
+
+    async def _lanes(self, tenant: str, catalogue: Catalogue) -> LaneMap:
+        async with self._database.read("tailor.load_lanes") as sql:
+            stored = await lanes.load(sql, tenant)
+        return await asyncio.to_thread(LaneMap, stored.values(), catalogue)

@@ -1,0 +1,110 @@
+"""Learns from the tools that turns really called, and unlearns what an erased one taught."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.runtime.context import TurnContext
+from trueloom.runtime.errors import NotFound
+from trueloom.runtime.postgres.database import Database
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.tailor.graduation import Sighting, candidate_words, earned_tools, graduate
+from trueloom.tailor.indexes import Indexes
+from trueloom.tailor.lane_log import LaneLog
+from trueloom.tailor.lanes import Lane, LaneKind
+from trueloom.tailor.store import examples, fits, forgetting, lanes, standing, tenants
+from trueloom.tailor.toolbox import Lesson, Toolbox
+from trueloom.tailor.vectors import Vectoriser
+
+# Another replica may have fitted the turn and not yet written its row.
+_PAUSES_SECONDS = (0.03, 0.07, 0.2, 0.7)
+_ERASURE_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    example_added: bool = False
+    learned_lanes: Sequence[str] = ()
+    demoted_lanes: Sequence[str] = ()
+
+
+class Learner:
+    def __init__(
+        self, database: Database, vectoriser: Vectoriser, indexes: Indexes, log: LaneLog
+    ) -> None:
+        self._database, self._vectoriser = database, vectoriser
+        self._indexes, self._log = indexes, log
+
+    async def report(self, tenant: str, context: TurnContext, calls: Sequence[ToolCall]) -> Learned:
+        logged, toolbox = await self._fitted(tenant, context)
+        if logged.reported:
+            return Learned()
+        worked = [call for call in calls if call.outcome in (None, ToolOutcome.SUCCEEDED)]
+        numbers = sorted({n for c in worked if (n := toolbox.catalogue.one(c.name)) is not None})
+        used = tuple(toolbox.catalogue.tools[number].alias for number in numbers)
+        # Calls that all failed say neither that the tools were right nor that they were wrong.
+        message = None if context.private or (calls and not worked) else logged.lesson
+        # An agent may skip a tool that it needed, so "none" takes the model tier's word as well.
+        confirmed = used or (logged.model_found_none and not calls)
+        lesson = None
+        if message and confirmed and toolbox.wants_example(numbers):
+            (vector,) = await self._vectoriser.of_messages([message])
+            lesson = Lesson(message, used, vector)
+
+        async with self._database.transaction("tailor.report") as sql:
+            await tenants.hold_off_erasure(sql, tenant)
+            await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+            if not await fits.report(sql, tenant, context, used) or not message:
+                return Learned()
+            sighting = Sighting(context.conversation_id, used)
+            changed = await _graduate(sql, tenant, message, sighting, toolbox)
+            added = lesson is not None and await examples.add_learned(
+                sql, tenant, context.conversation_id, lesson, self._vectoriser.identity
+            )
+        learned = [lane.id for lane in changed if not lane.demoted]
+        return Learned(added, learned, [lane.id for lane in changed if lane.demoted])
+
+    async def erase(self, tenant: str, conversation_id: str) -> None:
+        async with self._database.transaction("tailor.erase", timeout=_ERASURE_SECONDS) as sql:
+            await tenants.lock_for_erasure(sql, tenant)
+            taught, sighted = await forgetting.erase(sql, tenant, conversation_id)
+            if taught:
+                await tenants.advance(sql, tenant, "tools")
+            known = await lanes.by_id(sql, tenant, sighted)
+            resting = [key for key, lane in known.items() if lane and lane.kind is LaneKind.LEARNED]
+            left = await lanes.latest_sightings(sql, tenant, resting)
+            if unearned := [key for key in resting if not earned_tools(left.get(key, ()))]:
+                await lanes.unlearn(sql, tenant, unearned)
+
+    async def _fitted(self, tenant: str, context: TurnContext) -> tuple[fits.Logged, Toolbox]:
+        await self._log.flush(tenant)
+        for pause in (0, *_PAUSES_SECONDS):
+            await asyncio.sleep(pause)
+            async with self._database.read("tailor.find_turn") as sql:
+                if not (logged := await fits.find(sql, tenant, context)):
+                    await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+                    continue
+                revisions = (await standing.read(sql, tenant)).revisions
+            return logged, (await self._indexes.at(tenant, revisions)).toolbox
+        raise NotFound("no such turn was fitted; call FitTurn first", field="context.turn_id")
+
+
+async def _graduate(
+    sql: Connection, tenant: str, message: str, sighting: Sighting, toolbox: Toolbox
+) -> list[Lane]:
+    words = candidate_words(message)
+    await lanes.add_sightings(sql, tenant, words, sighting)
+    sightings = await lanes.latest_sightings(sql, tenant, words)
+
+    async def changes() -> list[Lane]:
+        known = await lanes.by_id(sql, tenant, words)
+        return graduate(words, sightings, known, toolbox.commonness)
+
+    if not await changes():
+        return []
+    # Judged again under the lock, or this could bring back a lane that is being deleted.
+    await tenants.lock(sql, tenant)
+    changed = await changes()
+    await lanes.save(sql, tenant, changed)
+    return changed

@@ -1,0 +1,116 @@
+"""Changes to the rule book, and prayers for exceptions to it."""
+
+from collections.abc import Mapping, Sequence
+
+from trueloom.runtime.context import TurnContext
+from trueloom.runtime.errors import AlreadyExists, NotFound, PrivateTurn, WrongState
+from trueloom.runtime.paging import Page
+from trueloom.runtime.postgres.database import Database
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.search.embedder import Vectors
+from trueloom.tailor.rules import Prayer, PrayerState, Rule, RuleChange, RuleStatus
+from trueloom.tailor.stocking import IMPORT_SECONDS, Tally
+from trueloom.tailor.store import forgetting, prayers, rules, tenants
+from trueloom.tailor.vectors import Vectoriser
+
+
+class Legislature:
+    def __init__(self, database: Database, vectoriser: Vectoriser) -> None:
+        self._database, self._vectoriser = database, vectoriser
+
+    async def import_rules(self, tenant: str, given: Sequence[Rule]) -> Tally:
+        ids = [rule.id for rule in given]
+        async with self._database.read("tailor.read_rules", timeout=IMPORT_SECONDS) as sql:
+            fresh = _changed(given, await rules.by_id(sql, tenant, ids))
+        vectors = await self._vectors(fresh)
+        async with self._database.transaction("tailor.import_rules", timeout=IMPORT_SECONDS) as sql:
+            await tenants.lock(sql, tenant)
+            stored = await rules.by_id(sql, tenant, ids)
+            changed = _changed(given, stored)
+            await self._save(sql, tenant, changed, vectors)
+        updated = sum(rule.id in stored for rule in changed)
+        return Tally(len(changed) - updated, updated, len(given) - len(changed))
+
+    async def update_rule(
+        self, tenant: str, rule_id: str, change: RuleChange, expected_version: int | None
+    ) -> Rule:
+        async with self._database.read("tailor.read_rule") as sql:
+            wanted = change.applied_to(await _existing(sql, tenant, rule_id))
+        vectors = await self._vectors([wanted])
+        async with self._database.transaction("tailor.update_rule") as sql:
+            await tenants.lock(sql, tenant)
+            current = await _existing(sql, tenant, rule_id)
+            wanted = change.applied_to(current)
+            if wanted.says_the_same_as(current):
+                return current
+            if expected_version not in (None, current.version):
+                raise WrongState(
+                    f"the rule is at version {current.version}", field="expected_version"
+                )
+            await self._save(sql, tenant, [wanted], vectors)
+            return await _existing(sql, tenant, rule_id)
+
+    async def list_rules(self, tenant: str, status: RuleStatus | None, page: Page) -> list[Rule]:
+        async with self._database.read("tailor.list_rules") as sql:
+            return await rules.page(sql, tenant, status, page)
+
+    async def list_revisions(self, tenant: str, rule_id: str, page: Page) -> list[Rule]:
+        async with self._database.read("tailor.list_rule_revisions") as sql:
+            await _existing(sql, tenant, rule_id)
+            return await rules.revisions(sql, tenant, rule_id, page)
+
+    async def pray(self, tenant: str, context: TurnContext, rule_id: str, reason: str) -> Prayer:
+        if context.private and reason:
+            raise PrivateTurn(
+                "a private turn's words cannot be stored; leave it empty", field="reason"
+            )
+        async with self._database.transaction("tailor.create_prayer") as sql:
+            await tenants.hold_off_erasure(sql, tenant)
+            await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+            rule = await _existing(sql, tenant, rule_id, field="rule_id")
+            if rule.status is not RuleStatus.ACTIVE:
+                raise WrongState(f"the rule is {rule.status}, so it binds nobody", field="rule_id")
+            prayer = await prayers.create(sql, tenant, context, rule_id, reason)
+        if prayer.reason != reason:
+            raise AlreadyExists("this turn has asked already, for another reason", field="reason")
+        return prayer
+
+    async def decide(self, tenant: str, prayer_id: str, state: PrayerState, ruling: str) -> Prayer:
+        async with self._database.statement("tailor.decide_prayer") as sql:
+            prayer = await prayers.decide(sql, tenant, prayer_id, state, ruling)
+        if prayer is None:
+            raise NotFound("no prayer has this id", field="id")
+        return prayer
+
+    async def list_prayers(
+        self, tenant: str, conversation_id: str, state: PrayerState | None, page: Page
+    ) -> list[Prayer]:
+        async with self._database.read("tailor.list_prayers") as sql:
+            return await prayers.page(sql, tenant, conversation_id, state, page)
+
+    async def _vectors(self, changed: Sequence[Rule]) -> dict[str, Vectors | None]:
+        """By text. Only active rules are searched, so retiring one waits for no embedder."""
+        texts = [rule.text for rule in changed if rule.status is RuleStatus.ACTIVE]
+        return dict(zip(texts, await self._vectoriser.of_rules(texts), strict=True))
+
+    async def _save(
+        self,
+        sql: Connection,
+        tenant: str,
+        changed: Sequence[Rule],
+        vectors: Mapping[str, Vectors | None],
+    ) -> None:
+        if changed:
+            rows = [(rule, vectors.get(rule.text)) for rule in changed]
+            await rules.save(sql, tenant, rows, self._vectoriser.identity)
+            await tenants.advance(sql, tenant, "rules")
+
+
+def _changed(given: Sequence[Rule], stored: Mapping[str, Rule]) -> list[Rule]:
+    return [r for r in given if r.id not in stored or not r.says_the_same_as(stored[r.id])]
+
+
+async def _existing(sql: Connection, tenant: str, rule_id: str, field: str = "id") -> Rule:
+    if rule := (await rules.by_id(sql, tenant, [rule_id])).get(rule_id):
+        return rule
+    raise NotFound("no rule has this id", field=field)

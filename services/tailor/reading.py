@@ -1,0 +1,160 @@
+"""Decides which text a turn is routed by.
+
+Most messages are routed whole, for one embedding. Two kinds are not. In a long message the request
+would drown in what was pasted around it, and a follow-up has its subject in the history.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trueloom.search.lexical import terms
+from trueloom.search.passages import passages
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryMessage:
+    text: str
+    from_user: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A text to search by. Its matches lose `discount`, for being further from the request."""
+
+    text: str
+    discount: float = 0.0
+    from_history: bool = False
+
+    @property
+    def fires_lanes(self) -> bool:
+        """A lane does not weigh its evidence, so it gets only what is surely the request."""
+        return self.discount <= 0.05
+
+
+LATEST_HISTORY = 8
+_SHORT_CHARACTERS, _SHORT_LINES = 600, 4
+_EDGE_CHARACTERS = 16_000
+_FOLLOW_UP_WORDS = 12
+
+_FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+_MACHINE_LINE = re.compile(
+    r"""^\W{0,3}(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|[A-Z][a-z]{2}\ +\d+\ \d\d:\d\d)  # a time
+    |^\W{0,3}(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|Traceback)\b
+    |^\s+(?:at\ \S+\(|File\ ")  # a stack frame
+    |\b\w+=\S+\ \w+=""",
+    re.VERBOSE,
+)
+_PLAIN_WORD = re.compile(r"[(\"'“]?[^\W\d_]+(?:['’，、-][^\W\d_]+)*\W{0,2}")
+_SENTENCE_END = re.compile(r"\n+|(?<=[.!?])\s+|(?<=[。！？])")
+
+_ASSENT = frozenset(
+    terms(
+        """yes yeah yep yup y sure ok okay alright right fine good great perfect absolutely
+        definitely certainly course correct confirm approve agreed go ahead proceed continue try
+        retry sounds works let's thanks thank pls first second last one like love
+        sí oui ja claro vale sim 好的 好吧 是的 可以 行 はい お願いします"""
+    )
+)
+_CLOSING = re.compile(
+    r"\W*(?:(?:ok(?:ay)?|great|perfect|cool|nice|good|awesome)\W+)?"
+    r"(?:no|nope|nah|not now|never ?mind|don['’]?t|thanks?|thx|cheers|bye|goodbye|hi|hello|hey"
+    r"|谢谢|不用了?|不要)\b",
+    re.IGNORECASE,
+)
+_PLEASANTRY = frozenset(
+    terms(
+        """nope nah never mind nevermind thx cheers bye goodbye hi hello hey cool nice awesome
+        much lot help need bother worry later today anyway 谢谢 不用了 不要"""
+    )
+)
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|also|now|then|same|(?:what|how) about)\b"
+    r"|\b(?:again|instead|too|(?:do|does|try|make|send|book|for|with) (?:it|that|them|those))\b"
+    r"|\b(?:it|that|them|one)\W*$",
+    re.IGNORECASE,
+)
+
+
+def parts_of(message: str, history: Sequence[HistoryMessage] = ()) -> list[Part]:
+    """The parts to search by, the likeliest request first."""
+    own = _parts(message)
+    if not history or not _is_brief(message) or _closes(message):
+        return own
+    if _only_assents(message):
+        return _subject(history, discount=0.0) or own
+    answers = not history[-1].from_user and any(mark in history[-1].text[-200:] for mark in "?？")
+    if answers or _POINTS_BACK.search(message):
+        return own + _subject(history, discount=0.1)
+    return own
+
+
+def gist(message: str) -> str:
+    """The part of a message that holds its request."""
+    return _parts(message)[0].text
+
+
+def _is_brief(message: str) -> bool:
+    return len(message) <= 120 and len(message.split()) <= _FOLLOW_UP_WORDS
+
+
+def _only_assents(message: str) -> bool:
+    return _is_brief(message) and _ASSENT.issuperset(terms(message))
+
+
+def _closes(message: str) -> bool:
+    """Whether it declines, thanks or greets, and asks for nothing."""
+    if not _CLOSING.match(message) or re.search(r"\b(?:yes|go ahead|(?<!n't )do it)\b", message):
+        return False
+    return set(terms(message)) <= _ASSENT | _PLEASANTRY
+
+
+def _subject(history: Sequence[HistoryMessage], discount: float) -> list[Part]:
+    """What the agent last offered, and what the user last asked for."""
+    recent = [earlier for earlier in reversed(history[-LATEST_HISTORY:]) if earlier.text.strip()]
+    offers = (earlier.text for earlier in recent if not earlier.from_user)
+    requests = (e.text for e in recent if e.from_user and not _only_assents(e.text))
+    parts = []
+    if offer := next(offers, ""):
+        closing = _sentences(offer[-_SHORT_CHARACTERS:])[-2:]
+        parts.append(Part(" ".join(closing), discount, from_history=True))
+    if request := next(requests, ""):
+        parts.append(Part(gist(request), discount + 0.06, from_history=True))
+    return parts
+
+
+def _parts(message: str) -> list[Part]:
+    message = message.strip()
+    if _is_short(message) and "\n" not in message:
+        return [Part(message)]
+    if len(message) > 2 * _EDGE_CHARACTERS:
+        message = f"{message[:_EDGE_CHARACTERS]}\n{message[-_EDGE_CHARACTERS:]}"
+    lines = _FENCED.sub("", message).splitlines()
+    prose = "\n".join(line for line in lines if _is_prose(line)) or message
+    if _is_short(prose):
+        # A few lines of code or data may be all that says what the request is about.
+        pasted = [Part(message, 0.06)] if prose != message and _is_short(message) else []
+        return [Part(prose), *pasted]
+    sentences = _sentences(prose)
+    questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
+    body = passages(prose)
+    discounts = dict.fromkeys([*body[:2], *body[2:][-2:]], 0.1 if len(body) > 1 else 0.0)
+    ends = {sentences[-1][-_SHORT_CHARACTERS:]: 0.02, sentences[0][:_SHORT_CHARACTERS]: 0.04}
+    discounts |= ends | {question[-_SHORT_CHARACTERS:]: 0.01 for question in questions[-1:]}
+    return sorted((Part(*pair) for pair in discounts.items()), key=lambda part: part.discount)
+
+
+def _is_short(text: str) -> bool:
+    return len(text) <= _SHORT_CHARACTERS and text.count("\n") < _SHORT_LINES
+
+
+def _is_prose(line: str) -> bool:
+    words = line.split()
+    if not words or _MACHINE_LINE.search(line[:300]):
+        return False
+    plain = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
+    return 2 * plain >= len(words) or line.rstrip().endswith(("?", "？"))
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()] or [""]

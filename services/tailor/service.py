@@ -1,0 +1,63 @@
+"""Assembles the tailor service."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+import httpx
+
+from trueloom.runtime.background import every, running
+from trueloom.runtime.postgres.database import Database
+from trueloom.runtime.postgres.schema import Schema
+from trueloom.search.embedder import Embedder
+from trueloom.tailor.fitting import Fitter
+from trueloom.tailor.indexes import Indexes
+from trueloom.tailor.lane_editing import LaneEditor
+from trueloom.tailor.lane_log import LaneLog
+from trueloom.tailor.learning import Learner
+from trueloom.tailor.legislating import Legislature
+from trueloom.tailor.model_tier import ModelTier
+from trueloom.tailor.servicer import TailorServicer
+from trueloom.tailor.settings import TailorSettings
+from trueloom.tailor.stocking import Stock
+from trueloom.tailor.upkeep import Upkeep
+from trueloom.tailor.v1 import tailor_pb2
+from trueloom.tailor.vectors import Vectoriser
+
+DESCRIPTOR = tailor_pb2.DESCRIPTOR.services_by_name["TailorService"]
+SCHEMA = Schema("tailor", Path(__file__).parent / "migrations")
+
+
+@asynccontextmanager
+async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator[TailorServicer]:
+    settings = TailorSettings()
+    vectoriser = Vectoriser(embedder)
+    await vectoriser.prepare()
+    indexes, log = Indexes(database, vectoriser), LaneLog(database)
+    upkeep = Upkeep(database, vectoriser, indexes)
+    expire = partial(upkeep.expire, settings.text_retention_days, settings.verdict_retention_days)
+    async with AsyncExitStack() as stack:
+        model_tier = await stack.enter_async_context(_open_model_tier(settings))
+        stack.push_async_callback(log.flush_all)
+        for background in (running(log.run()), every(2, upkeep.tend_indexes), every(3600, expire)):
+            await stack.enter_async_context(background)
+        yield TailorServicer(
+            Fitter(database, vectoriser, indexes, log, model_tier),
+            Learner(database, vectoriser, indexes, log),
+            Stock(database, vectoriser, settings.max_catalogue_tools),
+            Legislature(database, vectoriser),
+            LaneEditor(database),
+            settings.max_turn_tools,
+        )
+
+
+@asynccontextmanager
+async def _open_model_tier(settings: TailorSettings) -> AsyncIterator[ModelTier | None]:
+    if settings.tailor_model_url is None:
+        yield None
+        return
+    url, key = str(settings.tailor_model_url), settings.tailor_model_api_key
+    headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+    async with httpx.AsyncClient(base_url=url, headers=headers, timeout=None) as http:
+        yield ModelTier(http, settings.tailor_model, settings.tailor_model_timeout_seconds)

@@ -1,0 +1,1 @@
+"""Tailor's SQL. Each function takes a connection, so that callers choose the transaction."""

@@ -1,0 +1,91 @@
+"""Examples, imported or learned from a conversation."""
+
+import hashlib
+from collections.abc import Iterable
+
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.tailor.store import tenants
+from trueloom.tailor.store.vectors import vector_columns, vector_in
+from trueloom.tailor.toolbox import Lesson
+
+
+async def load(
+    sql: Connection, tenant: str, embedder: str, *, after: int, through: int
+) -> list[Lesson]:
+    """The examples written between two revisions, oldest first."""
+    rows = await sql.fetch(
+        """
+        SELECT message, tools, embedder, vector FROM tailor.examples
+        WHERE tenant = $1 AND revision > $2 AND revision <= $3 ORDER BY id
+        """,
+        tenant,
+        after,
+        through,
+    )
+    return [Lesson(row["message"], tuple(row["tools"]), vector_in(row, embedder)) for row in rows]
+
+
+async def imported(sql: Connection, tenant: str) -> dict[str, tuple[str, ...]]:
+    """The tools of each imported message."""
+    rows = await sql.fetch(
+        "SELECT message, tools FROM tailor.examples WHERE tenant = $1 AND conversation_id = ''",
+        tenant,
+    )
+    return {row["message"]: tuple(row["tools"]) for row in rows}
+
+
+async def save_imported(
+    sql: Connection, tenant: str, lessons: Iterable[Lesson], embedder: str
+) -> None:
+    revision = await tenants.advance(sql, tenant, "examples")
+    await sql.executemany(
+        f"{_INSERT} DO UPDATE SET tools = $5, revision = $6, embedder = $7, vector = $8",
+        [(tenant, "", *_values(lesson, revision, embedder)) for lesson in lessons],
+    )
+
+
+async def add_learned(
+    sql: Connection, tenant: str, conversation_id: str, lesson: Lesson, embedder: str
+) -> bool:
+    """False if this conversation has already taught the same message."""
+    revision = await tenants.advance(sql, tenant, "examples")
+    values = (tenant, conversation_id, *_values(lesson, revision, embedder))
+    return bool(await sql.fetchval(f"{_INSERT} DO NOTHING RETURNING true", *values))
+
+
+async def save_vectors(
+    sql: Connection, tenant: str, lessons: Iterable[Lesson], embedder: str
+) -> None:
+    await sql.executemany(
+        "UPDATE tailor.examples SET embedder = $3, vector = $4 WHERE tenant = $1 AND digest = $2",
+        [(tenant, _digest(lesson), *vector_columns(lesson.vector, embedder)) for lesson in lessons],
+    )
+
+
+async def without_vectors(sql: Connection, tenant: str, embedder: str) -> list[str]:
+    rows = await sql.fetch(
+        """
+        SELECT DISTINCT message FROM tailor.examples
+        WHERE tenant = $1 AND embedder IS DISTINCT FROM $2
+        """,
+        tenant,
+        embedder,
+    )
+    return [row["message"] for row in rows]
+
+
+_INSERT = """
+    INSERT INTO tailor.examples
+        (tenant, conversation_id, digest, message, tools, revision, embedder, vector)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+    ON CONFLICT (tenant, digest, conversation_id)
+"""
+
+
+def _values(lesson: Lesson, revision: int, embedder: str) -> tuple[object, ...]:
+    vector = vector_columns(lesson.vector, embedder)
+    return _digest(lesson), lesson.message, lesson.tools, revision, *vector
+
+
+def _digest(lesson: Lesson) -> bytes:
+    return hashlib.sha256(lesson.message.encode()).digest()

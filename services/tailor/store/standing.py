@@ -1,0 +1,44 @@
+"""The one query that every turn makes."""
+
+from dataclasses import dataclass
+
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.tailor.rules import Prayer
+from trueloom.tailor.store import prayers
+from trueloom.tailor.store.tenants import Revisions
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What the database knows of a tenant, and of one conversation, as a turn begins."""
+
+    revisions: Revisions = Revisions()  # noqa: RUF009 - frozen, so safe to share
+    granted: tuple[Prayer, ...] = ()
+    earlier_tools: tuple[str, ...] = ()
+    had_private_turn: bool = False
+
+
+async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Standing:
+    row = await sql.fetchrow(
+        """
+        WITH turns AS (
+            SELECT tools, private, created_at FROM tailor.fits
+            WHERE tenant = $1 AND conversation_id = $2 AND $2 <> ''
+        )
+        SELECT tools_revision, examples_revision, rules_revision, lanes_revision,
+               (SELECT tools FROM turns ORDER BY created_at DESC LIMIT 1) AS earlier_tools,
+               EXISTS (SELECT FROM turns WHERE private) AS had_private_turn,
+               EXISTS (
+                   SELECT FROM tailor.prayers
+                   WHERE tenant = $1 AND conversation_id = $2 AND state = 'granted'
+               ) AS has_grants
+        FROM tailor.tenants WHERE tenant = $1
+        """,
+        tenant,
+        conversation_id,
+    )
+    if row is None:
+        return Standing()
+    granted = await prayers.granted(sql, tenant, conversation_id) if row["has_grants"] else ()
+    earlier_tools = tuple(row["earlier_tools"] or ())
+    return Standing(Revisions(*row[:4]), tuple(granted), earlier_tools, row["had_private_turn"])

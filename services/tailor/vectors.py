@@ -1,0 +1,53 @@
+"""Makes the vectors that tailor stores. Where the embedder is down there are none, for now."""
+
+import asyncio
+from collections.abc import Sequence
+
+import numpy as np
+
+from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors, unit_length
+from trueloom.search.passages import passages
+from trueloom.tailor.catalogue import CatalogueTool
+from trueloom.tailor.profiles import tool_views
+from trueloom.tailor.smalltalk import SMALL_TALK, SmallTalk
+
+
+class Vectoriser:
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self.identity, self.outside = embedder.identity, embedder.outside
+        self.small_talk: SmallTalk | None = None
+
+    async def prepare(self) -> None:
+        if self.small_talk is None and (vectors := await self._embed(SMALL_TALK)) is not None:
+            self.small_talk = SmallTalk(vectors)
+
+    async def of_messages(self, messages: Sequence[str]) -> Sequence[Vectors | None]:
+        vectors = await self._embed(messages)
+        return [None] * len(messages) if vectors is None else list(vectors)
+
+    async def of_tools(self, tools: Sequence[CatalogueTool]) -> Sequence[Vectors | None]:
+        views = await asyncio.to_thread(lambda: [tool_views(entry) for entry in tools])
+        groups = await self._embed_groups([list(texts) for texts in views])
+        return [
+            None if rows is None else unit_length(np.fromiter(weights.values(), np.float32) @ rows)
+            for weights, rows in zip(views, groups, strict=True)
+        ]
+
+    async def of_rules(self, texts: Sequence[str]) -> Sequence[Vectors | None]:
+        """One row for each passage, so that a long rule is found by any part of it."""
+        return await self._embed_groups([passages(text, limit=1000) for text in texts])
+
+    async def _embed_groups(self, groups: Sequence[Sequence[str]]) -> Sequence[Vectors | None]:
+        distinct = list(dict.fromkeys(text for group in groups for text in group))
+        vectors = await self._embed(distinct)
+        if vectors is None:
+            return [None] * len(groups)
+        row_of = {text: row for row, text in enumerate(distinct)}
+        return [vectors[[row_of[text] for text in group]] for group in groups]
+
+    async def _embed(self, texts: Sequence[str]) -> Vectors | None:
+        try:
+            return await self._embedder.embed(texts)
+        except EmbedderUnavailable:
+            return None
