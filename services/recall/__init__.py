@@ -1,1 +1,1 @@
-"""Recall."""
+"""Recall: memory whose every reply is composed by code from the rows."""

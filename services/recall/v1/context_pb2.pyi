@@ -134,7 +134,7 @@ class Source(_message.Message):
     NOTE_FIELD_NUMBER: _builtins.int
     MANIFESTATION_FIELD_NUMBER: _builtins.int
     citation: _builtins.str
-    """How the text cites it: `[seed]`, `[note:ID]` or `[manifestation:ID@VERSION]`."""
+    """How the text cites it: `[space:seed]`, `[note:ID]` or `[manifestation:ID@VERSION]`."""
     seed: _builtins.str
     """The space's seed."""
     @_builtins.property

@@ -231,7 +231,7 @@ class ListNotesRequest(_message.Message):
     state: _note_pb2.NoteState.ValueType
     """Committed by default. HELD also lists held revisions of committed notes, with the held text."""
     page_size: _builtins.int
-    """At most this many: 20 by default, 500 at most."""
+    """At most this many: 20 by default, 200 at most."""
     page_token: _builtins.str
     """The previous page's `next_page_token`."""
     @_builtins.property
@@ -543,7 +543,7 @@ class ListNoteRevisionsRequest(_message.Message):
     note_id: _builtins.str
     """The note."""
     page_size: _builtins.int
-    """At most this many: 20 by default, 500 at most."""
+    """At most this many: 20 by default, 200 at most."""
     page_token: _builtins.str
     """The previous page's `next_page_token`."""
     @_builtins.property

@@ -136,7 +136,7 @@ class ListSpacesRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """At most this many: 20 by default, 500 at most."""
+    """At most this many: 20 by default, 200 at most."""
     page_token: _builtins.str
     """The previous page's `next_page_token`."""
     def __init__(

@@ -115,7 +115,7 @@ class ExportNotesRequest(_message.Message):
     actor_id: _builtins.str
     """Only this actor's personal notes. With `space_id`, both sets."""
     page_size: _builtins.int
-    """At most this many: 20 by default, 500 at most."""
+    """At most this many: 20 by default, 200 at most."""
     page_token: _builtins.str
     """The previous page's `next_page_token`."""
     def __init__(

@@ -1,0 +1,23 @@
+"""Embeds what is about to be written. This happens before any lock is taken."""
+
+from collections.abc import Iterable
+
+from trueloom.recall.search.index import Passage
+from trueloom.runtime.errors import EmbedderDown
+from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors
+from trueloom.search.passages import passages
+
+
+async def embed_passages(embedder: Embedder, texts: Iterable[str]) -> dict[str, list[Passage]]:
+    parts = {text: passages(text) for text in texts}
+    vectors = await embed_whole(embedder, (part for split in parts.values() for part in split))
+    return {text: [Passage(part, vectors[part]) for part in split] for text, split in parts.items()}
+
+
+async def embed_whole(embedder: Embedder, texts: Iterable[str]) -> dict[str, Vectors]:
+    distinct = list(dict.fromkeys(texts))
+    try:
+        vectors = list(await embedder.embed(distinct)) if distinct else []
+    except EmbedderUnavailable as cause:
+        raise EmbedderDown(f"{cause}; nothing in this request was stored") from None
+    return dict(zip(distinct, vectors, strict=True))

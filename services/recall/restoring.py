@@ -1,0 +1,57 @@
+"""Puts exported notes back, with their history and their playbook entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from trueloom.recall.embedding import embed_passages, embed_whole
+from trueloom.recall.notes import Outcome, Receipt, Record, Shelf, State, new_note_id
+from trueloom.recall.search.hits import Place
+from trueloom.recall.search.playbook import Lesson
+from trueloom.recall.store import playbook, records
+from trueloom.recall.writing import BATCH_SECONDS, Writer
+from trueloom.runtime.context import TurnContext
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    record: Record
+    lessons: Sequence[Lesson]
+
+
+async def restore(writer: Writer, shelf: Shelf, exported: Sequence[Exported]) -> list[Receipt]:
+    keys = [item.record.write_key for item in exported]
+    async with writer.database.read("recall.known_notes", timeout=BATCH_SECONDS) as sql:
+        known = await records.by_keys(sql, shelf, keys)
+    missing = [item for item in exported if item.record.write_key not in known]
+    revisions = (revision for item in missing for revision in item.record.revisions)
+    texts = (r.text for r in revisions if r.state in (State.HELD, State.COMMITTED))
+    embedded = await embed_passages(writer.embedder, texts)
+    vectors = await embed_whole(writer.embedder, (x.question for i in missing for x in i.lessons))
+
+    async with writer.writing(shelf, TurnContext(), BATCH_SECONDS) as write:
+        known = await records.by_keys(write.sql, shelf, keys)
+        taken = await records.taken_ids(write.sql, shelf.tenant, [i.record.id for i in missing])
+        last_number, receipts, lessons = write.locked.last_number, [], []
+        for item in exported:
+            if present := known.get(item.record.write_key):
+                receipts.append(_already_there(present, item.record))
+                continue
+            last_number = max(last_number + 1, item.record.number)
+            note_id = new_note_id() if item.record.id in taken else item.record.id
+            record = known[item.record.write_key] = replace(
+                item.record, id=note_id, number=last_number
+            )
+            taken.add(note_id)
+            receipts.append(Receipt(Outcome(record.shown.state), record, record.shown))
+            place = Place(write.locked.id, record.number)
+            lessons += [(place, lesson, vectors[lesson.question]) for lesson in item.lessons]
+        await write.save([receipt.record for receipt in receipts if receipt.wrote], embedded)
+        await playbook.save(write.sql, lessons)
+    return receipts
+
+
+def _already_there(present: Record, exported: Record) -> Receipt:
+    if not present.revisions:
+        return Receipt(Outcome.ERASED, present)
+    same = any(revision.text == exported.shown.text for revision in present.revisions)
+    return Receipt(Outcome.UNCHANGED if same else Outcome.CONFLICT, present)

@@ -1,0 +1,1 @@
+"""Translates between the recall API and the domain."""

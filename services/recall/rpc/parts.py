@@ -1,0 +1,20 @@
+"""What every group of RPCs works with."""
+
+from dataclasses import dataclass
+
+from trueloom.recall.searching import Searcher
+from trueloom.recall.settings import RecallSettings
+from trueloom.recall.writing import Writer
+from trueloom.runtime.fields import checked_text
+from trueloom.runtime.postgres.database import Database
+
+
+@dataclass(frozen=True)
+class Parts:
+    database: Database
+    writer: Writer
+    searcher: Searcher
+    settings: RecallSettings
+
+    def text(self, field: str, value: str, *, required: bool = True) -> str:
+        return checked_text(field, value, self.settings.note_limit_bytes, required=required)

@@ -1,0 +1,116 @@
+"""The RPCs that get, list and search notes, and the one that teaches the search."""
+
+from datetime import datetime
+from typing import Any
+
+from trueloom.recall import acknowledgements, readout
+from trueloom.recall.notes import Reach, Record, State, write_key
+from trueloom.recall.rpc import wire
+from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.search.hits import Distances, Filters, Query
+from trueloom.recall.store import notes, records
+from trueloom.recall.v1 import note_requests_pb2 as pb
+from trueloom.recall.v1 import search_pb2
+from trueloom.runtime.calls import Call
+from trueloom.runtime.errors import InvalidField, NotFound
+from trueloom.runtime.fields import checked_id
+from trueloom.runtime.wire import read_time
+
+_DEFAULT_HITS, _MOST_HITS = 10, 100
+
+
+class ReadingRpcs(Parts):
+    async def GetNote(self, request: pb.GetNoteRequest, call: Call) -> pb.GetNoteResponse:
+        return pb.GetNoteResponse(note=wire.write_note((await self._record(request, call)).note))
+
+    async def ListNoteRevisions(
+        self, request: pb.ListNoteRevisionsRequest, call: Call
+    ) -> pb.ListNoteRevisionsResponse:
+        page, record = wire.read_page(request, request.note_id), await self._record(request, call)
+        later = [r for r in record.revisions if r.revision > (page.after or 0)]
+        shown, token = page.cut(later, lambda revision: revision.revision)
+        revisions = map(wire.write_revision, shown)
+        return pb.ListNoteRevisionsResponse(revisions=revisions, next_page_token=token)
+
+    async def ListNotes(self, request: pb.ListNotesRequest, call: Call) -> pb.ListNotesResponse:
+        turn = wire.read_turn(request)
+        shelf = wire.read_shelf(call.tenant, turn, request.space_id, request.personal)
+        reach = Reach(call.tenant, "" if shelf.personal else shelf.name, turn.actor_id)
+        state = wire.STATES.read(request.state, "state") or State.COMMITTED
+        if state is State.SUPERSEDED:
+            raise InvalidField("state", "only a revision is superseded; use ListNoteRevisions")
+        page = wire.read_page(request, reach, state)
+        after = page.after and (datetime.fromisoformat(page.after[0]), *page.after[1:])
+        async with self.database.snapshot("recall.list_notes") as sql:
+            rows = await notes.newest(sql, reach, state, page.limit, after)
+            total = await notes.count(sql, reach, state)
+        shown, token = page.cut(rows, lambda n: (str(n.heading.time), n.number, n.shelf.personal))
+        personal_recall = shelf.personal and state is State.COMMITTED
+        return pb.ListNotesResponse(
+            notes=map(wire.write_note, shown),
+            next_page_token=token,
+            total_size=total,
+            readout=readout.of_personal(shown, total)
+            if personal_recall
+            else readout.of_list(shown, total, state),
+        )
+
+    async def SearchNotes(
+        self, request: search_pb2.SearchNotesRequest, call: Call
+    ) -> search_pb2.SearchNotesResponse:
+        turn = wire.read_turn(request)
+        space_id = checked_id("space_id", request.space_id, required=not turn.actor_id)
+        author = checked_id("author", request.author, required=False)
+        query = Query(
+            self.text("query", request.query),
+            int(wire.read_number("max_hits", request.max_hits, _MOST_HITS)) or _DEFAULT_HITS,
+            Distances(*(self._distance(request, f"{act}_distance") for act in ("boost", "inject"))),
+            Filters(author, read_time(request, "start_time"), read_time(request, "end_time")),
+            checked_id("scope", request.scope, required=False),
+            turn.private,
+        )
+        found = await self.searcher.search(Reach(call.tenant, space_id, turn.actor_id), query)
+        return search_pb2.SearchNotesResponse(
+            hits=[
+                search_pb2.Hit(
+                    note=wire.write_note(h.note), score=h.score, via=wire.VIAS.write(h.via)
+                )
+                for h in found.hits
+            ],
+            readout=readout.of_search(found),
+            total_size=found.searched,
+            weak=found.weak,
+            skipped=[wire.SKIPPED.write(found.skipped)] if found.skipped else [],
+        )
+
+    async def RecordAnswer(
+        self, request: search_pb2.RecordAnswerRequest, call: Call
+    ) -> search_pb2.RecordAnswerResponse:
+        turn, question = wire.read_turn(request), self.text("question", request.question)
+        score = wire.read_number("score", request.score, 1) if request.HasField("score") else 1.0
+        scope = checked_id("scope", request.scope, required=False)
+        if request.HasField("source_id"):
+            space_id = checked_id("space_id", request.space_id, required=not turn.actor_id)
+            reach = Reach(call.tenant, space_id, turn.actor_id)
+            key = write_key(checked_id("source_id", request.source_id))
+            async with self.database.read("recall.find_source") as sql:
+                note_id = await notes.id_of_source(sql, reach, key)
+        else:
+            note_id = checked_id("note_id", request.note_id)
+        note = await self.writer.teach(call.tenant, turn, note_id, question, score, scope)
+        return search_pb2.RecordAnswerResponse(
+            note=wire.write_note(note), acknowledgement=acknowledgements.for_answer(note, score)
+        )
+
+    def _distance(self, request: Any, field: str) -> float:
+        chosen = request if request.HasField(field) else self.settings
+        return wire.read_number(field, getattr(chosen, field), 2)
+
+    async def _record(self, request: Any, call: Call) -> Record:
+        turn, note_id = wire.read_turn(request), checked_id("note_id", request.note_id)
+        async with self.database.read("recall.note") as sql:
+            await notes.locate(sql, call.tenant, note_id, turn.actor_id)
+            record = await records.by_id(sql, call.tenant, note_id)
+        if not record.revisions:
+            raise NotFound("no such note", field="note_id")
+        return record

@@ -1,0 +1,137 @@
+"""The RPCs that take whole notes out and put them back."""
+
+import itertools
+import re
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from trueloom.recall import life
+from trueloom.recall.notes import Heading, Record, Revision, Shelf, Stamp, write_key
+from trueloom.recall.restoring import Exported, restore
+from trueloom.recall.rpc import wire
+from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.search.hits import Place
+from trueloom.recall.search.playbook import Lesson
+from trueloom.recall.store import playbook, records
+from trueloom.recall.v1 import note_pb2
+from trueloom.recall.v1 import transfer_pb2 as pb
+from trueloom.recall.writing import BATCH_SECONDS
+from trueloom.runtime.calls import Call
+from trueloom.runtime.errors import InvalidField
+from trueloom.runtime.fields import checked_id
+from trueloom.runtime.wire import read_time, write_time
+
+# Within what a gRPC client accepts by default.
+_PAGE_BYTES = 3 * 1024 * 1024
+_NOTE_ID = re.compile("[0-9a-f]{16}")
+
+
+class TransferRpcs(Parts):
+    async def ExportNotes(
+        self, request: pb.ExportNotesRequest, call: Call
+    ) -> pb.ExportNotesResponse:
+        space_id = checked_id("space_id", request.space_id, required=False)
+        actor_id = checked_id("actor_id", request.actor_id, required=False)
+        page = wire.read_page(request, space_id, actor_id)
+        async with self.database.snapshot("recall.export", timeout=BATCH_SECONDS) as sql:
+            after = page.after or (0, 0)
+            rows = await records.for_export(sql, call.tenant, space_id, actor_id, after, page.limit)
+            places = [Place(shelf_id, record.number) for shelf_id, record in rows]
+            lessons = await playbook.of_notes(sql, places)
+        messages = [
+            _write_record(record, lessons.get(place, []))
+            for place, (_, record) in zip(places, rows, strict=True)
+        ]
+        sizes = itertools.accumulate(message.ByteSize() for message in messages[: page.size])
+        fitting = max(1, sum(size <= _PAGE_BYTES for size in sizes))
+        _, token = replace(page, size=fitting).cut(places, lambda place: place)
+        return pb.ExportNotesResponse(records=messages[:fitting], next_page_token=token)
+
+    async def ImportNotes(
+        self, request: pb.ImportNotesRequest, call: Call
+    ) -> pb.ImportNotesResponse:
+        wire.check_count("records", request.records, wire.LARGEST_BATCH)
+        exported = [
+            self._read_exported(call.tenant, message, f"records[{n}]")
+            for n, message in enumerate(request.records)
+        ]
+        shelves = {item.record.shelf for item in exported}
+        if len(shelves) != 1:
+            raise InvalidField("records", "must hold notes of exactly one space or one owner")
+        receipts = await restore(self.writer, shelves.pop(), exported)
+        return pb.ImportNotesResponse(receipts=map(wire.write_receipt, receipts))
+
+    def _read_exported(self, tenant: str, message: pb.NoteRecord, field: str) -> Exported:
+        note = message.note
+        if not _NOTE_ID.fullmatch(note.id) or not 0 <= note.number < 2**53:
+            raise InvalidField(f"{field}.note", "must have the id and number that it was given")
+        if bool(note.space_id) == bool(note.owner_id):
+            raise InvalidField(f"{field}.note", "must have either a space or an owner")
+        revisions = tuple(self._read_revision(r, f"{field}.revisions") for r in message.revisions)
+        if not life.is_possible(revisions):
+            raise InvalidField(f"{field}.revisions", "is not a history that a note can have")
+        space_id, owner_id, source_id, author, thread = _ids(
+            note, f"{field}.note", "space_id", "owner_id", "source_id", "author", "thread"
+        )
+        heading = Heading(source_id, author, _time(note, f"{field}.note", "time"), thread)
+        if note.HasField("delegation"):
+            grant = wire.read_delegation(note.delegation, f"{field}.note.delegation")
+            heading = replace(heading, delegation=grant)
+        shelf = Shelf(tenant, space_id or owner_id, personal=bool(owner_id))
+        key = (not source_id and message.write_key[:16]) or write_key(source_id, note.id)
+        lessons = [self._read_lesson(entry, f"{field}.playbook") for entry in message.playbook]
+        return Exported(Record(note.id, shelf, note.number, key, heading, revisions), lessons)
+
+    def _read_revision(self, message: note_pb2.NoteRevision, field: str) -> Revision:
+        state = wire.STATES.read(message.state, f"{field}.state")
+        if state is None:
+            raise InvalidField(f"{field}.state", "is required")
+        actor_id, conversation_id, turn_id, state_actor_id = _ids(
+            message, field, "actor_id", "conversation_id", "turn_id", "state_actor_id"
+        )
+        return Revision(
+            message.revision,
+            state,
+            self.text(f"{field}.text", message.text),
+            Stamp(actor_id, conversation_id, turn_id, _time(message, field, "create_time")),
+            _time(message, field, "state_time"),
+            state_actor_id,
+            self.text(f"{field}.reason", message.reason, required=False),
+            self.text(f"{field}.state_reason", message.state_reason, required=False),
+        )
+
+    def _read_lesson(self, message: pb.PlaybookEntry, field: str) -> Lesson:
+        scope, actor_id = _ids(message, field, "scope", "actor_id")
+        question = self.text(f"{field}.question", message.question)
+        score = wire.read_number(f"{field}.score", message.score, 1)
+        return Lesson(question, score, scope, actor_id, _time(message, field, "update_time"))
+
+
+def _ids(message: Any, field: str, *names: str) -> list[str]:
+    return [checked_id(f"{field}.{name}", getattr(message, name), required=False) for name in names]
+
+
+def _time(message: Any, field: str, name: str) -> datetime:
+    if (time := read_time(message, name)) is None:
+        raise InvalidField(f"{field}.{name}", "is required")
+    return time
+
+
+def _write_record(record: Record, lessons: list[Lesson]) -> pb.NoteRecord:
+    entries = (
+        pb.PlaybookEntry(
+            question=lesson.question,
+            score=lesson.score,
+            scope=lesson.scope,
+            actor_id=lesson.actor_id,
+            update_time=write_time(lesson.update_time),
+        )
+        for lesson in lessons
+    )
+    return pb.NoteRecord(
+        note=wire.write_note(record.note),
+        revisions=map(wire.write_revision, record.revisions),
+        playbook=entries,
+        write_key=b"" if record.heading.source_id else record.write_key,
+    )

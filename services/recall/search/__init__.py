@@ -1,0 +1,1 @@
+"""Decides which notes answer a question. Nothing here does I/O."""

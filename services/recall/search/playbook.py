@@ -1,0 +1,101 @@
+"""Lets a note that answered a question before rise when that question is asked again."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from trueloom.recall.search import guards
+from trueloom.recall.search.hits import Candidate, Distances, Place, Via
+
+# Under this, an answer was judged more wrong than right.
+_INJECTING_SCORE = 0.5
+# The share of a distance limit that is left to two questions with no content word in common.
+_LEAST_REACH = 0.5
+# The same text embedded twice may differ by this much.
+_NOISE = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """A playbook entry, as it is taught and exported."""
+
+    question: str
+    score: float
+    scope: str
+    actor_id: str
+    update_time: datetime
+
+    @property
+    def question_key(self) -> bytes:
+        """The same for two spellings that differ only in case, spacing or the closing mark."""
+        plain = " ".join(self.question.casefold().split()).rstrip("?？.! ")
+        return hashlib.sha256(plain.encode()).digest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """An entry whose question is near the one being asked."""
+
+    place: Place
+    question: str
+    score: float
+    distance: float
+
+
+def apply(
+    question: str,
+    retrieved: Sequence[Candidate],
+    matches: Sequence[Match],
+    limits: Distances,
+    max_hits: int,
+) -> list[Candidate]:
+    """`matches` come nearest first, and among equals the most recently taught first."""
+    asked = guards.read(question)
+    boosts: dict[Place, float] = {}
+    answers: list[tuple[float, Place]] = []
+    for match in matches:
+        taught = guards.read(match.question)
+        if guards.difference(asked, taught):
+            continue
+        reach = _LEAST_REACH + (1 - _LEAST_REACH) * _agreement(asked, taught)
+        boost = match.score * _nearness(match.distance, limits.boost * reach) ** 2
+        boosts[match.place] = max(boosts.get(match.place, 0.0), boost)
+        nearness = _nearness(match.distance, limits.inject * reach)
+        if nearness and match.score >= _INJECTING_SCORE:
+            answers.append((match.score * nearness, match.place))
+    ranked = [_boosted(candidate, boosts.get(candidate.place, 0.0)) for candidate in retrieved]
+    ranked.sort(key=lambda candidate: -candidate.score)
+    answers.sort(key=lambda answer: -answer[0])
+    return _injected(ranked, list(dict.fromkeys(place for _, place in answers)))[:max_hits]
+
+
+def _agreement(one: guards.Reading, other: guards.Reading) -> float:
+    """The share of content words in common. Names do not count: they are known to agree."""
+    names = one.names | other.names
+    either = (one.content | other.content) - names
+    return len((one.content & other.content) - names) / len(either) if either else 1.0
+
+
+def _nearness(distance: float, limit: float) -> float:
+    """From 1 for the same question down to 0 at the limit."""
+    return max(0.0, 1 - max(0.0, distance - _NOISE) / limit) if limit else 0.0
+
+
+def _boosted(candidate: Candidate, boost: float) -> Candidate:
+    if not boost:
+        return candidate
+    return replace(candidate, score=candidate.score / (1 - 0.5 * boost), via=Via.BOOSTED)
+
+
+def _injected(ranked: list[Candidate], answers: Sequence[Place]) -> list[Candidate]:
+    """Puts `answers` first. One that is in its place without help does not count as injected."""
+    best = ranked[0].score if ranked else 1.0
+    rest = [candidate for candidate in ranked if candidate.place not in answers]
+    first: list[Candidate] = []
+    for position, place in enumerate(answers):
+        if position < len(ranked) and ranked[position].place == place:
+            first.append(replace(ranked[position], score=best, clear=True))
+        else:
+            first.append(Candidate(place, best, clear=True, via=Via.INJECTED))
+    return first + rest

@@ -1,0 +1,57 @@
+"""Finds the authors that a question names.
+
+In "What did Ann paint?" the name says whose notes to prefer and nothing about the subject. Left in,
+it pulls up every greeting addressed to Ann.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from trueloom.search.lexical import STOP_WORDS, terms
+
+_WORD = re.compile(r"(\w+)(?:['’]s\b)?")
+_ADDRESS = re.compile(
+    r"(?:^|[,.!?–-] |\b(?i:hey|hi|hello|thanks|wow|congrats|you|yeah|yes|bye|sorry) )"
+    r"([A-Z]\w+)(?=[,.!?]| [–-]|$)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    names: tuple[str, ...]
+    """As `handles` spells them."""
+    topic: str
+    """The question without them."""
+
+
+def handles(author: str) -> Iterator[str]:
+    """What a question may call an author: each part of the name, or the first part's start."""
+    parts = re.findall(r"[^\W_]+", author.casefold().partition("@")[0])
+    yield author.casefold()
+    yield from (part for part in parts if len(part) > 1 and not part.isdigit())
+    if parts and len(parts[0]) > 4:
+        # Short forms stay capitalised, so that "Mel" finds Melanie and "car" does not find Carol.
+        yield from (parts[0][:length].capitalize() for length in (3, 4))
+
+
+def split(question: str, is_handle: Callable[[str], bool]) -> Split:
+    names: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        word, lower = match[1], match[1].casefold()
+        if lower in STOP_WORDS and (word == lower or match.start() == 0):  # Will, or will.
+            return match[0]
+        handle = next(filter(is_handle, (lower, word)), None)
+        if handle is None:
+            return match[0]
+        names.append(handle)
+        return ""
+
+    topic = " ".join(_WORD.sub(take, question).split())
+    return Split(tuple(names), topic if terms(topic) else question)
+
+
+def addressed(text: str) -> set[str]:
+    """The terms of the names that `text` speaks to ("Thanks, Ann!") and not about."""
+    return {term for name in _ADDRESS.findall(text) for term in terms(name)}

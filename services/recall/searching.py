@@ -1,0 +1,90 @@
+"""Carries out a search: catch up, embed, rank, consult the playbook, then fetch the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from trueloom.recall import metrics
+from trueloom.recall.indexes import Indexes
+from trueloom.recall.notes import Reach
+from trueloom.recall.search import playbook, speakers
+from trueloom.recall.search.hits import Found, Hit, Query, Skipped
+from trueloom.recall.search.ranking import Ranking
+from trueloom.recall.search.signals import Question
+from trueloom.recall.store import notes, shelves
+from trueloom.recall.store import playbook as lessons
+from trueloom.runtime.postgres.database import Database
+from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors
+from trueloom.search.passages import passages
+
+
+@dataclass(frozen=True, slots=True)
+class _Embedded:
+    topic: Vectors | None = None
+    whole: Vectors | None = None
+    """Of the question with its names, which is how the playbook knows questions."""
+    skipped: Skipped | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Searcher:
+    database: Database
+    embedder: Embedder
+    indexes: Indexes
+
+    async def search(self, reach: Reach, query: Query) -> Found:
+        with metrics.SEARCH_SECONDS.time():
+            found = await self._search(reach, query)
+        metrics.count_search(found)
+        return found
+
+    async def _search(self, reach: Reach, query: Query) -> Found:
+        async with self.database.read("recall.versions") as sql:
+            versions = await shelves.versions(sql, reach, self.embedder.identity)
+        indexes = [await self.indexes.current(version) for version in versions]
+        if not any(index.rows_of for index in indexes):
+            return Found()
+        split = speakers.split(query.text, lambda name: any(name in i.handles for i in indexes))
+        taught = [version.shelf_id for version in versions if version.has_playbook]
+        embedded = await self._embed(query, split.topic, whole=bool(taught))
+        matches = await self._matches(taught, query, embedded.whole)
+
+        # No await from here to the candidates: another request could change an index.
+        indexes = [index for index in indexes if index.rows_of]
+        if not indexes:
+            return Found()
+        recorded = sum(len(index.rows_of) for index in indexes)
+        question = Question(query.text, split, embedded.topic, datetime.now(UTC).date())
+        ranking = Ranking(indexes, question, query.filters)
+        candidates = ranking.top(query.max_hits)
+        if matches := [match for match in matches if ranking.admits(match.place)]:
+            limits, most = query.distances, query.max_hits
+            candidates = playbook.apply(query.text, candidates, matches, limits, most)
+
+        async with self.database.read("recall.hits") as sql:
+            rows = await notes.committed_at(sql, reach, [c.place for c in candidates])
+        candidates = [candidate for candidate in candidates if candidate.place in rows]
+        hits = [Hit(rows[c.place], c.score, c.via) for c in candidates]
+        weak = not any(candidate.clear for candidate in candidates)
+        return Found(hits, recorded, ranking.searched, weak, embedded.skipped)
+
+    async def _embed(self, query: Query, topic: str, *, whole: bool) -> _Embedded:
+        if query.private and self.embedder.outside:
+            return _Embedded(skipped=Skipped.PRIVATE_TURN)
+        parts = passages(topic)
+        parts = parts[:1] + parts[1:][-2:]  # Around pasted text, the question is at either end.
+        texts = [*parts, query.text] if whole and parts[-1] != query.text else parts
+        try:
+            vectors = await self.embedder.embed(texts)
+        except EmbedderUnavailable:
+            return _Embedded(skipped=Skipped.EMBEDDER_UNAVAILABLE)
+        return _Embedded(vectors[: len(parts)], vectors[-1] if whole else None)
+
+    async def _matches(
+        self, shelf_ids: Sequence[int], query: Query, vector: Vectors | None
+    ) -> list[playbook.Match]:
+        if vector is None:
+            return []
+        within = max(query.distances.boost, query.distances.inject)
+        async with self.database.read("recall.playbook") as sql:
+            return await lessons.near(sql, shelf_ids, query.scope, vector, within)

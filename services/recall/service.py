@@ -1,0 +1,34 @@
+"""Puts the recall service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from trueloom.recall.indexes import Indexes
+from trueloom.recall.rpc.servicer import RecallServicer
+from trueloom.recall.searching import Searcher
+from trueloom.recall.settings import RecallSettings
+from trueloom.recall.store.embedder import claim
+from trueloom.recall.store.schema import SCHEMA
+from trueloom.recall.store.shelves import require_embedder
+from trueloom.recall.v1 import recall_pb2
+from trueloom.recall.writing import Writer
+from trueloom.runtime.errors import EmbedderChanged, StartupError
+from trueloom.runtime.postgres.database import Database
+from trueloom.search.embedder import Embedder
+
+__all__ = ["DESCRIPTOR", "SCHEMA", "open_servicer"]
+
+DESCRIPTOR = recall_pb2.DESCRIPTOR.services_by_name["RecallService"]
+
+
+@asynccontextmanager
+async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator[RecallServicer]:
+    settings = RecallSettings()
+    async with database.transaction("recall.claim_embedder") as sql:
+        stored, reindexing = await claim(sql, embedder.identity)
+    try:
+        require_embedder(stored, reindexing, embedder.identity)
+    except EmbedderChanged as refusal:
+        raise StartupError(f"Recall cannot start: {refusal}.") from None
+    searcher = Searcher(database, embedder, Indexes(database, settings.recall_index_bytes))
+    yield RecallServicer(database, Writer(database, embedder), searcher, settings)

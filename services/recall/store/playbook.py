@@ -1,0 +1,71 @@
+"""Taught questions, and the search for those near a new one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from trueloom.recall.search.hits import Place
+from trueloom.recall.search.playbook import Lesson, Match
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.search.embedder import Vectors
+
+# The guards run on each, and many near entries can differ only in a number or a name.
+_MOST_MATCHES = 100
+
+
+async def save(sql: Connection, lessons: Iterable[tuple[Place, Lesson, Vectors]]) -> None:
+    await sql.executemany(
+        """
+        INSERT INTO recall.playbook (
+            shelf_id, number, scope, question_key, question, score, actor_id, update_time, embedding
+        ) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+        ON CONFLICT (shelf_id, number, scope, question_key) DO UPDATE
+        SET question = excluded.question, score = excluded.score, actor_id = excluded.actor_id,
+            update_time = excluded.update_time, embedding = excluded.embedding
+        """,
+        [
+            (
+                *place,
+                x.scope,
+                x.question_key,
+                x.question,
+                x.score,
+                x.actor_id,
+                x.update_time,
+                vector,
+            )
+            for place, x, vector in lessons
+        ],
+    )
+
+
+async def near(
+    sql: Connection, shelf_ids: Sequence[int], scope: str, vector: Vectors, within: float
+) -> list[Match]:
+    """An exact scan: an approximate index that is filtered by shelf can come back empty."""
+    rows = await sql.fetch(
+        """
+        SELECT shelf_id, number, question, score, embedding <=> $3 AS distance
+        FROM recall.playbook
+        WHERE shelf_id = ANY($1) AND scope IN ('', $2) AND score > 0 AND embedding <=> $3 <= $4
+        ORDER BY distance, update_time DESC LIMIT $5
+        """,
+        *(shelf_ids, scope, vector, within, _MOST_MATCHES),
+    )
+    return [Match(Place(shelf_id, number), *rest) for shelf_id, number, *rest in rows]
+
+
+async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list[Lesson]]:
+    rows = await sql.fetch(
+        """
+        SELECT shelf_id, number, question, score, scope, actor_id, update_time
+        FROM unnest($1::bigint[], $2::bigint[]) AS wanted (shelf_id, number)
+        JOIN recall.playbook USING (shelf_id, number)
+        ORDER BY update_time, question, scope
+        """,
+        [place.shelf_id for place in places],
+        [place.number for place in places],
+    )
+    lessons = defaultdict(list)
+    for shelf_id, number, *rest in rows:
+        lessons[Place(shelf_id, number)].append(Lesson(*rest))
+    return lessons

@@ -1,0 +1,108 @@
+"""Which shelves a call may see, and the lock that every write takes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from trueloom.recall.notes import Reach, Shelf
+from trueloom.runtime.errors import EmbedderChanged, Erased
+from trueloom.runtime.postgres.schema import Connection
+
+# The one statement of who sees what. `s` is a shelf, and $1 to $3 are `in_reach(reach)`.
+IN_REACH = "s.tenant = $1 AND (NOT s.personal AND s.name = $2 OR s.personal AND s.name = $3)"
+
+
+def in_reach(reach: Reach) -> tuple[str, str, str]:
+    return reach.tenant, reach.space_id, reach.actor_id
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """How far a shelf had come when a request read it."""
+
+    shelf_id: int
+    clock: int
+    has_playbook: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Locked:
+    """A shelf that this transaction alone may write."""
+
+    shelf: Shelf
+    id: int
+    clock: int
+    last_number: int
+    now: datetime
+
+
+async def versions(sql: Connection, reach: Reach, embedder: str) -> list[Version]:
+    rows = await sql.fetch(
+        f"""
+        SELECT s.id, s.clock, e.identity, e.reindexing,
+               EXISTS (SELECT FROM recall.playbook WHERE shelf_id = s.id) AS has_playbook
+        FROM recall.shelves s, recall.embedder e
+        WHERE {IN_REACH}
+        ORDER BY s.personal
+        """,
+        *in_reach(reach),
+    )
+    for row in rows:
+        require_embedder(row["identity"], row["reindexing"], embedder)
+    return [Version(row["id"], row["clock"], row["has_playbook"]) for row in rows]
+
+
+async def lock_for_writing(sql: Connection, shelf: Shelf, actor_id: str, embedder: str) -> Locked:
+    """Refuses an erased shelf or actor, and a replica that a reindex has left behind."""
+    if actor_id:
+        await sql.execute(
+            "SELECT pg_advisory_xact_lock_shared(hashtext($1), hashtext($2))",
+            shelf.tenant,
+            actor_id,
+        )
+    locked = await lock(sql, shelf)
+    # A statement of its own, so that it sees whatever the locks were waiting for.
+    (state,) = await sql.fetch(
+        """
+        SELECT identity, reindexing,
+               (SELECT erased FROM recall.shelves WHERE id = $1) AS shelf_erased,
+               (SELECT erased FROM recall.shelves
+                WHERE tenant = $2 AND personal AND name = $3) AS actor_erased
+        FROM recall.embedder
+        """,
+        *(locked.id, shelf.tenant, actor_id),
+    )
+    if state["actor_erased"] or (state["shelf_erased"] and shelf.personal):
+        raise Erased("the actor was erased and takes no more writes", field="context.actor_id")
+    if state["shelf_erased"]:
+        raise Erased("the space was erased and takes no more writes", field="space_id")
+    require_embedder(state["identity"], state["reindexing"], embedder)
+    return locked
+
+
+async def lock(sql: Connection, shelf: Shelf) -> Locked:
+    """Creates the shelf if need be. Writers queue here, so clocks commit in their own order."""
+    (row,) = await sql.fetch(
+        """
+        INSERT INTO recall.shelves AS s (tenant, personal, name) VALUES ($1, $2, $3)
+        ON CONFLICT (tenant, personal, name) DO UPDATE SET clock = s.clock + 1
+        RETURNING id, clock, clock_timestamp() AS now
+        """,
+        *(shelf.tenant, shelf.personal, shelf.name),
+    )
+    last = await sql.fetchval("SELECT max(number) FROM recall.notes WHERE shelf_id = $1", row["id"])
+    return Locked(shelf, row["id"], row["clock"], last or 0, row["now"])
+
+
+async def exclude_actor(sql: Connection, tenant: str, actor_id: str) -> None:
+    """Waits for the actor's writes under way, and holds back new ones until this commits."""
+    await sql.execute("SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))", tenant, actor_id)
+
+
+def require_embedder(stored: str, reindexing: bool, ours: str) -> None:
+    if stored != ours:
+        raise EmbedderChanged(
+            f"the notes were embedded with {stored}, and this server uses {ours}; go back to that "
+            "embedder, or run `trueloom recall reindex` with this one"
+        )
+    if reindexing:
+        raise EmbedderChanged("`trueloom recall reindex` has not finished; run it again if it died")

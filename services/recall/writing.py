@@ -1,0 +1,182 @@
+"""Carries out writes: embed, lock the shelf, let `life` decide, store what it decided.
+
+A receipt leaves this module only after its transaction has committed.
+"""
+
+import itertools
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from trueloom.recall import life
+from trueloom.recall.embedding import embed_passages, embed_whole
+from trueloom.recall.notes import (
+    Delegation,
+    Heading,
+    Note,
+    Receipt,
+    Record,
+    Shelf,
+    Stamp,
+    State,
+    new_note_id,
+)
+from trueloom.recall.search.hits import Place
+from trueloom.recall.search.index import Passage
+from trueloom.recall.search.playbook import Lesson
+from trueloom.recall.store import notes, passages, playbook, records, shelves
+from trueloom.runtime.context import TurnContext
+from trueloom.runtime.errors import Erased, PrivateTurn, WrongState
+from trueloom.runtime.postgres.database import Database
+from trueloom.runtime.postgres.schema import Connection
+from trueloom.search.embedder import Embedder
+
+BATCH_SECONDS = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A note that has no id or number yet."""
+
+    text: str
+    write_key: bytes
+    source_id: str = ""
+    author: str = ""
+    time: datetime | None = None
+    thread: str = ""
+    delegation: Delegation | None = None
+
+    def heading(self, stamp: Stamp) -> Heading:
+        author, time = self.author or stamp.actor_id, self.time or stamp.time
+        return Heading(self.source_id, author, time, self.thread, self.delegation)
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """An open transaction that holds one shelf's lock."""
+
+    sql: Connection
+    locked: shelves.Locked
+    stamp: Stamp
+
+    async def save(self, changed: Sequence[Record], embedded: Mapping[str, list[Passage]]) -> None:
+        """`embedded` must have every held or committed text that is new to the store."""
+        shelf_id = self.locked.id
+        await records.save(self.sql, self.locked, changed)
+        await passages.save(
+            self.sql,
+            (
+                (passages.RevisionKey(shelf_id, record.number, r.revision), embedded[r.text])
+                for record in changed
+                for r in record.revisions
+                if r.text in embedded and r.state in (State.HELD, State.COMMITTED)
+            ),
+        )
+        old = [record.number for record in changed if record.number <= self.locked.last_number]
+        if old:
+            await passages.drop_spent(self.sql, shelf_id, old)
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    database: Database
+    embedder: Embedder
+
+    @asynccontextmanager
+    async def writing(
+        self, shelf: Shelf, turn: TurnContext, timeout: float | None = None
+    ) -> AsyncIterator[Write]:
+        async with self.database.transaction("recall.write", timeout=timeout) as sql:
+            identity = self.embedder.identity
+            locked = await shelves.lock_for_writing(sql, shelf, turn.actor_id, identity)
+            stamp = Stamp(turn.actor_id, turn.conversation_id, turn.turn_id, locked.now)
+            yield Write(sql, locked, stamp)
+
+    async def create(
+        self,
+        shelf: Shelf,
+        turn: TurnContext,
+        drafts: Sequence[Draft],
+        *,
+        at_once: bool,
+        revising: bool = False,
+    ) -> list[Receipt]:
+        refuse_private(turn)
+        keys = [draft.write_key for draft in drafts]
+        embedded = await self._embed_unless_stored(shelf, drafts)
+        async with self.writing(shelf, turn, BATCH_SECONDS if len(drafts) > 1 else None) as write:
+            known = await records.by_keys(write.sql, shelf, keys)
+            numbers, stamp = itertools.count(write.locked.last_number + 1), write.stamp
+            receipts = []
+            for draft in drafts:
+                if record := known.get(draft.write_key):
+                    # A text that was stored a moment ago and is gone now has just been erased.
+                    may_revise = revising and draft.text in embedded
+                    receipt = life.create_again(
+                        record, draft.text, stamp, at_once=at_once, revising=may_revise
+                    )
+                else:
+                    place = new_note_id(), shelf, next(numbers)
+                    blank = Record(*place, draft.write_key, draft.heading(stamp), ())
+                    receipt = life.create(blank, draft.text, stamp, at_once=at_once)
+                known[draft.write_key] = receipt.record
+                receipts.append(receipt)
+            changed = {r.record.number: r.record for r in receipts if r.wrote}
+            await write.save(list(changed.values()), embedded)
+        return receipts
+
+    async def change(
+        self,
+        tenant: str,
+        turn: TurnContext,
+        note_id: str,
+        step: Callable[[Record, Stamp], Receipt],
+        new_text: str = "",
+    ) -> Receipt:
+        """Applies one of `life`'s steps. `new_text` is the text that it adds, if any."""
+        if new_text:
+            refuse_private(turn)
+        shelf = await self._locate(tenant, turn, note_id)
+        embedded = await embed_passages(self.embedder, [new_text] if new_text else [])
+        async with self.writing(shelf, turn) as write:
+            receipt = step(await records.by_id(write.sql, tenant, note_id), write.stamp)
+            if receipt.wrote:
+                await write.save([receipt.record], embedded)
+        return receipt
+
+    async def teach(
+        self, tenant: str, turn: TurnContext, note_id: str, question: str, score: float, scope: str
+    ) -> Note:
+        refuse_private(turn)
+        shelf = await self._locate(tenant, turn, note_id)
+        vectors = await embed_whole(self.embedder, [question])
+        async with self.writing(shelf, turn) as write:
+            record = await records.by_id(write.sql, tenant, note_id)
+            if not record.revisions:
+                raise Erased("the note was erased")
+            if record.shown.state is not State.COMMITTED:
+                raise WrongState(f"the note is {record.shown.state}, so it can answer nothing")
+            lesson = Lesson(question, score, scope, turn.actor_id, write.stamp.time)
+            place = Place(write.locked.id, record.number)
+            await playbook.save(write.sql, [(place, lesson, vectors[question])])
+        return record.note
+
+    async def _locate(self, tenant: str, turn: TurnContext, note_id: str) -> Shelf:
+        async with self.database.read("recall.locate") as sql:
+            return await notes.locate(sql, tenant, note_id, turn.actor_id)
+
+    async def _embed_unless_stored(
+        self, shelf: Shelf, drafts: Sequence[Draft]
+    ) -> dict[str, list[Passage]]:
+        """A repeated import then costs no embedding, and a repeated write needs no embedder."""
+        async with self.database.read("recall.known_notes") as sql:
+            known = await records.by_keys(sql, shelf, [draft.write_key for draft in drafts])
+        stored = {(key, r.text) for key, record in known.items() for r in record.revisions}
+        texts = (draft.text for draft in drafts if (draft.write_key, draft.text) not in stored)
+        return await embed_passages(self.embedder, texts)
+
+
+def refuse_private(turn: TurnContext) -> None:
+    if turn.private:
+        raise PrivateTurn("a private turn's text is never stored, so nothing was written")
