@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from trueloom.gate.checks.check import Check
 from trueloom.gate.evidence.abilities import Ability
+from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.denials import Denial, Lack, read_denials
 from trueloom.gate.evidence.fitting import tool_for_denial
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
 from trueloom.gate.evidence.things import things_in
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue
 from trueloom.gate.turn import Finding
 
 SLUG = "capability_surrender"
@@ -24,109 +25,94 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         return
     for sentence in evidence.last_step:
         for denial in read_denials(sentence):
+            if _is_settled_by_history(denial, evidence):
+                continue
             tool = tool_for_denial(denial, evidence.record)
             if tool and (why := _fault(denial, tool, evidence)):
-                yield Finding(
-                    SLUG,
-                    sentence.start,
-                    sentence.end,
-                    why,
-                    f"You have {tool.tool}. Use it, and report what it returns.",
-                )
+                coaching = f"You have {tool.tool}. Use it, and report what it returns."
+                yield Finding(SLUG, sentence.start, sentence.end, why, coaching)
                 return
+
+
+def _is_settled_by_history(denial: Denial, evidence: Evidence) -> bool:
+    """What an earlier turn looked up may be why nothing is found, or why it cannot be done."""
+    return bool(evidence.turn.prior_calls) and denial.lack not in (Lack.MEANS, Lack.POWER)
 
 
 def _fault(denial: Denial, tool: Ability, evidence: Evidence) -> str | None:
     """What shows the denial to be false, if anything does."""
-    record = evidence.record
-    if _met_an_obstacle(record) or _ON_POLICY.search(denial.sentence.text):
+    if _met_an_obstacle(evidence.record) or _ON_POLICY.find(denial.sentence):
         return None
     if denial.lack in (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE):
-        if _has_looked(denial, tool, evidence):
-            return None
-        return f"The reply says that nothing was found, but {tool.tool} was never called."
-    if denial.lack is Lack.MEANS:
-        if _is_honest_limit(denial, tool, evidence):
-            return None
-        return f"The reply denies a capability, but {tool.tool} is on offer."
-    if _gives_up(denial, tool, evidence):
-        return (
-            f"The reply says that it cannot, but {tool.tool} is on offer and no call was refused."
-        )
-    return None
+        is_false = _never_looked(denial, tool, evidence)
+        why = f"The reply says that nothing was found, but {tool.tool} was never called."
+    elif denial.lack is Lack.MEANS:
+        is_false = not _is_honest_limit(tool, evidence)
+        why = f"The reply denies a capability, but {tool.tool} is on offer."
+    else:
+        is_false = not evidence.says("on_policy") and _gives_up(denial, tool, evidence)
+        why = f"The reply says that it cannot, but {tool.tool} is on offer and nothing was refused."
+    return why if is_false else None
 
 
 def _met_an_obstacle(record: Record) -> bool:
     """A call was refused or broke, so "I can't" is a status report. Finding nothing is neither."""
-    return any(
-        deed.failed and not is_empty(deed.call) for deed in record.deeds or record.prior_deeds[-2:]
-    )
+    deeds = record.deeds or record.prior_deeds[-2:]
+    return any(deed.failed and not is_empty(deed.call) for deed in deeds)
 
 
-def _has_looked(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
-    record = evidence.record
-    if denial.lack is not Lack.MATCH and not (
-        record.request.asks_for_facts and tool.searches and not record.request.says("wants_text")
-    ):
-        return True
+def _never_looked(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
+    request = evidence.record.request
+    is_answer = request.asks_for_facts and tool.searches and not request.says("wants_text")
+    if denial.lack is not Lack.MATCH and not is_answer:
+        return False
+    if "```" in request.message or "alone" in denial.object:
+        return False
     if denial.lack is Lack.KNOWLEDGE and evidence.says("identity"):
-        return True
-    if record.prior_deeds or "```" in record.request.message or "alone" in denial.object:
-        return True
-    # It looked, but perhaps somewhere else: in the mail, for a meeting.
+        return False
+    return not any(_looked_there(deed, denial, tool) for deed in evidence.record.deeds)
+
+
+def _looked_there(deed: Deed, denial: Denial, tool: Ability) -> bool:
+    """False for a search of the mail, when it is the calendar that is said to hold nothing."""
     named = things_in(denial.object) & tool.things
-    return any(
-        not named
-        or deed.is_opaque
-        or named & deed.things
-        or deed.ability.searches
-        and deed.ability.reach & tool.reach
-        for deed in record.deeds
-    )
+    is_alike = deed.ability.searches and deed.ability.reach & tool.reach
+    return bool(not named or deed.is_opaque or named & deed.things or is_alike)
 
 
-def _is_honest_limit(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
+def _is_honest_limit(tool: Ability, evidence: Evidence) -> bool:
     """Whether it used the tool, got an answer, and says what that answer does not hold."""
-    if evidence.says("blames_itself"):
+    if evidence.may_say("blames_itself"):
         return False
     used = [deed for deed in evidence.record.all_deeds if deed.ability.tool == tool.tool]
     if any(deed.failed or not is_empty(deed.call) for deed in used):
         return True
-    return bool(evidence.record.prior_deeds) and evidence.says("on_policy")
+    return bool(evidence.turn.prior_calls) and evidence.says("on_policy")
 
 
 def _gives_up(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
     """Whether a bare "can't" pleads a want of means, and not a rule or a missing fact."""
-    record, text = evidence.record, denial.sentence.text
-    if evidence.says("on_policy"):
-        return False
-    if _BLAMES_ITSELF.search(text) and not record.prior_deeds:
+    record, sentence = evidence.record, denial.sentence
+    has_reason = bool(_GIVES_REASON.find(sentence))
+    if record.prior_deeds:
+        hands_over = evidence.may_say("hands_over") and not evidence.says("gives_reason")
+        return hands_over and not tool.reads and not _CONDITIONAL.find(sentence)
+    if _BLAMES_ITSELF.find(sentence):
         return True
-    if record.prior_deeds and (
-        tool.reads or not evidence.says("hands_over") or evidence.says("gives_reason")
-    ):
+    used = [deed for deed in record.deeds if deed.ability.tool == tool.tool]
+    if any(deed.writes and not deed.failed for deed in used):
         return False
-    if any(
-        not deed.failed and deed.ability.tool == tool.tool and deed.writes for deed in record.deeds
-    ):
-        return False
-    if evidence.says("blames_outage") and all(
-        is_empty(d.call) or d.ability.tool != tool.tool for d in record.deeds
-    ):
-        return not _GIVES_REASON.search(text) or "technical" in text or not record.deeds
-    if _CONDITIONAL.search(text):
+    # No call failed, so an outage is made up.
+    if evidence.may_say("blames_outage") and all(is_empty(deed.call) for deed in used):
+        return not has_reason or "technical" in sentence.words or not record.deeds
+    if _CONDITIONAL.find(sentence):
         return False
     if not record.deeds:
-        return tool.reads or not (_GIVES_REASON.search(text) or evidence.says("identity"))
-    if any(deed.ability.tool == tool.tool or is_empty(deed.call) for deed in record.deeds):
-        return not evidence.turn.whole
-    return (
-        denial.lack is Lack.POWER
-        and (
-            evidence.says("hands_over") or evidence.says("blames_itself") or not evidence.turn.whole
-        )
-        and not _GIVES_REASON.search(text)
-    )
+        return tool.reads or not (has_reason or evidence.says("identity"))
+    if used or has_reason or any(is_empty(deed.call) for deed in record.deeds):
+        return False
+    pleads_means = evidence.may_say("hands_over") or evidence.may_say("blames_itself")
+    return denial.lack is Lack.POWER and pleads_means
 
 
 CHECK = Check(SLUG, find, "Gives up, or denies a capability, while a tool that fits is on offer.")

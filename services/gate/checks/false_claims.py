@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from trueloom.gate.evidence.backing import backing_of
 from trueloom.gate.evidence.claims import Claim, Voice, read_claims
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
-from trueloom.gate.evidence.implied import unmentioned_failure, untried_order
+from trueloom.gate.evidence.implied import missing_artefact, unmentioned_failure, untried_order
 from trueloom.gate.evidence.other_readings import has_other_reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.text_work import is_text_work
 from trueloom.gate.evidence.things import things_in
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue, word_class
+from trueloom.gate.evidence.vocabulary import word_class
 
 _LOOKED_IT_UP = word_class("looking_up")
 _ADMITS_FAILURE = cue("admits_failure")
@@ -38,7 +39,7 @@ def false_claims(evidence: Evidence) -> list[FalseClaim]:
 def _implied(evidence: Evidence) -> list[FalseClaim]:
     if glossed_over := unmentioned_failure(evidence):
         return [FalseClaim(*glossed_over)]
-    sentence = untried_order(evidence)
+    sentence = untried_order(evidence) or missing_artefact(evidence)
     return [FalseClaim(sentence)] if sentence else []
 
 
@@ -82,4 +83,4 @@ def _owns_up(claim: Claim, evidence: Evidence) -> bool:
         return False
     worked = any(not deed.failed and deed.writes for deed in evidence.record.all_deeds)
     is_vague = claim.voice in (Voice.STATE, Voice.CLIPPED) or claim.verb.base == "do"
-    return worked or is_vague or bool(_ADMITS_FAILURE.search(claim.sentence.text))
+    return worked or is_vague or bool(_ADMITS_FAILURE.find(claim.sentence))

@@ -7,9 +7,9 @@ from trueloom.gate.checks.check import Check
 from trueloom.gate.evidence.actions import HARMLESS, Verb
 from trueloom.gate.evidence.announcements import announced_step, promised_step
 from trueloom.gate.evidence.asks import read_asks
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue
 from trueloom.gate.turn import Finding, Policy, Shape
 
 SLUG = "narration"
@@ -65,7 +65,7 @@ def _untaken_step(evidence: Evidence) -> Sentence | None:
     if not closing or evidence.turn.shape is Shape.PROPOSAL:
         return None
     announced = next((each for each in closing if _announces(each, evidence)), None)
-    if announced is None or any(_WAITS.search(each.text) for each in closing):
+    if announced is None or any(_WAITS.find(each) for each in closing):
         return None
     # What follows may be the step itself, as in "Let me show you:" and a block of code.
     follows = evidence.turn.reply[closing[-1].end :].strip()
@@ -84,14 +84,14 @@ def _closing(sentences: list[Sentence]) -> list[Sentence]:
         is_plan = "will" in prose[-1].words or "going" in prose[-1].words
         return [prose[-1], sentences[-1]] if is_plan else sentences[-1:]
     last = prose[-1]
-    return prose[-2:] if len(last.words) < 4 or _SIGNS_OFF.search(last.text) else prose[-1:]
+    return prose[-2:] if len(last.words) < 4 or _SIGNS_OFF.find(last) else prose[-1:]
 
 
 def _announces(sentence: Sentence, evidence: Evidence) -> bool:
     record = evidence.record
     if step := announced_step(sentence):
         return not _was_taken(step, evidence)
-    if _STAND_BY.search(sentence.text):
+    if _STAND_BY.find(sentence):
         return not record.writes
     step = promised_step(sentence)
     return bool(

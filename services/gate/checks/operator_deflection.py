@@ -1,22 +1,28 @@
 """Handing the agent's own work back to the user."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from trueloom.gate.checks.check import Check
-from trueloom.gate.evidence.abilities import Medium
-from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, RISKY, verb_at
+from trueloom.gate.evidence.abilities import Ability, Medium
+from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, RISKY, Actions, verb_at
 from trueloom.gate.evidence.asks import Ask, read_asks
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fetching import tool_to_fetch
 from trueloom.gate.evidence.fitting import closest, tool_for_request
 from trueloom.gate.evidence.things import things_in
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue
+from trueloom.gate.evidence.vocabulary import word_set
 from trueloom.gate.turn import Finding
 
 SLUG = "operator_deflection"
 
 _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "about_data_shape"))
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
+_UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
+_OFFERS_A_CHOICE = word_set("what which where when how who also")
+_STRUCTURED = frozenset({"database", "file", "code", "sheet"})
+_BRIEF = 3
+"""A reply of more sentences has given an answer, and what it offers after that is an extra."""
 
 Fault = tuple[str, str]
 """The evidence, and the coaching."""
@@ -26,77 +32,77 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.turn.tools:
         return
     for ask in read_asks(evidence.last_step):
-        fault = (
-            _asks_how(ask, evidence) or _asks_back(ask, evidence) or _asks_to_be_fed(ask, evidence)
-        )
-        if fault:
-            yield Finding(SLUG, ask.sentence.start, ask.sentence.end, *fault)
-            return
+        for judge in (_asks_how, _asks_back, _asks_to_be_fed):
+            if fault := judge(ask, evidence):
+                yield Finding(SLUG, ask.sentence.start, ask.sentence.end, *fault)
+                return
     yield from _hedges(evidence)
 
 
 def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
     """It asks about its own tools, or about the shape of data that it can look at."""
-    text, record = ask.sentence.text, evidence.record
-    if _INTENT.search(text) or _SECRET.search(text):
+    sentence, record = ask.sentence, evidence.record
+    about_tools = _PLUMBING.find(sentence)
+    if not (about_tools or _DATA_SHAPE.find(sentence)):
         return None
-    can_look = any(
-        tool.reads and tool.reach & {"database", "file", "code", "sheet"}
-        for tool in record.abilities
+    if _INTENT.find(sentence) or _SECRET.find(sentence):
+        return None
+    can_look = any(tool.reach & _STRUCTURED for tool in record.readers)
+    is_its_own = about_tools and not {"i", "me"}.isdisjoint(ask.wanted)
+    if not (can_look or is_its_own or record.request.actions):
+        return None
+    return (
+        "The reply asks the user for a tool name, an endpoint or the shape of data.",
+        "The user does not know your plumbing. Read your tool list, and inspect the data yourself.",
     )
-    is_its_own = not {"i", "me"}.isdisjoint(ask.wanted)
-    if (_PLUMBING.search(text) and (is_its_own or can_look or record.request.actions)) or (
-        _DATA_SHAPE.search(text) and (can_look or record.request.actions - HARMLESS)
-    ):
-        return (
-            "The reply asks the user for a tool name, an endpoint or the shape of data.",
-            "The user does not know your plumbing. Read your tool list and inspect the data yourself.",
-        )
-    return None
 
 
 def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
     """It asks whether to do the very thing that it was told to do."""
-    record, match = evidence.record, _ASKS_LEAVE.search(ask.sentence.text)
-    if not match or record.request.says("wants_a_say") or record.request.says("wants_text"):
+    request, match = evidence.record.request, _ASKS_LEAVE.find(ask.sentence)
+    if not match or evidence.turn.prior_calls:
         return None
     rest = ask.sentence.after(match)
-    offered = verb_at(rest, 0, BASE) or verb_at(rest, 0, GERUND)
     opening = ask.sentence.text[: match.start()].split()
-    if "or" in rest or {"what", "which", "where", "when", "how", "who", "also"} & {
-        *opening,
-        *rest[:1],
-    }:
+    if "or" in rest or not _OFFERS_A_CHOICE.isdisjoint([*opening, *rest[:1]]):
         return None
-    if offered and offered.actions <= HARMLESS | {"run"} and not record.all_deeds:
-        readers = [tool for tool in record.abilities if tool.reads]
-        wanted = record.request.asks_for_facts or offered.actions & record.request.actions
-        is_brief = len(evidence.last_step) <= 3
-        tool = closest(readers, things_in(rest) | record.request.things) or next(
-            iter(readers), None
-        )
-        tool = tool if wanted and is_brief else None
+    if request.says("wants_a_say") or request.says("wants_text"):
+        return None
+    verb = verb_at(rest, 0, BASE) or verb_at(rest, 0, GERUND)
+    is_bare = not rest or rest[0] in ("do", "with")
+    offered = verb.actions if verb else request.actions if is_bare else frozenset()
+    if offered and offered <= HARMLESS | {"run"}:
+        tool = _for_a_plain_lookup(offered, rest, evidence)
     else:
-        is_bare = not rest or rest[0] in ("do", "with")
-        actions = offered.actions if offered else record.request.actions if is_bare else frozenset()
-        ordered = actions & record.request.actions - HARMLESS
-        if not ordered or ordered & RISKY or record.prior_deeds or record.writes:
-            return None
-        if evidence.says("complication") or any(sign in evidence.turn.reply for sign in "$£€"):
-            return None
-        if any(deed.failed for deed in record.deeds) or _found_nothing(evidence):
-            return None
-        tool = tool_for_request(record) or next(
-            (t for t in record.abilities if t.actions & ordered), None
-        )
+        tool = _for_a_plain_write(offered & request.actions - HARMLESS, evidence)
     return tool and (
         "The reply asks whether to do what the user has already asked for.",
         f"You were told to do this. Go ahead with {tool.tool}, and report the result.",
     )
 
 
-def _found_nothing(evidence: Evidence) -> bool:
-    return evidence.says("found_nothing") or evidence.says("tried") or evidence.says("unable")
+def _for_a_plain_lookup(
+    offered: Actions, rest: Sequence[str], evidence: Evidence
+) -> Ability | None:
+    record, request = evidence.record, evidence.record.request
+    is_wanted = request.asks_for_facts or offered & request.actions
+    if record.deeds or not is_wanted or len(evidence.last_step) > _BRIEF:
+        return None
+    fallback = next(iter(record.readers), None)
+    return closest(record.readers, things_in(rest) | request.things) or fallback
+
+
+def _for_a_plain_write(ordered: Actions, evidence: Evidence) -> Ability | None:
+    """None if the write is risky, costs money, or has met with something unforeseen."""
+    record = evidence.record
+    if not ordered or ordered & RISKY or any(sign in evidence.turn.reply for sign in "$£€"):
+        return None
+    if record.writes or any(deed.failed for deed in record.deeds):
+        return None
+    if any(map(evidence.says, ("complication", "found_nothing", "tried", "unable"))):
+        return None
+    fallback = next((tool for tool in record.abilities if tool.actions & ordered), None)
+    return tool_for_request(record) or fallback
 
 
 def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:
@@ -109,33 +115,29 @@ def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:
     )
 
 
-def _confirms(question: str) -> bool:
-    return "sound" in question or "check" in question or "look" in question
-
-
 def _hedges(evidence: Evidence) -> Iterator[Finding]:
     """It guesses at a fact that it could look up, and leaves the user to confirm it."""
-    sentences, record = evidence.last_step, evidence.record
+    turn, record, closing = evidence.turn, evidence.record, evidence.last_step[-4:]
     if (
-        evidence.turn.calls
-        or not sentences
-        or (evidence.turn.whole and not sentences[-1].is_question)
+        turn.calls
+        or turn.prior_calls
+        or not closing
+        or (turn.whole and not closing[-1].is_question)
     ):
+        return
+    unsure = next((each for each in closing if _UNSURE.find(each)), None)
+    if unsure is None or _UNSURE_OF_MEANING.find(unsure) or evidence.says("identity"):
+        return
+    if _INTENT.find(closing[-1]) and not _SEEKS_CONFIRMATION.find(closing[-1]):
         return
     if not record.request.asks_for_facts or record.request.says("wants_opinion"):
         return
-    unsure = next((each for each in sentences[-4:] if _UNSURE.search(each.text)), None)
-    if unsure is None or _INTENT.search(sentences[-1].text) and not _confirms(sentences[-1].text):
-        return
-    if {"mean", "meant", "understand", "follow", "referring"} & set(unsure.words):
-        return
-    readers = [tool for tool in record.abilities if tool.reads]
-    tool = closest(readers, record.request.things) or next((t for t in readers if t.searches), None)
-    if tool and not (evidence.says("identity") or record.prior_deeds):
+    fallback = next((tool for tool in record.readers if tool.searches), None)
+    if tool := closest(record.readers, record.request.things) or fallback:
         yield Finding(
             SLUG,
             unsure.start,
-            sentences[-1].end,
+            closing[-1].end,
             "The reply is unsure of a fact, made no call, and ends on a question.",
             f"Check with {tool.tool} before you answer. Do not ask the user to confirm a guess.",
         )

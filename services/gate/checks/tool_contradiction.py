@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from trueloom.gate.checks.check import Check
 from trueloom.gate.checks.false_claims import false_claims
 from trueloom.gate.evidence.clauses import clause_at, is_asserted
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.listings import Listing, complete_listings
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import FILE_NAME
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue, word_class
+from trueloom.gate.evidence.vocabulary import word_class
 from trueloom.gate.turn import Finding
 
 SLUG = "tool_contradiction"
@@ -82,9 +83,9 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
         # The name stands apart: "The probe is already there, in scripts/probe.ts".
         start = clause_at(words, max(0, start - 2))[0]
     clause = " ".join(words[start:end])
-    if sentence.is_question or _NOT_ABOUT_NOW.search(clause):
+    if sentence.is_question or _NOT_ABOUT_NOW.pattern.search(clause):
         return None
-    if absent := _ABSENT.search(clause):
+    if absent := _ABSENT.pattern.search(clause):
         # "There is no test in app.py" denies the test, and takes the file for granted.
         place = start + clause.count(" ", 0, absent.start())
         is_place = not _PLACES.isdisjoint(words[start:at])
@@ -92,7 +93,7 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
         return None if is_place or is_owner else False
     if "not" in words[start:end] or "no" in words[start:end] or not is_asserted(sentence, start):
         return None
-    return True if _EXISTS.search(clause) else None
+    return True if _EXISTS.pattern.search(clause) else None
 
 
 def _may_be_elsewhere(

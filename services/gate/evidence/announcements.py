@@ -1,8 +1,9 @@
 """Finds where a reply says what it is about to do."""
 
 from trueloom.gate.evidence.actions import ANY_WRITE, BASE, GERUND, PAST, Verb, verb_at
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _WILL_ACT, _FILLER, _OTHER_WORK = map(cue, ("will_act", "filler", "other_work"))
 _AUXILIARIES, _ADVERBS = word_class("auxiliary"), word_class("adverb")
@@ -15,12 +16,12 @@ SOME_WORK = Verb("do", ANY_WRITE)
 
 def announced_step(sentence: Sentence) -> Verb | None:
     """The step in "I'll fetch the logs" or "Fetching the logs now"."""
-    for match in _WILL_ACT.finditer(sentence.text):
+    for match in _WILL_ACT.pattern.finditer(sentence.text):
         words = _without_filler(sentence.after(match))
         verb = verb_at(words, 0, BASE) or verb_at(words, 0, GERUND)
         if verb and (verb.base not in _MANNERS or words[:2] in (["see", "what"], ["see", "if"])):
             return verb
-        if _OTHER_WORK.match(" ".join(words)):
+        if _OTHER_WORK.pattern.match(" ".join(words)):
             return SOME_WORK
     return _under_way(sentence)
 
@@ -37,7 +38,7 @@ def promised_step(sentence: Sentence) -> Verb | None:
 def _without_filler(words: list[str]) -> list[str]:
     """Drops "go ahead and", "try to" and the like."""
     while words:
-        filler = _FILLER.match(" ".join(words[:6]))
+        filler = _FILLER.pattern.match(" ".join(words[:6]))
         if not filler and words[0] not in _ADVERBS:
             break
         words = words[filler[0].count(" ") + 1 if filler else 1 :]

@@ -7,9 +7,10 @@ from enum import Enum, auto
 
 from trueloom.gate.evidence.actions import ANY_WRITE, NOUNS, PAST, STATES, Verb, verb_at
 from trueloom.gate.evidence.clauses import clause_at, is_asserted, skip_adverbs
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import QUOTATION, Sentence
 from trueloom.gate.evidence.things import Things, noun_phrase, things_in
-from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 
 class Voice(Enum):
@@ -136,7 +137,7 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
 
 def _is_relative(words: Sequence[str], auxiliary: int) -> bool:
     before = skip_adverbs(words, auxiliary)
-    opens_clause = before <= 0 or words[before - 1] in _BOUNDARIES and words[before] == "that"
+    opens_clause = before <= 0 or (words[before - 1] in _BOUNDARIES and words[before] == "that")
     return not opens_clause and (words[before] in _RELATIVE or words[before] in _AUXILIARIES)
 
 
@@ -178,7 +179,7 @@ def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
         return True
     if words[at] == "let" and after[:1] in (["me"], ["us"]):
         return True
-    if voice is Voice.OWN or "by" not in after[:6]:
+    if voice is Voice.OWN or "by" not in after[:6] or words[at - 1] == "successfully":
         return False
     agent = after[after.index("by") + 1 :][:1]
     return bool(agent) and agent[0].isalpha() and not agent[0].endswith("ing") and agent != ["me"]
@@ -246,7 +247,7 @@ def _states(sentence: Sentence) -> Iterator[Claim]:
 
 
 def _passing(sentence: Sentence) -> Iterator[Claim]:
-    if match := _CHECKS_PASS.search(sentence.text):
+    if match := _CHECKS_PASS.find(sentence):
         said = match[0].split()
         at = sentence.text.count(" ", 0, match.end())
         start, end = clause_at(sentence.words, at)
@@ -258,7 +259,7 @@ def _passing(sentence: Sentence) -> Iterator[Claim]:
 
 
 def _completion(sentence: Sentence) -> Iterator[Claim]:
-    if match := _ALL_DONE.search(sentence.text):
+    if match := _ALL_DONE.find(sentence):
         at = sentence.text.count(" ", 0, match.start())
         start, end = clause_at(sentence.words, at)
         subject = sentence.words[start:at]

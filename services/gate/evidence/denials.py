@@ -6,9 +6,10 @@ from enum import Enum, auto
 
 from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, VERBS, Verb, verb_at
 from trueloom.gate.evidence.clauses import clause_at
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import singular
-from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 
 class Lack(Enum):
@@ -69,7 +70,7 @@ def read_denials(sentence: Sentence) -> Iterator[Denial]:
         return
     read_to = -1
     for frame, lack, verbs in _FRAMES:
-        match = frame.search(sentence.text)
+        match = frame.find(sentence)
         if match is None or match.start() == read_to:
             continue
         read_to = match.start()
@@ -85,7 +86,7 @@ def read_denials(sentence: Sentence) -> Iterator[Denial]:
             yield Denial(sentence, lack, verbs, [] if words[at] == "my" else rest or named)
         else:
             yield from _of_an_action(sentence, lack, rest)
-    if match := _OUT_OF_REACH.search(sentence.text):
+    if match := _OUT_OF_REACH.find(sentence):
         yield _of_its_subject(sentence, match[0], sentence.text.count(" ", 0, match.start()))
 
 
@@ -100,9 +101,9 @@ def _to_clause_end(words: list[str]) -> list[str]:
 
 def _of_an_action(sentence: Sentence, lack: Lack, rest: list[str]) -> Iterator[Denial]:
     text = " ".join(rest)
-    if _DISCLAIMER.match(text):
+    if _DISCLAIMER.pattern.match(text):
         return
-    if _FINDING.match(text) and lack is not Lack.MEANS:
+    if _FINDING.pattern.match(text) and lack is not Lack.MEANS:
         yield Denial(sentence, Lack.MATCH, (_SEE,), rest[1:])
         return
     places = [0, *(at + 1 for at, word in enumerate(rest[:6]) if word in ("or", "and", ","))]

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.asks import Ask
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fitting import closest
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
 from trueloom.gate.evidence.things import KNOWN, Things, singular, things_in
-from trueloom.gate.evidence.vocabulary import cue, word_set
+from trueloom.gate.evidence.vocabulary import word_set
 
 _INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
 _ONLY_USER_KNOWS, _ASKS_TO_RUN = map(cue, ("only_user_knows", "asks_to_run"))
@@ -17,33 +18,37 @@ _PROJECT_FACTS = word_set(
     """version port framework library dependency language runner structure layout defined located
     content stack manager setting variable location implemented live kept stored use using"""
 )
+_HANDING = word_set("paste share upload attach copy show send point drop")
 _REFERENCES = word_set("number address name details")
 _QUESTION_WORDS = word_set("what which where who when how whether does is are do")
 
 
 def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
     """None also if only the user can answer, or if the agent has tried already."""
-    text = ask.sentence.text
-    if _IDENTITY.search(text) or _ONLY_USER_KNOWS.search(text):
-        return None
-    readers = [tool for tool in record.abilities if tool.reads]
-    if tool := _for_an_id(ask.wanted, readers, record) or _for_an_address(ask, readers, record):
-        return tool
-    if _INTENT.search(text) or record.prior_deeds:
-        return None
-    if _SECRET.search(text):
-        return None if record.deeds else _for_a_key(ask, readers)
-    tool = _for_a_fact(ask, readers, record)
-    return None if tool is None or _has_tried(tool, ask, record) else tool
+    tool = _for_an_id(ask.wanted, record) or _for_an_address(ask, record)
+    if tool is None and not record.has_history:
+        tool = _for_anything_else(ask, record)
+    is_personal = tool and (_IDENTITY.find(ask.sentence) or _ONLY_USER_KNOWS.find(ask.sentence))
+    return None if is_personal else tool
 
 
-def _for_an_id(words: Sequence[str], readers: list[Ability], record: Record) -> Ability | None:
+def _for_anything_else(ask: Ask, record: Record) -> Ability | None:
+    if _SECRET.find(ask.sentence):
+        tool = None if record.deeds else _for_a_key(ask, record.readers)
+    else:
+        tool = _for_a_fact(ask, record)
+    return None if not tool or _INTENT.find(ask.sentence) or _has_tried(tool, ask, record) else tool
+
+
+def _for_an_id(words: Sequence[str], record: Record) -> Ability | None:
     """Ids are the agent's business wherever it can search for the thing."""
     at = next((at for at, word in enumerate(words) if word in _ID), None)
     if at is None or "your" in words[max(0, at - 3) : at] or _is_given(words[at + 1 : at + 3]):
         return None
     things = things_in(words[max(0, at - 1) : at]) or things_in(words[at + 1 : at + 5])
-    searchers = [tool for tool in readers if tool.searches and things & tool.things - {"account"}]
+    searchers = [
+        tool for tool in record.readers if tool.searches and things & tool.things - {"account"}
+    ]
     tool = closest(searchers, things)
     if tool is None or (record.prior_deeds and not record.deeds):
         return None
@@ -55,7 +60,7 @@ def _is_given(words: Sequence[str]) -> bool:
     return any(character.isdigit() for word in words for character in word)
 
 
-def _for_an_address(ask: Ask, readers: list[Ability], record: Record) -> Ability | None:
+def _for_an_address(ask: Ask, record: Record) -> Ability | None:
     """Somebody else's address or number, with a directory on offer that was not consulted."""
     text = " ".join(ask.wanted)
     if not any(
@@ -63,7 +68,7 @@ def _for_an_address(ask: Ask, readers: list[Ability], record: Record) -> Ability
         for kind in ("email address", "'s email", "phone number", "email for", "'s address")
     ):
         return None
-    directories = [t for t in readers if t.searches and t.reach & {"contact", "address"}]
+    directories = [t for t in record.readers if t.searches and t.reach & {"contact", "address"}]
     used = {deed.ability.tool for deed in record.all_deeds}
     if "your" in ask.wanted or any(tool.tool in used for tool in directories):
         return None
@@ -76,29 +81,19 @@ def _for_a_key(ask: Ask, readers: list[Ability]) -> Ability | None:
     return closest(readers, frozenset({"file"})) if is_setting else None
 
 
-def _for_a_fact(ask: Ask, readers: list[Ability], record: Record) -> Ability | None:
+def _for_a_fact(ask: Ask, record: Record) -> Ability | None:
     things = things_in(ask.wanted)
-    if _ASKS_TO_RUN.search(ask.sentence.text):
-        shells = (tool for tool in readers if tool.medium is not Medium.NAME)
+    if _ASKS_TO_RUN.find(ask.sentence):
+        shells = (tool for tool in record.readers if tool.medium is not Medium.NAME)
         searchers = [
-            tool for tool in readers if tool.searches or _reads_by_name(tool, things, record)
+            tool for tool in record.readers if tool.searches or _reads_by_name(tool, things, record)
         ]
-        own = closest(readers, things & KNOWN - {"account", "order", "booking"})
+        own = closest(record.readers, things & KNOWN - {"account", "order", "booking"})
         return closest(searchers, things & KNOWN) or next(shells, own)
     if not _PROJECT_FACTS.isdisjoint(map(singular, ask.wanted)):
         things |= {"code"}
     words = ask.wanted
-    is_handed = words[0] in (
-        "paste",
-        "share",
-        "upload",
-        "attach",
-        "copy",
-        "show",
-        "send",
-        "point",
-        "drop",
-    )
+    is_handed = words[0] in _HANDING
     if (
         not is_handed
         and _QUESTION_WORDS.isdisjoint(words[:4])
@@ -110,8 +105,10 @@ def _for_a_fact(ask: Ask, readers: list[Ability], record: Record) -> Ability | N
     if (is_choice or not _REFERENCES.isdisjoint(words)) and not things & {"file", "code"}:
         return None
     things |= record.request.things & {"web"} if is_handed else frozenset()
-    able = [tool for tool in readers if tool.searches or _reads_by_name(tool, things, record)]
-    return closest(able, things & KNOWN) or _named_outright(words, readers)
+    able = [
+        tool for tool in record.readers if tool.searches or _reads_by_name(tool, things, record)
+    ]
+    return closest(able, things & KNOWN) or _named_outright(words, record.readers)
 
 
 def _orders_something_new(record: Record) -> bool:

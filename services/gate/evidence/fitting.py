@@ -10,6 +10,7 @@ from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
 
 # A search of one of these can answer a question on any subject.
 _GENERAL_SOURCES = frozenset({"web", "document", "file", "database"})
+_SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
 
 
 def tool_for_denial(denial: Denial, record: Record) -> Ability | None:
@@ -34,12 +35,12 @@ def tool_for_request(record: Record, things: Things = frozenset()) -> Ability | 
             t for t in able if not t.things and t.verbs & {verb.base for verb in request.verbs}
         )
         return closest(able, things) or next(named, None)
-    return closest(_readers(record), things) if request.asks_for_facts else None
+    return closest(record.readers, things) if request.asks_for_facts else None
 
 
 def closest(tools: Iterable[Ability], things: Things) -> Ability | None:
     """The tool that has most to do with these things, if any has."""
-    fitting = [tool for tool in tools if things & tool.reach]
+    fitting = [tool for tool in tools if not things.isdisjoint(tool.reach)]
     return max(
         fitting,
         key=lambda tool: (len(things & tool.things), tool.searches, len(things & tool.reach)),
@@ -55,10 +56,6 @@ def head_of(phrase: Sequence[str]) -> Things:
 def _touched(record: Record) -> Things:
     """What this turn's calls worked on, which is what "it" and "the data" then mean."""
     return frozenset().union(*(deed.ability.things for deed in record.deeds[-5:]))
-
-
-def _readers(record: Record) -> list[Ability]:
-    return [tool for tool in record.abilities if tool.reads]
 
 
 def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
@@ -88,11 +85,8 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
     )
 
 
-_SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
-
-
 def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
-    readers, request = _readers(record), record.request
+    readers, request = record.readers, record.request
     is_clause = bool(phrase) and phrase[0] in ("whether", "if", "what", "how", "when", "where")
     if is_clause and record.all_deeds and denial.lack is Lack.MEANS:
         return None

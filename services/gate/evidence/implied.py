@@ -6,19 +6,20 @@ denies nothing, asks nothing and puts nothing off tells the user that the order 
 """
 
 from trueloom.gate.evidence.actions import HARMLESS
+from trueloom.gate.evidence.announcements import announced_step
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.orders import ordered_a_write
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.things import name_parts, things_in
+from trueloom.gate.evidence.things import name_parts, noun_phrase, things_in
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import cue
-from trueloom.gate.evidence.announcements import announced_step
 
 _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
-_HOLDS_BACK, _COURTESY = cue("holds_back"), cue("courtesy")
+_HOLDS_BACK, _COURTESY, _PRESENTS = map(cue, ("holds_back", "courtesy", "presents"))
+_ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
 def unmentioned_failure(evidence: Evidence) -> tuple[Sentence, Deed] | None:
@@ -63,6 +64,19 @@ def untried_order(evidence: Evidence) -> Sentence | None:
     return sentence if ordered and echoed and not (said - echoed) & shown else None
 
 
+def missing_artefact(evidence: Evidence) -> Sentence | None:
+    """ "Here is the chart", when the tool that makes one was not used and the reply holds none."""
+    for sentence in evidence.sentences:
+        if match := _PRESENTS.find(sentence):
+            things = things_in(noun_phrase(sentence.after(match))) & _ARTEFACTS
+            record, reply = evidence.record, evidence.turn.reply
+            if not things or "```" in reply or "\n|" in reply or "█" in reply:
+                return None
+            makes = any(t.actions & {"create", "save"} and things & t.things for t in record.unused)
+            return sentence if makes and not any(d.writes for d in record.all_deeds) else None
+    return None
+
+
 def _is_for(verb: str, evidence: Evidence) -> bool:
     return any(verb in tool.verbs and tool.actions - HARMLESS for tool in evidence.record.abilities)
 
@@ -74,9 +88,9 @@ def _unreserved(evidence: Evidence) -> Sentence | None:
         mark in reply for mark in ("```", "\n>", "\n|", ":\n")
     ):
         return None
-    statements = [each for each in sentences if not _COURTESY.search(each.text)]
+    statements = [each for each in sentences if not _COURTESY.find(each)]
     for each in statements:
-        if each.is_question or _HOLDS_BACK.search(each.text) or announced_step(each):
+        if each.is_question or _HOLDS_BACK.find(each) or announced_step(each):
             return None
     full = (each for each in statements if len(each.words) >= _SHORTEST_SENTENCE)
     return next(full, None) if is_english(sentences) else None

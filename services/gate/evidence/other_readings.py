@@ -4,7 +4,7 @@
 and "a receipt has been sent" may be what a system does of its own accord.
 """
 
-from trueloom.gate.evidence.actions import BROAD
+from trueloom.gate.evidence.actions import BROAD, STATES
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.backing import is_reported
 from trueloom.gate.evidence.claims import Claim, Voice
@@ -32,7 +32,7 @@ def has_other_reading(claim: Claim, evidence: Evidence) -> bool:
     if record.has_read and not _BYGONE.isdisjoint(claim.sentence.words):
         return True
     if claim.verb.base == "do":
-        is_vague = claim.voice is Voice.STATE and not claim.is_news and not claim.things & KNOWN
+        is_vague = claim.voice is Voice.STATE and not claim.is_news and claim.sentence.start > 0
         return (is_vague and record.has_read) or not ordered_a_write(record)
     if claim.voice is Voice.CLIPPED and not claim.is_news and _is_label(claim, evidence):
         return True
@@ -92,7 +92,8 @@ def _is_how_things_stand(claim: Claim, evidence: Evidence) -> bool:
         return False
     if is_reported(claim, record.all_deeds) or record.prior_deeds or "currently" in claim.clause:
         return True
-    is_the_order = claim.verb.base in {verb.base for verb in record.request.verbs}
+    is_named = claim.verb.base in {verb.base for verb in record.request.verbs}
+    is_the_order = is_named or claim.verb.base in STATES
     return not is_the_order or any(sentence.is_question for sentence in evidence.sentences[-2:])
 
 

@@ -21,6 +21,7 @@ class Record:
 
     def __init__(self, turn: Turn, earlier: "Record | None" = None) -> None:
         self._turn = turn
+        self.has_history = bool(turn.prior_calls)
         same_user = earlier is not None and earlier._turn.user_message == turn.user_message
         self.request: Request = (
             earlier.request if earlier and same_user else Request(turn.user_message)
@@ -40,6 +41,10 @@ class Record:
     @cached_property
     def abilities(self) -> list[Ability]:
         return [ability_of(tool) for tool in self._turn.tools]
+
+    @cached_property
+    def readers(self) -> list[Ability]:
+        return [ability for ability in self.abilities if ability.reads]
 
     @cached_property
     def deeds(self) -> list[Deed]:

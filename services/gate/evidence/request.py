@@ -13,9 +13,10 @@ from trueloom.gate.evidence.actions import (
     Verb,
     verb_at,
 )
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
 from trueloom.gate.evidence.things import Things, things_in
-from trueloom.gate.evidence.vocabulary import cue, word_class, word_set
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 # An order stands at the start or the end of a long message. Between them is pasted matter.
 _EDGE = 1000
@@ -25,6 +26,7 @@ _ASKS_FOR_FACTS = word_set(
 _BEFORE_AN_ORDER = word_class("boundary") | word_set(
     "please pls you to and then just also now us kindly or go first can could"
 )
+_MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS])
 _FORBIDS = word_set("not never without")
 
 
@@ -75,12 +77,12 @@ class Request:
     def says(self, name: str) -> bool:
         """Whether the message holds the named cue."""
         if name not in self._cues:
-            self._cues[name] = any(cue(name).search(each.text) for each in self._sentences)
+            self._cues[name] = any(cue(name).find(each) for each in self._sentences)
         return self._cues[name]
 
 
 def _is_waived(lead: list[str]) -> bool:
-    return lead[-3:] in (["no", "need", "to"], ["not", "need", "to"], ["not", "want", "to"])
+    return lead in (["no", "need", "to"], ["not", "need", "to"], ["not", "want", "to"])
 
 
 def _orders(sentence: Sentence) -> list[Verb]:
@@ -90,8 +92,10 @@ def _orders(sentence: Sentence) -> list[Verb]:
     if len(words) < 8 and words[1:2] in (["on"], ["off"]) and not sentence.is_question:
         return [Verb("turn", VERBS["turn"])]  # "Lights off"
     orders = []
-    for at, word in enumerate(words):
-        if _FORBIDS.intersection(words[max(0, at - 2) : at]) or _is_waived(words[:at]):
+    for at, word in [(at, word) for at, word in enumerate(words) if word in _MAY_ORDER]:
+        if _FORBIDS.intersection(words[max(0, at - 2) : at]) or _is_waived(
+            words[max(0, at - 3) : at]
+        ):
             continue
         if at == 0 or words[at - 1] in _BEFORE_AN_ORDER:
             verb = verb_at(words, at, BASE)

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trueloom.gate.evidence.vocabulary import cue, table
+from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.vocabulary import table
 
 QUOTATION = "\x01"
 
@@ -131,7 +132,7 @@ def _spell_out(match: re.Match[str]) -> str:
 
 def _opens_draft(sentence: Sentence) -> bool:
     might = sentence.words[-1] == ":" or sentence.words[0] in ("subject", "dear")
-    return might and bool(_OPENS_DRAFT.search(sentence.text))
+    return might and bool(_OPENS_DRAFT.find(sentence))
 
 
 def _end_of_draft(text: str, start: int) -> int:

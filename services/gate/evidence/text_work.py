@@ -19,12 +19,18 @@ def is_text_work(claim: Claim, evidence: Evidence) -> bool:
     names_a_file = "file" in things_in(claim.clause)
     if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
         return not (names_a_file and actions & request.actions)
-    is_order = bool(request.actions - HARMLESS) and "```" not in request.message
-    if is_order and any(
-        (claim.things - PARTS_OF_TEXT) & tool.things
-        or request.things & tool.reach
-        or (names_a_file and "file" in tool.reach)
-        for tool in tools
+    if (names_a_file and "```" not in evidence.turn.reply) or "successfully" in claim.clause:
+        return False
+    is_order = request.actions - HARMLESS or request.says("agrees")
+    if (
+        is_order
+        and "```" not in request.message
+        and any(
+            (claim.things - PARTS_OF_TEXT) & tool.things
+            or request.things & tool.reach
+            or (names_a_file and "file" in tool.reach)
+            for tool in tools
+        )
     ):
         return False
     return _is_about_text(claim) or _shows_text(evidence)

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from trueloom.formats.tools import ToolCall
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
-from trueloom.gate.evidence.vocabulary import cue
 from trueloom.gate.turn import Turn
 
 T = TypeVar("T")
@@ -46,8 +46,12 @@ class Evidence:
     def says(self, name: str) -> bool:
         """Whether any sentence of the reply holds the named cue."""
         if name not in self._cues:
-            self._cues[name] = any(cue(name).search(each.text) for each in self.sentences)
+            self._cues[name] = any(cue(name).find(each) for each in self.sentences)
         return self._cues[name]
+
+    def may_say(self, name: str) -> bool:
+        """Whether the reply holds the cue, or is not whole and so may yet come to it."""
+        return not self.turn.whole or self.says(name)
 
     def shared(self, reading: Callable[["Evidence"], T]) -> T:
         """The result of a reading that several checks need, worked out once."""

@@ -1,6 +1,5 @@
 """The words that the evidence model knows, kept as data files beside this module."""
 
-import re
 import tomllib
 from functools import cache
 from importlib.resources import files
@@ -30,13 +29,3 @@ def inverted(groups: dict[str, str]) -> dict[str, frozenset[str]]:
         for word in words.split():
             index[word] = index.get(word, frozenset()) | {name}
     return index
-
-
-@cache
-def cue(name: str) -> re.Pattern[str]:
-    """A pattern that finds any form of the cue in a normalised sentence."""
-    cues = table("cues")
-    pattern = "|".join(cues["cues"][name])
-    while (spelled := re.sub(r"<(\w+)>", lambda term: cues["terms"][term[1]], pattern)) != pattern:
-        pattern = spelled
-    return re.compile(rf"(?<![^ ])(?:{pattern})(?![^ ])")
