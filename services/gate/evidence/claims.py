@@ -130,8 +130,8 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
     if word in _BE:
         return None if _is_relative(words, before) else Voice.STATE
     if previous and word in _JOINS:
-        is_passive = previous.voice in (Voice.PERFECT, Voice.STATE)
-        return previous.voice if _takes_object(words, at) or (is_passive and word != ",") else None
+        is_verb = _takes_object(words, at) or (word != "," and "look" not in previous.verb.actions)
+        return previous.voice if is_verb else None
     return Voice.CLIPPED if _is_clipped(words, at, before) else None
 
 
@@ -176,6 +176,8 @@ def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
     if after and (after[0] in _NEGATIVES or after[0] == "0"):
         return True
     if words[at] in ("ran", "run") and after[:1] in (["into"], ["out"], ["across"]):
+        return True
+    if words[max(0, at - 1) : at + 1] == ["all", "set"]:
         return True
     if words[at] == "let" and after[:1] in (["me"], ["us"]):
         return True
@@ -264,5 +266,6 @@ def _completion(sentence: Sentence) -> Iterator[Claim]:
         start, end = clause_at(sentence.words, at)
         subject = sentence.words[start:at]
         if _NEGATIVES.isdisjoint(subject) and is_asserted(sentence, at):
-            voice = Voice.STATE if at else Voice.CLIPPED
+            is_headline = at == 0 or (at < 3 and _AUXILIARIES.isdisjoint(match[0].split()))
+            voice = Voice.CLIPPED if is_headline else Voice.STATE
             yield _by_its_noun(Claim(sentence, voice, DONE, subject, sentence.words[start:end]))

@@ -91,14 +91,14 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
     if is_clause and record.all_deeds and denial.lack is Lack.MEANS:
         return None
     head = frozenset() if is_clause else head_of(phrase)
+    searchers = [tool for tool in readers if tool.searches]
+    if denial.lack is Lack.EXISTENCE:
+        return closest(searchers, things_in(denial.object) & KNOWN | head)
     # Access to a thing is any tool for it, even one that only writes.
     if tool := closest(readers, head) or (
         denial.lack is Lack.MEANS and closest(record.abilities, head)
     ):
         return tool
-    searchers = [tool for tool in readers if tool.searches]
-    if denial.lack is Lack.EXISTENCE:
-        return closest(searchers, things_in(denial.object) & KNOWN | head)
     if denial.lack is Lack.MEANS and (tool := closest(searchers, things_in(phrase) & KNOWN)):
         return tool
     if denial.lack is Lack.MEANS and head:
