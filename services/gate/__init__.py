@@ -9,14 +9,8 @@ verdict = gate.decide(retry_granted=report.no_retry is None)
 show(verdict.text)
 """
 
-from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
-from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence
-from trueloom.gate.machine import Gate
-from trueloom.gate.modes import Mode
-from trueloom.gate.outlet import Flow
-from trueloom.gate.start import Limits, Start
-from trueloom.gate.turn import Finding, Policy, Shape
-from trueloom.gate.verdict import Action, Assessment, FinishReason, Report, Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = [
     "BUILT_IN_CHECKS",
@@ -39,3 +33,26 @@ __all__ = [
     "ToolOutcome",
     "Verdict",
 ]
+
+if TYPE_CHECKING:
+    from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
+    from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence
+    from trueloom.gate.machine import Gate
+    from trueloom.gate.modes import Mode
+    from trueloom.gate.outlet import Flow
+    from trueloom.gate.start import Limits, Start
+    from trueloom.gate.turn import Finding, Policy, Shape
+    from trueloom.gate.verdict import Action, Assessment, FinishReason, Report, Verdict
+else:
+    _HOMES = (
+        "formats.tools",
+        *(f"gate.{name}" for name in ("turn", "start", "verdict", "outlet", "checks", "machine")),
+    )
+
+    def __getattr__(name: str) -> object:
+        """Loads on first use, so that a client of `trueloom.gate.v1` does not load the checks."""
+        if name in __all__:
+            for home in _HOMES:
+                if hasattr(module := import_module(f"trueloom.{home}"), name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -69,9 +69,9 @@ class Reporter:
         return decision
 
     async def close(self) -> None:
-        """Gives second reports one more deadline, then drops them."""
+        """Gives second reports a moment to land, then drops them."""
         if self._second_reports:
-            _, late = await asyncio.wait(self._second_reports, timeout=self._timeout)
+            _, late = await asyncio.wait(self._second_reports, timeout=1)
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)

@@ -1,0 +1,144 @@
+import pytest
+
+from trueloom.formats.messages import LoggedTurn, Step, logged_messages, read_turns
+from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
+
+ARGUMENTS = '{"city": "Oslo"}'
+CHAT = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": [{"type": "text", "text": "Weather?"}, {"type": "image_url"}]},
+    {
+        "role": "assistant",
+        "content": "Let me look.",
+        "tool_calls": [{"id": "1", "function": {"name": "forecast", "arguments": ARGUMENTS}}],
+    },
+    {"role": "tool", "tool_call_id": "1", "content": "rain"},
+    {"role": "assistant", "content": "Rain.", "tool_calls": None, "refusal": None},
+]
+ANTHROPIC = [
+    {"role": "user", "content": "Weather?"},
+    {
+        "role": "assistant",
+        "content": [
+            {"type": "thinking", "thinking": "Oslo, surely."},
+            {"type": "text", "text": "Let me look."},
+            {"type": "tool_use", "id": "1", "name": "forecast", "input": {"city": "Oslo"}},
+        ],
+    },
+    {
+        "role": "user",
+        "content": [
+            {
+                "type": "tool_result",
+                "tool_use_id": "1",
+                "content": [{"type": "text", "text": "rain"}],
+            },
+            {"type": "text", "text": "<reminder>Be brief.</reminder>"},
+        ],
+    },
+    {
+        "role": "assistant",
+        "content": [{"type": "text", "text": "Ra"}, {"type": "text", "text": "in."}],
+    },
+]
+RESPONSES = [
+    {"role": "user", "content": [{"type": "input_text", "text": "Weather?"}]},
+    {"type": "reasoning", "summary": []},
+    {"role": "assistant", "content": [{"type": "output_text", "text": "Let me look."}]},
+    {
+        "type": "function_call",
+        "id": "fc",
+        "call_id": "1",
+        "name": "forecast",
+        "arguments": ARGUMENTS,
+    },
+    {"type": "function_call_output", "call_id": "1", "output": "rain"},
+    {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Rain."}]},
+]
+FORECAST = ToolCall("forecast", ARGUMENTS, "rain", id="1")
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content=None, **fields):
+    return {"role": "assistant", "content": content, **fields}
+
+
+def calls_of(messages):
+    return [call for step in read_turns(messages)[-1].steps for call in step.calls]
+
+
+@pytest.mark.parametrize("messages", [CHAT, ANTHROPIC, RESPONSES])
+def test_every_provider_reads_as_the_same_turn(messages):
+    steps = (Step(("Let me look.",), (FORECAST,)), Step(("Rain.",)))
+    assert read_turns(messages) == [LoggedTurn("Weather?", steps)]
+
+
+def test_earlier_calls_are_evidence_for_later_turns_and_an_unanswered_message_is_no_turn():
+    _, last = read_turns([*CHAT, user("Sure?"), user("Really?"), assistant("Yes."), user("Bye")])
+    assert last == LoggedTurn("Sure?\n\nReally?", (Step(("Yes.",)),), (FORECAST,))
+
+
+def test_words_beside_a_result_begin_a_new_turn():
+    result = {"type": "tool_result", "tool_use_id": "1", "content": "no", "is_error": True}
+    _, last = read_turns([*ANTHROPIC[:2], user([result, "Stop."]), assistant("Stopped.")])
+    assert (last.user_message, last.prior_calls[0].outcome) == ("Stop.", ToolOutcome.FAILED)
+
+
+def test_results_find_their_calls_in_any_order_and_a_missing_one_is_unknown():
+    asked = assistant("", tool_calls=[{"id": id_, "function": {"name": "get"}} for id_ in "abc"])
+    results = [{"role": "tool", "tool_call_id": id_, "content": id_.upper()} for id_ in "xba"]
+    calls = calls_of([asked, *results, assistant("Done.")])
+    assert [(call.result, call.outcome) for call in calls] == [
+        ("A", None),
+        ("B", None),
+        ("", "unknown"),
+    ]
+
+
+def test_a_legacy_function_call_is_matched_by_name():
+    result = {"role": "function", "name": "get", "content": "7"}
+    (call,) = calls_of([assistant(function_call={"name": "get"}), result, assistant("7")])
+    assert call.result == "7"
+
+
+def test_a_hosted_tool_carries_its_own_outcome():
+    search = {"type": "web_search_call", "status": "completed", "action": {"query": "q"}}
+    remote = {"type": "mcp_call", "name": "send", "arguments": "{}", "error": "denied"}
+    calls = calls_of([search, remote, assistant("Done.")])
+    assert [(c.name, c.outcome) for c in calls] == [("web_search", "succeeded"), ("send", "failed")]
+
+
+def test_a_providers_refusal_is_marked():
+    (turn,) = read_turns([user("Hm?"), assistant(refusal="I can't help with that.")])
+    assert (turn.refused, turn.steps[0].deltas) == (True, ("I can't help with that.",))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"messages": [user("Hi"), assistant("Hello")]},
+        {"messages": [user("Hi")], "choices": [{"message": assistant("Hello")}]},
+        {"request": {"messages": [user("Hi")]}, "response": assistant("Hello")},
+        {"input": "Hi", "output": [assistant("Hello")]},
+    ],
+)
+def test_a_logged_response_follows_its_request(log):
+    assert read_turns(logged_messages(log)) == [LoggedTurn("Hi", (Step(("Hello",)),))]
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("hello", "must be an object"),
+        ({"content": "hello"}, 'needs a "role"'),
+        ({"role": "narrator"}, "the role 'narrator'"),
+        (user(7), '"content" must be'),
+        (assistant(tool_calls=[{"function": {}}]), 'a tool call needs a "name"'),
+    ],
+)
+def test_a_bad_message_is_named_by_its_number(message, cause):
+    with pytest.raises(FormatError, match=f"message 2: {cause}"):
+        read_turns([user("Hi"), message])
