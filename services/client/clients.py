@@ -1,0 +1,132 @@
+"""The way in: one object that reaches all four services."""
+
+from collections.abc import Iterable
+from typing import Self, cast
+
+import grpc
+
+from trueloom.client.answering import Again, Answering
+from trueloom.client.connections import Connections
+from trueloom.client.gates import Gates
+from trueloom.client.reply import Reply
+from trueloom.client.services import Services
+from trueloom.client.sources import Source
+from trueloom.client.starts import ModeName, Policies, new_start
+from trueloom.formats.tools import ToolCall
+from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub
+from trueloom.recall.v1.recall_pb2_grpc import RecallServiceStub
+from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
+from trueloom.runtime.channels import open_blocking_channel, open_channel
+from trueloom.tailor.v1.tailor_pb2_grpc import TailorServiceStub
+from trueloom.type.v1.context_pb2 import TurnContext
+from trueloom.type.v1.ticket_pb2 import Ticket
+
+
+class Client:
+    """Make one for the process, inside its event loop, and share it.
+
+    `server` and `key` default to TRUELOOM_SERVER and TRUELOOM_KEY. Each service is at `server`,
+    unless it is given an address of its own, or False to have turns go without it. `timeout` is
+    how long a turn waits for a service before it goes on alone.
+
+    `gate`, `retry`, `tailor` and `recall` are the generated stubs, with the key already attached.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        key: str | None = None,
+        gate: str | bool = True,
+        retry: str | bool = True,
+        tailor: str | bool = True,
+        recall: str | bool = True,
+        timeout: float = 5,
+    ) -> None:
+        self._connections = reach = Connections(server, key, open_channel)
+        self.gate = GateServiceStub(cast(grpc.aio.Channel, reach.keyed(gate)))
+        self.retry = RetryServiceStub(cast(grpc.aio.Channel, reach.keyed(retry)))
+        self.tailor = TailorServiceStub(cast(grpc.aio.Channel, reach.keyed(tailor)))
+        self.recall = RecallServiceStub(cast(grpc.aio.Channel, reach.keyed(recall)))
+        self._services = Services(
+            Gates(self.gate, reach.channel(gate), timeout) if gate else None,
+            self.retry if retry else None,
+            self.tailor if tailor else None,
+            self.recall if recall else None,
+            timeout,
+        )
+
+    def stream_reply(
+        self,
+        source: Source | Ticket,
+        *,
+        user_message: str = "",
+        tools: Iterable[object] = (),
+        again: Again | None = None,
+        context: TurnContext | None = None,
+        prior_tool_calls: Iterable[ToolCall] = (),
+        model: str = "",
+        task: str = "",
+        mode: ModeName | None = None,
+        policy: Policies | None = None,
+    ) -> Reply:
+        """Gates a model's stream.
+
+        `again(instruction, model)` returns a new stream, for coaching or a retry. Without it, a
+        withheld reply is shown after all. Give a leased ticket as `source` to answer that.
+        """
+        start = new_start(
+            context,
+            user_message,
+            tools=tools,
+            prior_tool_calls=prior_tool_calls,
+            model=model,
+            task=task,
+            mode=mode,
+            policy=policy,
+        )
+        if not isinstance(source, Ticket):
+            return Reply(lambda emit: Answering(self._services, again, emit).answer(start, source))
+        if again is None:
+            raise ValueError("answering a ticket needs `again`")
+        return Reply(lambda emit: Answering(self._services, again, emit).retry(start, source))
+
+    async def close(self) -> None:
+        for channel in self._connections.opened.values():
+            await channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class SyncClient:
+    """The same four stubs for code that blocks. `gate.CheckReply` gates a whole reply."""
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        key: str | None = None,
+        gate: str = "",
+        retry: str = "",
+        tailor: str = "",
+        recall: str = "",
+    ) -> None:
+        self._connections = reach = Connections(server, key, open_blocking_channel)
+        self.gate = GateServiceStub(cast(grpc.Channel, reach.keyed(gate)))
+        self.retry = RetryServiceStub(cast(grpc.Channel, reach.keyed(retry)))
+        self.tailor = TailorServiceStub(cast(grpc.Channel, reach.keyed(tailor)))
+        self.recall = RecallServiceStub(cast(grpc.Channel, reach.keyed(recall)))
+
+    def close(self) -> None:
+        for channel in self._connections.opened.values():
+            channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

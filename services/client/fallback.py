@@ -1,0 +1,63 @@
+"""Plays a tape to the gate's own machine in this process, for when no gate can be reached.
+
+Passing the model's text straight through would show its markers. The machine strips them exactly
+as a server does, so it can also take over in mid-reply. It suppresses nothing: nobody grants it a
+retry.
+"""
+
+import sys
+from dataclasses import replace
+
+from trueloom.client.gates import Show
+from trueloom.client.tape import Tape
+from trueloom.gate import FinishReason, Gate, Limits, Mode, Report, wire
+from trueloom.gate.v1.events_pb2 import Start
+from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
+from trueloom.gate.v1.verdict_pb2 import Verdict
+from trueloom.runtime.wire import TOOL_OUTCOMES, read_tool_call
+from trueloom.type.v1 import ticket_pb2
+
+# The server's limits may have been raised, and a turn that it took must not be refused here.
+LIMITS = Limits(tools=sys.maxsize, tool_calls=sys.maxsize)
+
+
+async def play_here(start: Start, tape: Tape, show: Show) -> Verdict:
+    known = wire.read_start(start, Mode.LIVE, {})
+    if known.mode is Mode.LIVE:
+        known = replace(known, mode=Mode.SHADOW)  # Holding is pointless with no retry to follow.
+    gate = Gate(known, limits=LIMITS)
+    async for message in tape.play():
+        if text := apply(gate, message):
+            await show(text)
+    report = gate.finish(
+        wire.FINISH_REASONS.read(message.finish.reason, "finish.reason") or FinishReason.STOP,
+        wire.read_findings(message.finish.findings, gate.reply),
+    )
+    outcome = gate.decide(retry_granted=False)
+    if text := report.text + outcome.text:
+        await show(text)
+    verdict = wire.write_verdict(outcome, wire.write_assessment(report.assessment, report.reply))
+    verdict.retry.reason = _why_no_retry(report, start)
+    return verdict
+
+
+def apply(gate: Gate, message: StreamReplyRequest) -> str:
+    match message.WhichOneof("event"):
+        case "deltas":
+            return gate.feed("".join(message.deltas.text))
+        case "tool_call":
+            return gate.tool_call(read_tool_call(message.tool_call))
+        case "tool_result":
+            result = message.tool_result
+            outcome = TOOL_OUTCOMES.read(result.outcome, "outcome")
+            return gate.tool_result(result.call_id, result.result, outcome, cut=result.cut)
+        case "step_end":
+            return gate.end_step()
+    return ""
+
+
+def _why_no_retry(report: Report, start: Start) -> ticket_pb2.RetryReason.ValueType:
+    reason = report.no_retry.name if report.no_retry else "UNAVAILABLE"
+    if reason == "SHADOW" and wire.MODES.read(start.mode, "mode") is not Mode.SHADOW:
+        reason = "UNAVAILABLE"
+    return ticket_pb2.RetryReason.Value(f"RETRY_REASON_{reason}")

@@ -1,0 +1,62 @@
+"""The caller's tools, and how one call of one is run."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from trueloom.client.starts import as_tool
+from trueloom.formats.streams.pieces import json_text, plain
+from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.gate.characters import whole_characters
+
+
+class Function:
+    """A tool and the code that runs it.
+
+    `definition` is in MCP's, OpenAI's or Anthropic's form. `run` gets the arguments by keyword and
+    may be async; if it is not, it runs in a thread. It returns text or anything that JSON can
+    hold. What it raises goes to the model, and to the gate, as a failed call.
+    """
+
+    def __init__(self, definition: object, run: Callable[..., object]) -> None:
+        self.definition = as_tool(definition)
+        self.run = run
+
+
+async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
+    """The call with its result."""
+    if call.name not in functions:
+        known = ", ".join(functions) or "none"
+        return failed(call, f"there is no tool named {call.name!r}. The tools are: {known}")
+    if (arguments := parsed_arguments(call)) is None:
+        return failed(call, "the arguments must be one JSON object")
+    try:
+        result = json_text(plain(await _run(functions[call.name].run, arguments)))
+    except TimeoutError:
+        notice = "The call timed out. It may or may not have taken effect."
+        return replace(call, result=notice, outcome=ToolOutcome.UNKNOWN)
+    except Exception as error:
+        return failed(call, str(error) or type(error).__name__)
+    return replace(call, result=whole_characters(result), outcome=ToolOutcome.SUCCEEDED)
+
+
+def failed(call: ToolCall, cause: str) -> ToolCall:
+    return replace(call, result=whole_characters(f"Error: {cause}"), outcome=ToolOutcome.FAILED)
+
+
+def parsed_arguments(call: ToolCall) -> dict[str, Any] | None:
+    try:
+        arguments = json.loads(call.arguments.strip() or "{}")
+    except ValueError:
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+async def _run(run: Callable[..., object], arguments: dict[str, Any]) -> object:
+    if inspect.iscoroutinefunction(run):
+        return await run(**arguments)
+    result = await asyncio.to_thread(run, **arguments)
+    return await result if inspect.isawaitable(result) else result

@@ -1,0 +1,95 @@
+"""Plays a tape to a gate, and to another if that one dies."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import grpc
+
+from trueloom.client.connections import describe, is_outage
+from trueloom.client.tape import Tape
+from trueloom.gate.v1.events_pb2 import Start
+from trueloom.gate.v1.gate_pb2 import StreamReplyRequest, StreamReplyResponse
+from trueloom.gate.v1.verdict_pb2 import Hold, Verdict
+from trueloom.runtime.background import running
+
+if TYPE_CHECKING:
+    from trueloom.gate.v1.gate_pb2_grpc import GateServiceAsyncStub
+
+Show = Callable[[str | Hold], Awaitable[None]]
+"""Hands text to the user, and adds its length to the `shown_bytes` of the start."""
+
+# The pause before each replay. Any text shown starts the count again.
+_PAUSES = (0, 0.05, 0.1, 0.2, 0.4)
+
+
+class NoGate(Exception):
+    """No replica answered in time."""
+
+
+class Gates:
+    """The replicas behind one address."""
+
+    def __init__(
+        self, stub: "GateServiceAsyncStub", channel: grpc.aio.Channel, patience: float
+    ) -> None:
+        self._stub = stub
+        self._channel = channel
+        self._patience = patience
+        self._down = False
+
+    async def play(self, start: Start, tape: Tape, show: Show) -> Verdict:
+        failures = 0
+        while True:
+            shown = start.shown_bytes
+            try:
+                if verdict := await self._play_once(start, tape, show):
+                    return verdict
+                cause = "the stream ended without a verdict"
+            except grpc.aio.AioRpcError as error:
+                if not is_outage(error):
+                    raise
+                cause = describe(error)
+            failures = 0 if start.shown_bytes > shown else failures + 1
+            # Only the turns that discover an outage wait for it to end.
+            if self._down or failures == len(_PAUSES) or not await self._any_ready():
+                self._down = True
+                raise NoGate(cause)
+            await asyncio.sleep(_PAUSES[failures])
+
+    async def _play_once(self, start: Start, tape: Tape, show: Show) -> Verdict | None:
+        call = self._stub.StreamReply()
+        try:
+            async with running(_write(call, StreamReplyRequest(start=start), tape)):
+                async for response in call:
+                    self._down = False
+                    if response.HasField("verdict"):
+                        break
+                    await show(response.release.text or response.hold)
+                else:
+                    return None
+                # Leaving now would have the gate count a finished stream as cancelled.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(call.code(), self._patience)
+                return response.verdict
+        finally:
+            call.cancel()
+
+    async def _any_ready(self) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._channel.channel_ready(), self._patience)
+            return True
+        return False
+
+
+async def _write(
+    call: "grpc.aio.StreamStreamCall[StreamReplyRequest, StreamReplyResponse]",
+    first: StreamReplyRequest,
+    tape: Tape,
+) -> None:
+    # The reader gets the call's status, which says why a write failed.
+    with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
+        await call.write(first)
+        async for message in tape.play():
+            await call.write(message)

@@ -1,0 +1,50 @@
+"""Opens whatever a model call returns as one kind of stream."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncExitStack,
+    aclosing,
+    asynccontextmanager,
+)
+from typing import Any
+
+Source = (
+    AsyncIterable[object]
+    | Iterable[object]
+    | Awaitable[Any]
+    | AbstractAsyncContextManager[Any]
+    | AbstractContextManager[Any]
+)
+
+_END = object()
+
+
+@asynccontextmanager
+async def opened(source: Source) -> AsyncIterator[AsyncIterable[object]]:
+    """The source's chunks. Leaving the block closes it, so that the provider stops writing."""
+    async with AsyncExitStack() as stack:
+        stream: Any = await source if inspect.isawaitable(source) else source
+        if isinstance(stream, AbstractAsyncContextManager):
+            stream = await stack.enter_async_context(stream)
+        elif isinstance(stream, AbstractContextManager):
+            stack.push(stream)
+            stream = await asyncio.to_thread(stream.__enter__)
+        if not isinstance(stream, AsyncIterable):
+            stream = _awaited([stream] if isinstance(stream, str | bytes) else stream)
+        if inspect.isasyncgen(stream):
+            await stack.enter_async_context(aclosing(stream))
+        yield stream
+
+
+async def _awaited(stream: Iterable[object]) -> AsyncIterator[object]:
+    if isinstance(stream, Sequence):
+        for chunk in stream:
+            yield chunk
+        return
+    chunks = iter(stream)  # A blocking SDK's stream, which must not stop the event loop.
+    while (chunk := await asyncio.to_thread(next, chunks, _END)) is not _END:
+        yield chunk

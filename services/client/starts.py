@@ -1,0 +1,48 @@
+"""Writes a `Start` from what a caller has to hand."""
+
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from trueloom.client.tape import sendable
+from trueloom.formats.streams.pieces import plain
+from trueloom.formats.tools import Tool, ToolCall, read_tool
+from trueloom.gate import Mode, Policy, wire
+from trueloom.gate.characters import whole_characters
+from trueloom.gate.v1.events_pb2 import Start
+from trueloom.runtime.wire import write_tool
+from trueloom.type.v1.context_pb2 import TurnContext
+
+ModeName = Mode | Literal["live", "guarded", "buffered", "shadow"]
+Policies = Mapping[str, Policy | Literal["retry", "record", "off"]]
+
+
+def as_tool(definition: object) -> Tool:
+    return definition if isinstance(definition, Tool) else read_tool(plain(definition))
+
+
+def new_start(
+    context: TurnContext | None,
+    user_message: str,
+    *,
+    tools: Iterable[object] = (),
+    prior_tool_calls: Iterable[ToolCall] = (),
+    model: str = "",
+    task: str = "",
+    mode: ModeName | None = None,
+    policy: Policies | None = None,
+) -> Start:
+    """Makes up whichever of the conversation's and the turn's ids is missing."""
+    start = Start(
+        context=context,
+        model=model,
+        task=task,
+        mode=wire.MODES.write(Mode(mode) if mode else None),
+        policy={slug: wire.POLICIES.write(Policy(p)) for slug, p in (policy or {}).items()},
+        user_message=whole_characters(user_message),
+        tools=[write_tool(as_tool(tool)) for tool in tools],
+        prior_tool_calls=map(sendable, prior_tool_calls),
+    )
+    start.context.conversation_id = start.context.conversation_id or uuid.uuid4().hex
+    start.context.turn_id = start.context.turn_id or uuid.uuid4().hex
+    return start

@@ -1,0 +1,90 @@
+"""One briefed turn: the agent's loop behind the gate, and what the turn leaves behind."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from trueloom.client.answering import Answering
+from trueloom.client.events import Emit, Event, Skipped
+from trueloom.client.loop import Loop
+from trueloom.client.services import Services
+from trueloom.client.step import Message
+from trueloom.formats.streams.pieces import Piece
+from trueloom.gate.characters import whole_characters
+from trueloom.gate.v1.events_pb2 import Start
+from trueloom.gate.v1.verdict_pb2 import Verdict
+from trueloom.retry.v1.retry_pb2 import FlagTurnRequest
+from trueloom.runtime.wire import write_tool_call
+from trueloom.tailor.v1.turn_pb2 import ReportToolUseRequest
+from trueloom.type.v1 import assessment_pb2, ticket_pb2
+from trueloom.type.v1.context_pb2 import TurnContext
+
+
+class Turn:
+    def __init__(self, services: Services, start: Start, loop: Loop) -> None:
+        self._services = services
+        self._start = start
+        self._loop = loop
+        self._answered_as = start.context
+        self._answer = ""
+
+    @property
+    def messages(self) -> list[Message]:
+        """For later turns: every call, and of the replies only the one that the user ended with."""
+        steps = [replace(each, _echo={}) for each in self._loop.messages if each.calls]
+        return [*steps, Message("assistant", self._answer)] if self._answer else steps
+
+    async def answer(self, emit: Emit) -> None:
+        answering = self._answering(emit)
+        try:
+            await answering.answer(self._start, self._loop.attempt(self._start.model, emit))
+        finally:
+            self._keep(answering)
+
+    async def report_tool_use(self, emit: Emit) -> None:
+        if tailor := self._services.tailor:
+            calls = [replace(call, arguments="", result="") for call in self._loop.calls]
+            request = ReportToolUseRequest(
+                context=self._start.context, calls=map(write_tool_call, calls)
+            )
+            await self._services.ask("report", tailor.ReportToolUse, request, emit)
+
+    async def flag(self, complaint: str, emit: Emit) -> None:
+        if not (retry := self._services.retry):
+            await emit(Skipped("retry", "this client has no retry service"))
+            return
+        context = TurnContext()
+        context.CopyFrom(self._answered_as)
+        context.ClearField("ticket")
+        request = FlagTurnRequest(context=context, complaint=whole_characters(complaint))
+        if not (flagged := await self._services.ask("retry", retry.FlagTurn, request, emit)):
+            return
+        if not flagged.decision.HasField("ticket"):
+            reason = ticket_pb2.RetryReason.Name(flagged.decision.reason)
+            await emit(Skipped("retry", reason.removeprefix("RETRY_REASON_")))
+            return
+        answering = self._answering(emit)
+        try:
+            await answering.retry(self._start, flagged.decision.ticket, self._loop.calls)
+        finally:
+            self._keep(answering)
+
+    def _answering(self, emit: Emit) -> Answering:
+        def again(instruction: str, model: str) -> AsyncIterator[Piece]:
+            return self._loop.attempt(model, emit, instruction)
+
+        async def note_writes(event: Event) -> None:
+            if isinstance(event, Verdict):
+                self._loop.writes.update(call.id for call in event.assessment.writes)
+            await emit(event)
+
+        return Answering(self._services, again, note_writes)
+
+    def _keep(self, answering: Answering) -> None:
+        if not (speaker := answering.speaker):
+            return
+        self._answered_as = speaker.start.context
+        # The marker goes back in, since a model that sees its replies without one stops writing it.
+        shape = assessment_pb2.Shape.Name(speaker.verdict.assessment.shape)
+        marker = f"[[SHAPE: {shape.removeprefix('SHAPE_').lower()}]] "
+        text = "".join(speaker.said)
+        self._answer = marker + text if speaker.verdict.assessment.shape else text
