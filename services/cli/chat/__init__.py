@@ -1,0 +1,5 @@
+"""`trueloom chat`."""
+
+from trueloom.cli.chat.command import chat
+
+__all__ = ["chat"]
