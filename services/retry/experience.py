@@ -5,6 +5,7 @@ task forgets nothing overnight, and a model that is no longer picked drifts back
 gets another chance. That is why no model is ever shut out.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -91,17 +92,30 @@ class Experience:
     def tally(self, subject: Subject, entry: str) -> Tally:
         return self.subjects.get(subject, {}).get(entry, Tally())
 
-    def learn(self, lesson: Lesson) -> None:
-        for subject, entry, good in lesson.counts():
-            tallies = {
-                name: Tally(wins * _FADE, losses * _FADE)
-                for name, (wins, losses) in self.subjects.get(subject, {}).items()
-                if wins + losses > _NEGLIGIBLE
-            }
-            before = tallies.get(entry, Tally())
-            tallies[entry] = Tally(before.good + good, before.bad + (not good))
-            self.subjects[subject] = tallies
+    def learn(self, *lessons: Lesson) -> None:
+        """Takes lessons oldest first. Many at once come to the same as one by one, for less."""
+        verdicts = defaultdict(list)
+        for lesson in lessons:
+            for subject, entry, good in lesson.counts():
+                verdicts[subject].append((entry, good))
+        for subject, its_verdicts in verdicts.items():
+            self.subjects[subject] = _after(self.subjects.get(subject, {}), its_verdicts)
 
     def sentinel_compliance(self, model: str) -> float | None:
         tally = self.tally(SENTINEL, model)
         return tally.good / tally.total if tally.total else None
+
+
+def _after(tallies: Mapping[str, Tally], verdicts: list[tuple[str, bool]]) -> dict[str, Tally]:
+    added: dict[tuple[str, bool], float] = defaultdict(float)
+    weight = 1.0
+    for verdict in reversed(verdicts):
+        added[verdict] += weight
+        weight *= _FADE
+    # The weight is now that of whatever came before all of these.
+    known = {entry: Tally() for entry, _ in added} | dict(tallies)
+    faded = {
+        entry: Tally(good * weight + added[entry, True], bad * weight + added[entry, False])
+        for entry, (good, bad) in known.items()
+    }
+    return {entry: tally for entry, tally in faded.items() if tally.total > _NEGLIGIBLE}

@@ -32,8 +32,9 @@ class Grantor:
             expire_time=now + self.terms.time_to_begin,
         )
         if unbegun:
-            # The policy may have changed since the first grant.
-            ticket = replace(ticket, model=self._model_after(turn))
+            # Since the first grant the policy may have changed, or the turn been called private.
+            model, private = self._model_after(turn), turn.private or unbegun.private
+            ticket = replace(ticket, model=model, private=private, writes=turn.writes)
         return ticket.leased_to(Holder.FLAG, now, self.terms)
 
     def _draft(self, turn: Turn, now: datetime) -> Ticket:

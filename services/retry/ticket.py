@@ -123,7 +123,9 @@ class Ticket:
     def released(self, token: str, now: datetime, *, fail: bool) -> "Ticket":
         self._check_token(token)
         ticket = self.at(now)
-        if not ticket.open:
+        if ticket.state is State.PENDING and fail:
+            raise StaleLease("the lease has ended, and the ticket waits for another worker")
+        if not ticket.held:
             return ticket
         return replace(ticket, state=State.FAILED if fail or ticket.has_begun else State.PENDING)
 

@@ -108,6 +108,15 @@ def test_a_private_turn_is_retried_privately_when_the_caller_drops_the_flag(back
     assert (ticket.private, retry.private, retry.reply, retry.user_message) == (True, True, "", "")
 
 
+def test_the_stored_ticket_outranks_what_its_id_says_of_privacy(backend):
+    granted_openly = backend.grant()
+    ticket = backend.begin(backend.flag("t1", private=True, complaint=WORD).decision.ticket)
+    backend.report("r1", context={"ticket": {"id": granted_openly.id}})
+
+    assert WORD not in ticket.nudge
+    assert (backend.turn("r1").private, backend.turn("r1").reply) == (True, "")
+
+
 def test_nothing_derived_from_a_private_turns_text_is_kept(backend):
     backend.grant(context=PRIVATE, user_message="Debug my python script")
 

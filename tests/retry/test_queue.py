@@ -14,6 +14,8 @@ def test_a_lapsed_lease_passes_to_a_worker_and_the_old_token_can_do_nothing(back
     let_pass("31 seconds")
     with refused("STALE_LEASE"):
         backend.begin(stale)
+    with refused("STALE_LEASE"):
+        backend.release(stale, fail=True)
     [claimed] = backend.ClaimTickets().tickets
     before = backend.GetTicket(ticket_id=stale.id)
 

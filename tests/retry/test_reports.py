@@ -1,3 +1,7 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import pytest
 
 from tests.retry.backend import DEFLECTION, REFUND, Backend, reason, state
@@ -83,6 +87,16 @@ def test_the_third_fault_in_an_hour_is_capped_and_delivered(backend, let_pass):
     assert reason(backend.report_fault("t3")) == "capped"
     let_pass("1 minute")
     assert reason(backend.report_fault("t4")) == "scheduled"
+
+
+def test_the_cap_is_exact_when_faults_arrive_together(backend):
+    with ThreadPoolExecutor(8) as pool:
+        for conversation in map(str, range(5)):
+            report = partial(backend.report_fault, conversation=conversation)
+            assert Counter(map(reason, pool.map(report, "abcdefgh"))) == {
+                "scheduled": 2,
+                "capped": 6,
+            }
 
 
 def test_where_policy_allows_a_retry_after_a_write_the_ticket_forbids_repeating_it(backend):

@@ -83,6 +83,19 @@ def test_a_candidate_with_no_listed_price_is_not_taken_for_free():
     assert policy.eligible(private=False, candidates=["unlisted"]) == [Model("unlisted", 10)]
 
 
+def test_lessons_folded_together_come_to_the_same_as_one_by_one():
+    chance, together, apart = random.Random(7), Experience(), Experience()
+    lessons = [Lesson("chat", chance.choice("abc"), chance.random() < 0.7) for _ in range(300)]
+    for lesson in lessons:
+        apart.learn(lesson)
+    together.learn(*lessons[:100])
+    together.learn(*lessons[100:])
+
+    for model in "abc":
+        expected = pytest.approx(apart.tally(FIRST_ANSWERS, model))
+        assert together.tally(FIRST_ANSWERS, model) == expected
+
+
 def test_models_that_are_gone_fade_out_of_memory():
     experience = Experience()
     for model in ["gone"] + ["current"] * 2000:

@@ -32,8 +32,7 @@ async def load(sql: Connection, tenant: str, subjects: Collection[Subject]) -> E
         tenant,
         _MOST_UNFOLDED,
     )
-    for row in reversed(waiting):
-        experience.learn(_lesson(row))
+    experience.learn(*map(_lesson, reversed(waiting)))
     return experience
 
 
@@ -60,8 +59,7 @@ async def fold(sql: Connection, limit: int) -> int:
 async def _teach(sql: Connection, tenant: str, lessons: list[Lesson]) -> None:
     subjects = {subject for lesson in set(lessons) for subject, _, _ in lesson.counts()}
     experience = await _folded(sql, tenant, subjects)
-    for lesson in lessons:
-        experience.learn(lesson)
+    experience.learn(*lessons)
     await sql.executemany(
         """
         INSERT INTO retry.experience (tenant, topic, name, tallies) VALUES ($1, $2, $3, $4)

@@ -8,11 +8,12 @@ _BATCH = 1000
 _CUTOFF = "now() - make_interval(days => $2)"
 
 
-def _batch(table: str, condition: str) -> str:
+def _oldest(table: str, time: str, condition: str = "true") -> str:
+    """The order keeps the planner on the index, even when nothing is due."""
     return f"""
         ctid = ANY(ARRAY(
-            SELECT ctid FROM retry.{table} WHERE tenant = $1 AND {condition}
-            LIMIT {_BATCH} FOR UPDATE SKIP LOCKED
+            SELECT ctid FROM retry.{table} WHERE tenant = $1 AND {time} < {_CUTOFF} AND {condition}
+            ORDER BY {time} LIMIT {_BATCH} FOR UPDATE SKIP LOCKED
         ))
     """
 
@@ -29,22 +30,22 @@ _FORGET_TURN_TEXT = f"""
     SET user_message = NULL, reply = NULL,
         findings = {_each_without("findings", "start,end,evidence,coaching")},
         writes = {_each_without("writes", "arguments")}
-    WHERE {_batch("turns", f"reply IS NOT NULL AND create_time < {_CUTOFF}")}
+    WHERE {_oldest("turns", "create_time", "reply IS NOT NULL")}
     RETURNING 1
 """
 _FORGET_TICKET_TEXT = f"""
     UPDATE retry.tickets
     SET nudge = '', writes = coalesce({_each_without("writes", "arguments")}, '[]')
-    WHERE {_batch("tickets", f"nudge <> '' AND turn_time < {_CUTOFF} AND NOT {IS_OPEN}")}
+    WHERE {_oldest("tickets", "turn_time", f"nudge <> '' AND NOT {IS_OPEN}")}
     RETURNING 1
 """
 _DELETE_TICKETS = f"""
     DELETE FROM retry.tickets
-    WHERE {_batch("tickets", f"create_time < {_CUTOFF} AND NOT {IS_OPEN}")}
+    WHERE {_oldest("tickets", "create_time", f"NOT {IS_OPEN}")}
     RETURNING 1
 """
 _DELETE_TURNS = f"""
-    DELETE FROM retry.turns WHERE {_batch("turns", f"create_time < {_CUTOFF}")}
+    DELETE FROM retry.turns WHERE {_oldest("turns", "create_time")}
     RETURNING conversation_id
 """
 _DELETE_EXPERIENCE = f"DELETE FROM retry.experience WHERE tenant = $1 AND update_time < {_CUTOFF}"

@@ -34,7 +34,9 @@ async def clock(sql: Connection) -> datetime:
 
 async def save(sql: Connection, tenant: str, tickets: Iterable[Ticket]) -> None:
     for ticket in tickets:
-        await sql.execute(_SAVE, tenant, *asdict(ticket).values())
+        row = {column: getattr(ticket, column) for column in _COLUMNS}
+        row["writes"] = [asdict(write) for write in ticket.writes]
+        await sql.execute(_SAVE, tenant, *row.values())
         if ticket.state is State.PENDING:
             await sql.execute("SELECT pg_notify($1, $2)", PENDING_CHANNEL, tenant)
 
