@@ -1,0 +1,24 @@
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: trueloom-gate
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: trueloom-gate}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        # Of the request. One event loop uses one core at most, so this is half of what a pod can do.
+        target: {type: Utilization, averageUtilization: 100}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: trueloom-gate
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: trueloom-gate}
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow

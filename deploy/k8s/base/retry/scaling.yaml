@@ -1,0 +1,25 @@
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: trueloom-retry
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: trueloom-retry}
+  minReplicas: 2
+  # Each pod may hold 11 connections. Raise PostgreSQL's max_connections before raising this.
+  maxReplicas: 3
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        # Of the request. One event loop uses one core at most, so this is half of what a pod can do.
+        target: {type: Utilization, averageUtilization: 100}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: trueloom-retry
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: trueloom-retry}
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
