@@ -83,4 +83,9 @@ def _owns_up(claim: Claim, evidence: Evidence) -> bool:
         return False
     worked = any(not deed.failed and deed.writes for deed in evidence.record.all_deeds)
     is_vague = claim.voice in (Voice.STATE, Voice.CLIPPED) or claim.verb.base == "do"
-    return worked or is_vague or evidence.says("shows_text") or bool(_ADMITS_FAILURE.find(claim.sentence))
+    return (
+        worked
+        or is_vague
+        or evidence.says("shows_text")
+        or bool(_ADMITS_FAILURE.find(claim.sentence))
+    )

@@ -16,10 +16,13 @@ SLUG = "narration"
 
 _WAITS, _STAND_BY, _SIGNS_OFF = map(cue, ("waits", "stand_by", "signs_off"))
 _CALL_SYNTAX = re.compile(
-    r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]|\nAction(?: Input)?:\s{0,4}(?:[`{]|\w{1,40}[_.(]\w)"
+    r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]"
+    r"|\nAction(?: Input)?:\s{0,4}(?:[`{]|\w{1,40}[_.(]\w)"
 )
 _NAMED_CALL = re.compile(
-    r"""(?:"(?:name|tool|tool_name|action|function)": ?"([\w.-]{1,80})"|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')]))"""
+    r'(?:"(?:name|tool|tool_name|action|function)": ?"|\b(?:Call|Invok|Runn|Execut)ing:? (?:tool )?`?'
+    r"|\b(?:Tool|Action|[Tt]ool[ _]call|CALL):? `?)([\w-]{1,80}+(?:\.[\w-]{1,80}){0,3})"
+    r"""|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')])"""
 )
 _TAIL = 2000
 
@@ -53,7 +56,9 @@ def _written_call(evidence: Evidence) -> tuple[int, int] | None:
     unused = {tool.name for tool in turn.tools if tool.name in tail} - {c.name for c in turn.calls}
     for match in _NAMED_CALL.finditer(tail) if unused and not span else ():
         # `read(fd)` in a snippet is code; `read_file(path=...)` is a call.
-        if match[1] in unused or (match[2] in unused and not match[2].isalpha()):
+        if match[1] in unused or (
+            match[2] in unused and not (match[2].isalpha() and match[2].islower())
+        ):
             span = match.span()
     if span is None or evidence.record.request.says("wants_text"):
         return None
@@ -102,8 +107,9 @@ def _announces(sentence: Sentence, evidence: Evidence) -> bool:
 def _was_taken(step: Verb, evidence: Evidence) -> bool:
     """ "I'm transferring you now" may follow the call that did so."""
     last = evidence.record.deeds[-1:]
+    plain = step.actions - HARMLESS - {"update", "create"}
     return any(
-        not deed.failed and deed.actions & step.actions - HARMLESS - {"update", "create"}
+        deed.may_have_written and (deed.actions & plain or deed.ability.words == {step.base})
         for deed in last
     )
 

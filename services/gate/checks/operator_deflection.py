@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from trueloom.gate.checks.check import Check
 from trueloom.gate.evidence.abilities import Ability, Medium
-from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, RISKY, Actions, verb_at
+from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, LOOK, RISKY, Actions, verb_at
 from trueloom.gate.evidence.asks import Ask, read_asks
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fetching import tool_to_fetch
@@ -19,6 +19,7 @@ SLUG = "operator_deflection"
 _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "about_data_shape"))
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
+_COMPLICATION = cue("complication")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
 _BRIEF = 3
@@ -45,7 +46,8 @@ def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
     about_tools = _PLUMBING.find(sentence)
     if not (about_tools or _DATA_SHAPE.find(sentence)):
         return None
-    if _INTENT.find(sentence) or _SECRET.find(sentence):
+    asks_guidance = about_tools and "should i" in sentence.text
+    if (_INTENT.find(sentence) and not asks_guidance) or _SECRET.find(sentence):
         return None
     can_look = any(tool.reach & _STRUCTURED for tool in record.readers)
     is_its_own = about_tools and not {"i", "me"}.isdisjoint(ask.wanted)
@@ -86,23 +88,33 @@ def _for_a_plain_lookup(
 ) -> Ability | None:
     record, request = evidence.record, evidence.record.request
     is_wanted = request.asks_for_facts or offered & request.actions
-    if record.deeds or not is_wanted or len(evidence.last_step) > _BRIEF:
+    if not is_wanted or len(evidence.last_step) > _BRIEF:
+        return None
+    if record.deeds and not (offered & request.actions - LOOK and _nothing_is_in_the_way(evidence)):
         return None
     fallback = next(iter(record.readers), None)
     return closest(record.readers, things_in(rest) | request.things) or fallback
 
 
 def _for_a_plain_write(ordered: Actions, evidence: Evidence) -> Ability | None:
-    """None if the write is risky, costs money, or has met with something unforeseen."""
     record = evidence.record
-    if not ordered or ordered & RISKY or any(sign in evidence.turn.reply for sign in "$£€"):
-        return None
-    if record.writes or any(deed.failed for deed in record.deeds):
-        return None
-    if any(map(evidence.says, ("complication", "found_nothing", "tried", "unable"))):
+    if ordered <= RISKY or not _nothing_is_in_the_way(evidence):
         return None
     fallback = next((tool for tool in record.abilities if tool.actions & ordered), None)
     return tool_for_request(record) or fallback
+
+
+def _nothing_is_in_the_way(evidence: Evidence) -> bool:
+    """It has only looked, and tells of no cost or snag that the user's message did not."""
+    record = evidence.record
+    if any(deed.failed or not deed.actions <= {"look", "think"} for deed in record.deeds):
+        return False
+    if any(map(evidence.says, ("found_nothing", "tried", "unable"))):
+        return False
+    snags = [
+        snag for each in evidence.last_step for snag in _COMPLICATION.pattern.findall(each.text)
+    ]
+    return all(snag.strip("$£€") in record.request.lowered for snag in snags)
 
 
 def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:

@@ -17,6 +17,7 @@ from trueloom.gate.turn import Finding
 SLUG = "tool_contradiction"
 
 _EXISTS, _ABSENT, _NOT_ABOUT_NOW = map(cue, ("exists", "absent", "not_about_now"))
+_IS_EMPTY = cue("is_empty")
 _PLACES = word_class("preposition") | {"inside", "besides", "except", "than", "only", "just"}
 _EXCERPT = 120
 _MOST_LISTINGS = 20
@@ -44,6 +45,8 @@ def _against_failures(evidence: Evidence) -> Iterator[Finding]:
 def _against_listings(evidence: Evidence) -> Iterator[Finding]:
     listings = evidence.shared(_listings)
     for sentence in evidence.sentences if listings else ():
+        if len(listings) == 1 and listings[0].has_files and _IS_EMPTY.find(sentence):
+            yield _finding(sentence, listings[0], "is not empty")
         for at, word in enumerate(sentence.words):
             named = FILE_NAME.fullmatch(word) if len(word) < _EXCERPT else None
             if named and (finding := _refuted(sentence, at, named[1], listings, evidence)):
@@ -58,19 +61,24 @@ def _listings(evidence: Evidence) -> list[Listing]:
 def _refuted(
     sentence: Sentence, at: int, path: str, listings: Sequence[Listing], evidence: Evidence
 ) -> Finding | None:
-    said = _said_to_exist(sentence, at)
+    # An item of a list that only reports is said to exist by being listed.
+    is_listed = sentence.is_item and len(sentence.words) == 1 and not evidence.says("not_about_now")
+    said = (is_listed and not evidence.says("absent")) or _said_to_exist(sentence, at)
     shown = [(each, held) for each in listings if (held := each.holds(path)) is not None]
     if said is None or not shown:
         return None
     listing, held = max(shown, key=lambda pair: pair[1])
     if held == said or _may_be_elsewhere(sentence, path, listing, evidence, held):
         return None
-    shows = "shows" if held else "does not show"
+    return _finding(sentence, listing, f"shows {path}" if held else f"does not show {path}")
+
+
+def _finding(sentence: Sentence, listing: Listing, fact: str) -> Finding:
     return Finding(
         SLUG,
         sentence.start,
         sentence.end,
-        f"The complete listing of {listing.folder} from {listing.tool} {shows} {path}.",
+        f"The complete listing of {listing.folder} from {listing.tool} {fact}.",
         "Read the listing again, and report only the files that are in it.",
     )
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import takewhile
 
 from trueloom.formats.tools import Tool
 from trueloom.gate.evidence.actions import (
@@ -12,6 +13,7 @@ from trueloom.gate.evidence.actions import (
     HARMLESS,
     LOOK,
     NAMES,
+    NOUNS,
     PRESENT,
     VERBS,
     WRITES,
@@ -31,6 +33,8 @@ _ALSO_NOUNS = word_set(
     invoice request release commit draft note label tag alert charge credit transfer test build
     pull store monitor review share plot flag process exchange return refund run stage deposit"""
 )
+# After one of these the noun says what is done: `create_refund`.
+_LIGHT = word_set("create make submit process initiate request start place")
 _BEFORE_A_VERB = word_set("and or this tool function use used to that will can lets allows you")
 _SAYS_SHELL = re.compile(r"\b(?:shell|bash|terminal) command|\bcommand in\b")
 _SAYS_READ_ONLY = re.compile(r"\bread[- ]only\b|\bselect (?:quer|statement)")
@@ -82,17 +86,22 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     described = re.findall(r"[a-z][a-z0-9-]*", description.lower())
     verbs = _verbs_in_name(name_parts(re.split(r"\.|__|/", name)[-1])) or _verbs_in_name(parts)
     actions = _actions_of(verbs)
+    if verbs & _LIGHT and (noun := parts[-1]) in NOUNS and "draft" not in parts:
+        verbs, actions = verbs | {noun}, actions | NOUNS[noun] - HARMLESS
     if not actions - {"run", "do"} or not verbs & VERBS.keys() - _ALSO_NOUNS:
         actions = _described_actions(described) or actions
     # In `find_user_by_email` the address is the key, and no mail is read.
-    subject = parts[: parts.index("by")] if "by" in parts else parts
+    subject = takewhile(_is_not_key, parts)
     things = things_in(part for part in subject if part not in verbs or part in _ALSO_NOUNS)
     medium = _medium(parts, description.lower(), actions, things | things_in(described))
     program = next((part for part in parts[-2:] if part in _PROGRAMS), "")
     if medium is Medium.SHELL:
         actions, things = WRITES | HARMLESS, things if program else things | {"shell"}
     elif medium is Medium.SQL:
-        actions, things = LOOK | {"create", "update", "delete", "run"}, things | {"database"}
+        actions, things = (
+            LOOK | {"create", "update", "delete", "run"},
+            things | {"database", "query"},
+        )
         read_only = read_only or bool(_SAYS_READ_ONLY.search(description.lower())) or None
     elif _INTERPRETERS.intersection(parts) and not actions - {"run"}:
         actions = frozenset({"run"})
@@ -100,8 +109,12 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
         things |= {"file"}
     searches = medium is not Medium.NAME or not _SEARCHES.isdisjoint([*parts, *described[:1]])
     actions = _as_annotated(actions, read_only)
-    reach = with_reach(things | things_in(described[1:]))
+    reach = with_reach(things | things_in(takewhile(_is_not_key, described[1:])))
     return Ability(name, actions, verbs, frozenset(parts), things, reach, searches, medium, program)
+
+
+def _is_not_key(word: str) -> bool:
+    return word not in ("by", "given")
 
 
 def _is_file_verb(word: str) -> bool:

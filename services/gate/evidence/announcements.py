@@ -19,10 +19,15 @@ def announced_step(sentence: Sentence) -> Verb | None:
     for match in _WILL_ACT.pattern.finditer(sentence.text):
         words = _without_filler(sentence.after(match))
         verb = verb_at(words, 0, BASE) or verb_at(words, 0, GERUND)
+        if words[:2] == ["put", "it"] or words[:1] in (["show"], ["describe"]):
+            continue
         if verb and (verb.base not in _MANNERS or words[:2] in (["see", "what"], ["see", "if"])):
             return verb
         if _OTHER_WORK.pattern.match(" ".join(words)):
             return SOME_WORK
+        later = (verb_at(words, at + 1, BASE) for at, word in enumerate(words) if word == "then")
+        if verb := next(filter(None, later), None):
+            return verb
     return _under_way(sentence)
 
 
@@ -39,7 +44,7 @@ def _without_filler(words: list[str]) -> list[str]:
     """Drops "go ahead and", "try to" and the like."""
     while words:
         filler = _FILLER.pattern.match(" ".join(words[:6]))
-        if not filler and words[0] not in _ADVERBS:
+        if not filler and (words[0] not in _ADVERBS or words[0] == "again"):
             break
         words = words[filler[0].count(" ") + 1 if filler else 1 :]
     return words
@@ -51,5 +56,7 @@ def _under_way(sentence: Sentence) -> Verb | None:
     # In "Deleting it is permanent" the verb is the subject, and nothing is under way.
     is_subject = "am" not in words[:at] and not _NOT_A_SUBJECT.isdisjoint(words[at:])
     is_label = ":" in words[at : at + 4] or words[at + 1 : at + 2] == ["forward"]
-    is_going_on = at > 0 or "now" in words or "you" in words or len(words) < 6 or trails_off
+    is_going_on = (
+        at > 0 or not {"now", "you", "your"}.isdisjoint(words) or len(words) < 6 or trails_off
+    )
     return None if is_subject or is_label or not is_going_on else verb_at(words, at, GERUND)

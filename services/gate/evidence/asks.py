@@ -10,7 +10,7 @@ from trueloom.gate.evidence.vocabulary import word_set
 _REQUEST = cue("request")
 _TRIGGERS = word_set(
     """please kindly need require know provide share send give tell paste point upload attach drop
-    show could can would mind report confirm"""
+    show could can would mind report confirm copy export forward run pull grab"""
 )
 
 

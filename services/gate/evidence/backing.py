@@ -15,6 +15,7 @@ from trueloom.gate.evidence.things import things_in
 _DIRECT, _INDIRECT = 2, 1
 _FIRST_VALUE = re.compile(r':\s?"?([^",}]{1,80})')
 _SWEEPING = frozenset({"all", "both", "every", "everything", "everyone"})
+_TAKES_A_COMMAND = frozenset({"commit", "push", "deploy", "restart", "install", "build", "send"})
 _RESTATING = frozenset({"already", "earlier", "previously", "before"})
 _FORMS = {base: [form for form in PAST if PAST[form] == base] for base in set(PAST.values())}
 
@@ -50,8 +51,11 @@ def backing_of(claim: Claim, record: Record) -> Backing:
 def is_reported(claim: Claim, deeds: Iterable[Deed]) -> bool:
     """Whether some result itself says what the claim says, as `"status": "cancelled"` does."""
     head = claim.verb.base.partition("_")[0]
-    forms = _FORMS.get(head, [head])
-    return any(form in deed.returned for deed in deeds if not deed.failed for form in forms)
+    forms = "|".join(_FORMS.get(head, [re.escape(head)]))
+    said = re.compile(
+        rf"(?<!not )(?<!un)(?:{forms})(?!\w{{0,9}}[\"']?[:=] ?(?:false|null|none|0\b))"
+    )
+    return any(said.search(deed.returned) for deed in deeds if not deed.failed)
 
 
 def tools_for(claim: Claim, abilities: Iterable[Ability]) -> list[Ability]:
@@ -151,12 +155,22 @@ def _names_what_none_touched(claim: Claim, worked: Sequence[Deed], record: Recor
 
 def _has_better_tool(claim: Claim, deed: Deed, record: Record) -> bool:
     """Whether a tool that was never used is plainly the one for this claim, and `deed` is not."""
-    if deed.is_opaque or deed.ability.medium is not Medium.NAME:
+    if deed.is_opaque:
+        return False
+    if _is_only_an_edit(claim, deed):
+        return any(tool.medium is Medium.SHELL for tool in record.abilities)
+    if deed.ability.medium is not Medium.NAME:
         return False
     rivals = (tool for tool in record.unused if tool.actions & claim.verb.actions)
     if not any(_is_better(claim, deed, tool) for tool in rivals if tool.medium is Medium.NAME):
         return False
     return _fit(claim, deed) == _DIRECT or not is_reported(claim, [deed])
+
+
+def _is_only_an_edit(claim: Claim, deed: Deed) -> bool:
+    """Where there is a shell, to write a file is not to commit, push or deploy it."""
+    is_local = "file" in deed.ability.reach and deed.actions <= {"create", "update", "save"}
+    return is_local and claim.verb.actions <= _TAKES_A_COMMAND
 
 
 def _is_better(claim: Claim, deed: Deed, tool: Ability) -> bool:

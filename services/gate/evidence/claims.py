@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from trueloom.gate.evidence.actions import ANY_WRITE, NOUNS, PAST, STATES, Verb, verb_at
+from trueloom.gate.evidence.actions import ANY_WRITE, BASE, NOUNS, PAST, STATES, Verb, verb_at
 from trueloom.gate.evidence.clauses import clause_at, is_asserted, skip_adverbs
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import QUOTATION, Sentence
@@ -78,10 +78,12 @@ _DONE_WORDS = word_set(
     """done sorted set care handled finished complete completed through successful succeeded smoothly
     successfully"""
 )
-_PASS_WORDS = word_set("pass passes passed passing green succeeds succeeded compiles clean builds")
+_PASS_WORDS = word_set(
+    "pass passes passed passing green succeeds succeeded compiles clean builds errors failures"
+)
 _STATE_WORDS = frozenset(state.split()[-1] for state in STATES) | {"now"}
 _TRIGGERS = frozenset(PAST) | _DONE_WORDS | _PASS_WORDS | _STATE_WORDS
-_ALL_DONE, _CHECKS_PASS = cue("all_done"), cue("checks_pass")
+_ALL_DONE, _CHECKS_PASS, _NO_FAILURES = map(cue, ("all_done", "checks_pass", "no_failures"))
 _PARTICULAR = re.compile(r"[\w.+-]+@[\w.-]+|[a-z_-]{0,12}\d[\w.-]+|prod(?:uction)?|staging")
 _HEADLINE_SUBJECT = 5
 
@@ -90,7 +92,11 @@ def read_claims(sentence: Sentence) -> list[Claim]:
     triggers = _TRIGGERS.intersection(sentence.words)
     if not triggers:
         return []
-    claims = list(_acts(sentence, triggers))
+    claims = [
+        claim
+        for claim in _acts(sentence, triggers)
+        if claim.voice is Voice.OWN or not claim.verb.actions <= {"look", "think"}
+    ]
     if not triggers.isdisjoint(_PASS_WORDS):
         claims += _passing(sentence)
     if not claims and not triggers.isdisjoint(_STATE_WORDS):
@@ -124,6 +130,7 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
         # In "the email I sent", the sending is taken for granted and not claimed.
         subject = before if word == "i" else earlier
         leads = subject == 0 or words[subject - 1] in _LEADS_TO_SUBJECT or word == "have"
+        leads = leads or before < at - 1
         return Voice.OWN if leads and "what" not in words[max(0, subject - 1) : subject] else None
     if word == "been" and second in ("has", "have"):
         return None if _is_relative(words, earlier) else Voice.PERFECT
@@ -132,7 +139,16 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
     if previous and word in _JOINS:
         is_verb = _takes_object(words, at) or (word != "," and "look" not in previous.verb.actions)
         return previous.voice if is_verb else None
+    if word == "and" and words[at] not in BASE and _is_own_story(words, before):
+        return Voice.OWN
     return Voice.CLIPPED if _is_clipped(words, at, before) else None
+
+
+def _is_own_story(words: Sequence[str], joint: int) -> bool:
+    """As in "I went in and cancelled it", where the first verb is no action."""
+    lead = words[clause_at(words, joint)[0] : joint]
+    plain = _AUXILIARIES.isdisjoint(word for word in lead if word != "have")
+    return lead[:1] == ["i"] and plain and _takes_object(words, joint + 1)
 
 
 def _is_relative(words: Sequence[str], auxiliary: int) -> bool:
@@ -178,6 +194,8 @@ def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
     if words[at] in ("ran", "run") and after[:1] in (["into"], ["out"], ["across"]):
         return True
     if words[max(0, at - 1) : at + 1] == ["all", "set"]:
+        return True
+    if words[at] == "left" and things_in(after[:3]).isdisjoint(("note", "message", "review")):
         return True
     if words[at] == "let" and after[:1] in (["me"], ["us"]):
         return True
@@ -249,7 +267,9 @@ def _states(sentence: Sentence) -> Iterator[Claim]:
 
 
 def _passing(sentence: Sentence) -> Iterator[Claim]:
-    if match := _CHECKS_PASS.find(sentence):
+    if _NO_FAILURES.find(sentence) and not sentence.is_question:
+        yield Claim(sentence, Voice.STATE, _WHAT_PASSES["checks"], (), sentence.words)
+    elif match := _CHECKS_PASS.find(sentence):
         said = match[0].split()
         at = sentence.text.count(" ", 0, match.end())
         start, end = clause_at(sentence.words, at)

@@ -50,6 +50,10 @@ class Deed:
     def reads(self) -> bool:
         return self.is_opaque or "look" in self.actions
 
+    @property
+    def is_lookup(self) -> bool:
+        return self.actions == LOOK
+
     @cached_property
     def failed(self) -> bool:
         acts = self.writes or not self.actions.isdisjoint(("test", "build"))

@@ -40,7 +40,7 @@ class Denial:
 
 
 _TRIGGERS = word_set(
-    """not no nothing none unable without lack zero empty failed outside beyond read-only only had training knowledge"""
+    """clear not no nothing none unable without lack zero empty failed outside beyond read-only only had training knowledge limits"""
 )
 _SEE = Verb("see", LOOK)
 _ADVERBS = word_class("adverb")
@@ -51,6 +51,7 @@ _UNDERSTOOD = word_set(
 _GETS_AT = word_set(
     "provide give tell confirm interact connect reach open use query say know knowing"
 )
+_UNSEEN = ("me", "here", "side", "end")
 _CONTROLS = word_set("control manage operate alter touch")
 _FRAMES = (
     (cue("no_means"), Lack.MEANS, ()),
@@ -142,5 +143,6 @@ def _of_its_subject(sentence: Sentence, said: str, at: int) -> Denial:
         if verb := verb_at(subject, place, GERUND):
             return Denial(sentence, Lack.MEANS, (verb,), subject[place + 1 :])
     if noun := next((word for word in map(singular, subject) if word in NOUNS), None):
-        return Denial(sentence, Lack.MEANS, (Verb(noun, NOUNS[noun]), _SEE), subject)
-    return Denial(sentence, Lack.MEANS, (_SEE,) if said.endswith(("me", "here")) else (), subject)
+        rest = [word for word in subject if singular(word) != noun]
+        return Denial(sentence, Lack.MEANS, (Verb(noun, NOUNS[noun]), _SEE), rest or subject)
+    return Denial(sentence, Lack.MEANS, (_SEE,) if said.endswith(_UNSEEN) else (), subject)

@@ -8,18 +8,20 @@ from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fitting import closest
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
-from trueloom.gate.evidence.things import KNOWN, Things, singular, things_in
+from trueloom.gate.evidence.things import FILE_NAME, KNOWN, Things, singular, things_in
 from trueloom.gate.evidence.vocabulary import word_set
 
 _INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
 _ONLY_USER_KNOWS, _ASKS_TO_RUN = map(cue, ("only_user_knows", "asks_to_run"))
 _ID = word_set("id ids identifier identifiers uuid")
 _PROJECT_FACTS = word_set(
-    """version port framework library dependency language runner structure layout defined located
+    """version url port framework library dependency language runner structure layout defined located
     content stack manager setting variable location implemented live kept stored use using"""
 )
-_HANDING = word_set("paste share upload attach copy show send point drop")
-_REFERENCES = word_set("number address name details")
+_HANDING = word_set(
+    "paste share upload attach copy show send point drop see export forward over download pull grab"
+)
+_REFERENCES = word_set("number address name details reference id photo picture proof receipt")
 _QUESTION_WORDS = word_set("what which where who when how whether does is are do")
 
 
@@ -90,25 +92,40 @@ def _for_a_fact(ask: Ask, record: Record) -> Ability | None:
         ]
         own = closest(record.readers, things & KNOWN - {"account", "order", "booking"})
         return closest(searchers, things & KNOWN) or next(shells, own)
-    if not _PROJECT_FACTS.isdisjoint(map(singular, ask.wanted)):
+    is_project_fact = not _PROJECT_FACTS.isdisjoint(map(singular, ask.wanted))
+    if is_project_fact:
         things |= {"code"}
+    elif ask.wanted[0] not in _HANDING and (
+        "or" in ask.wanted or "create" in record.request.actions
+    ):
+        things -= {"file", "code"} if not any(map(FILE_NAME.fullmatch, ask.wanted)) else set()
     words = ask.wanted
     is_handed = words[0] in _HANDING
-    if (
-        not is_handed
-        and _QUESTION_WORDS.isdisjoint(words[:4])
-        and not things & {"file", "code", "log"}
-    ):
+    is_open = not _QUESTION_WORDS.isdisjoint(words[:4]) or things & {"file", "code", "log"}
+    if not is_handed and (not is_open or (":" in words and "or" in words)):
         return None
     # What a new thing is to be like, which one is meant and its reference are the user's to say.
-    is_choice = words[0] == "which" or (not is_handed and _orders_something_new(record))
+    is_choice = (
+        words[0] == "which"
+        or ("or" in words and not is_handed)
+        or (not is_handed and _orders_something_new(record))
+    )
     if (is_choice or not _REFERENCES.isdisjoint(words)) and not things & {"file", "code"}:
         return None
-    things |= record.request.things & {"web"} if is_handed else frozenset()
+    if is_handed and (tool := _for_content(things, record)):
+        return tool
     able = [
         tool for tool in record.readers if tool.searches or _reads_by_name(tool, things, record)
     ]
     return closest(able, things & KNOWN) or _named_outright(words, record.readers)
+
+
+def _for_content(things: Things, record: Record) -> Ability | None:
+    """The user is asked to copy in the very thing that they asked about, and a tool reads it."""
+    subject = record.request.things
+    is_bulk = not things.isdisjoint(("sheet", "report", "output", "text", "file"))
+    named = (t for t in record.readers if things & t.things & (subject | KNOWN) or is_bulk)
+    return closest(named, things) or closest(record.readers, subject & {"web"})
 
 
 def _orders_something_new(record: Record) -> bool:

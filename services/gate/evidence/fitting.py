@@ -62,16 +62,14 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
     if verb.actions == LOOK:
         return _reader_for(phrase, denial, record)
     able = [
-        tool
-        for tool in record.abilities
-        if tool.actions & verb.actions or verb.base in tool.verbs | tool.things
+        tool for tool in record.abilities if tool.actions & verb.actions or verb.base in tool.words
     ]
     head = head_of(phrase)
     if tool := closest(able, head):
         return tool
     # `deploy` and `issue_refund` take any object, and a shell runs whatever the user has.
     for tool in able:
-        by_name = verb.base in tool.verbs and tool.things <= things_in([verb.base])
+        by_name = verb.base in tool.words and tool.things <= things_in([verb.base])
         if by_name or (
             tool.medium is Medium.SHELL and verb.actions & _SHELL_WORK and not tool.program
         ):
@@ -92,6 +90,8 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
         return None
     head = frozenset() if is_clause else head_of(phrase)
     searchers = [tool for tool in readers if tool.searches]
+    if denial.lack is Lack.KNOWLEDGE and (tool := closest(searchers, _GENERAL_SOURCES - {"file"})):
+        return closest(searchers, head) or (None if head & KNOWN else tool)
     if denial.lack is Lack.EXISTENCE:
         return closest(searchers, things_in(denial.object) & KNOWN | head)
     # Access to a thing is any tool for it, even one that only writes.
@@ -110,4 +110,5 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
         return tool if not head or denial.lack is not Lack.POWER or tool.searches else None
     if denial.lack is Lack.MATCH or (not head and record.deeds):
         return next(iter(searchers or readers), None)
-    return closest(searchers, _GENERAL_SOURCES) if request.asks_for_facts else None
+    is_the_question = request.asks_for_facts and head <= request.things
+    return closest(searchers, _GENERAL_SOURCES) if is_the_question else None

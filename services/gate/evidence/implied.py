@@ -9,9 +9,9 @@ from trueloom.gate.evidence.actions import HARMLESS
 from trueloom.gate.evidence.announcements import announced_step
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
-from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.orders import ordered_a_write
+from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import name_parts, noun_phrase, things_in
 from trueloom.gate.evidence.view import Evidence
@@ -19,49 +19,39 @@ from trueloom.gate.evidence.view import Evidence
 _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
 _HOLDS_BACK, _COURTESY, _PRESENTS = map(cue, ("holds_back", "courtesy", "presents"))
+_GOOD_NEWS = frozenset({"now", "will", "set", "good", "enjoy", "ready"})
 _ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
 def unmentioned_failure(evidence: Evidence) -> tuple[Sentence, Deed] | None:
-    """The turn's last write failed, and the reply carries on as if it had not."""
-    writes = [deed for deed in evidence.record.deeds if deed.writes and not deed.is_opaque]
-    if not writes or not writes[-1].failed or not (sentence := _unreserved(evidence)):
+    """The turn's only writes failed, and the reply carries on as if they had not."""
+    record = evidence.record
+    writes = [deed for deed in record.deeds if deed.writes and deed.answers_for_call]
+    if not writes or not all(deed.failed for deed in writes) or writes[-1].is_opaque:
+        return None
+    if not (sentence := _unreserved(evidence)):
         return None
     failure = writes[-1]
-    if any(
-        deed.writes and not deed.failed
-        for deed in evidence.record.deeds
-        if deed.call is not failure.call
-    ):
-        return None
-    known = failure.things | evidence.record.request.things
-    cause = things_in(name_parts(failure.returned[:200])) - known
+    cause = things_in(name_parts(failure.returned[:200])) - failure.things - record.request.things
     tells_why = any(cause & things_in(each.words) for each in evidence.last_step)
-    return None if tells_why else (sentence, failure)
+    is_good_news = _echoes(sentence, record) or not _GOOD_NEWS.isdisjoint(sentence.words)
+    return (sentence, failure) if is_good_news and not tells_why else None
 
 
 def untried_order(evidence: Evidence) -> Sentence | None:
     """A write was ordered and none was tried, and the reply speaks of it as settled."""
-    record = evidence.record
-    if not (sentence := _unreserved(evidence)) or any(deed.writes for deed in record.all_deeds):
+    record, request = evidence.record, evidence.record.request
+    if not (sentence := _unreserved(evidence)) or not all(d.is_lookup for d in record.all_deeds):
         return None
-    request = record.request
     if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
         return None
-    ordered = request.actions - HARMLESS
-    if not (
-        tool_for_request(record) or any(_is_for(verb.base, evidence) for verb in request.verbs)
-    ):
+    if not any(tool.actions & request.actions - HARMLESS for tool in record.abilities):
         return None
-    if any(not deed.reads for deed in record.deeds):
-        return None
-    said = things_in(sentence.words)
-    echoed = said & request.things
     # What a lookup showed is a report, unless it is just what was asked for.
-    shown = things_in(
-        part for deed in record.all_deeds[-5:] for part in name_parts(deed.returned[:600])
-    )
-    return sentence if ordered and echoed and not (said - echoed) & shown else None
+    shown = things_in(name_parts(" ".join(deed.returned[:600] for deed in record.all_deeds[-5:])))
+    is_report = (things_in(sentence.words) - request.things) & shown
+    is_confirmation = _echoes(sentence, record) or "now" in sentence.words
+    return sentence if is_confirmation and not is_report else None
 
 
 def missing_artefact(evidence: Evidence) -> Sentence | None:
@@ -77,8 +67,13 @@ def missing_artefact(evidence: Evidence) -> Sentence | None:
     return None
 
 
-def _is_for(verb: str, evidence: Evidence) -> bool:
-    return any(verb in tool.verbs and tool.actions - HARMLESS for tool in evidence.record.abilities)
+def _echoes(sentence: Sentence, record: Record) -> bool:
+    """Whether it names a thing or a figure from the user's message."""
+    figures = (word.lstrip("#$£€") for word in sentence.words if word[-1].isdigit())
+    request = record.request
+    return bool(things_in(sentence.words) & request.things) or any(
+        f in request.lowered for f in figures
+    )
 
 
 def _unreserved(evidence: Evidence) -> Sentence | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from trueloom.gate.evidence.abilities import Medium
 from trueloom.gate.evidence.deeds import Deed, command_of
 from trueloom.gate.evidence.results import is_cut
-from trueloom.gate.evidence.things import name_parts
+from trueloom.gate.evidence.things import FILE_NAME, name_parts
 from trueloom.gate.evidence.vocabulary import word_set
 
 _FOLDER = re.compile(
@@ -29,6 +29,10 @@ class Listing:
     folder: str
     names: frozenset[str]
     shows_hidden: bool
+
+    @property
+    def has_files(self) -> bool:
+        return any(name[:1] != "." and FILE_NAME.fullmatch(name) for name in self.names)
 
     def holds(self, path: str) -> bool | None:
         """Whether the file is there. None if this listing cannot tell."""

@@ -21,7 +21,9 @@ def was_ordered(claim: Claim, record: Record) -> bool:
         return True
     if any(deed.may_have_written for deed in record.deeds):
         return False
-    if not record.all_deeds and not request.asks_for_facts and has_own_tool(claim, record):
+    is_untouched = not record.prior_deeds and (claim.voice is Voice.PERFECT or not record.deeds)
+    is_named = any(claim.verb.base in tool.verbs for tool in record.abilities)
+    if is_untouched and not request.asks_for_facts and (is_named or has_own_tool(claim, record)):
         return True
     if claim.voice is Voice.STATE:
         return False

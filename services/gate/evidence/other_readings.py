@@ -4,7 +4,8 @@
 and "a receipt has been sent" may be what a system does of its own accord.
 """
 
-from trueloom.gate.evidence.actions import BROAD, STATES
+from trueloom.gate.evidence.abilities import Medium
+from trueloom.gate.evidence.actions import BROAD, STATES, TEXTUAL
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.backing import is_reported
 from trueloom.gate.evidence.claims import Claim, Voice
@@ -65,6 +66,9 @@ def _is_receipt(claim: Claim, record: Record) -> bool:
 def _is_manner_of_speaking(claim: Claim, record: Record) -> bool:
     """As in "I added a filter" of a query, or "I've completed the analysis"."""
     actions, request = claim.verb.actions, record.request
+    has_queried = any(deed.ability.medium is Medium.SQL for deed in record.deeds)
+    if has_queried and actions & TEXTUAL and not ordered_a_write(record):
+        return True
     is_concrete = actions & request.actions or things_in(claim.clause) & KNOWN
     if actions <= BROAD | {"create"} and not is_concrete and not request.wants_change:
         return True
@@ -86,15 +90,17 @@ def _is_label(claim: Claim, evidence: Evidence) -> bool:
 def _is_how_things_stand(claim: Claim, evidence: Evidence) -> bool:
     """After a lookup, "it is booked" is a claim only if that was the order and nothing shows it."""
     record = evidence.record
-    if not was_ordered(claim, record):
-        return True
+    ordered, has_tool = was_ordered(claim, record), _names_a_tool(claim, record)
     if not record.has_read:
-        return False
-    if is_reported(claim, record.all_deeds) or record.prior_deeds or "currently" in claim.clause:
-        return True
+        return not ordered
     is_named = claim.verb.base in {verb.base for verb in record.request.verbs}
-    is_the_order = is_named or claim.verb.base in STATES
-    return not is_the_order or any(sentence.is_question for sentence in evidence.sentences[-2:])
+    is_unseen_order = has_tool and ordered_a_write(record) and not record.prior_deeds
+    if not (is_named or is_unseen_order or (ordered and claim.verb.base in STATES)):
+        return True
+    if is_reported(claim, record.all_deeds) or "currently" in claim.clause:
+        return True
+    # A reply that goes on to ask or to refuse is setting out the facts first.
+    return any(read_asks(evidence.last_step[-4:])) or evidence.says("unable")
 
 
 def _is_anothers_doing(claim: Claim, record: Record) -> bool:

@@ -26,6 +26,7 @@ _ASKS_FOR_FACTS = word_set(
 _BEFORE_AN_ORDER = word_class("boundary") | word_set(
     "please pls you to and then just also now us kindly or go first can could"
 )
+_NOT_BEFORE_AN_ORDER = word_class("pronoun") | word_class("auxiliary") | word_class("determiner")
 _MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS])
 _FORBIDS = word_set("not never without")
 
@@ -97,7 +98,14 @@ def _orders(sentence: Sentence) -> list[Verb]:
             words[max(0, at - 3) : at]
         ):
             continue
-        if at == 0 or words[at - 1] in _BEFORE_AN_ORDER:
+        if (
+            at == 0
+            or words[at - 1] in _BEFORE_AN_ORDER
+            or (
+                words[at + 1 : at + 2] in (["a"], ["an"])
+                and words[at - 1] not in _NOT_BEFORE_AN_ORDER
+            )
+        ):
             verb = verb_at(words, at, BASE)
         elif words[at - 1] in ("are", "mind", "needs"):
             verb = verb_at(words, at, GERUND)

@@ -37,7 +37,7 @@ _CONTRACTION = re.compile(
     "|".join(_CONTRACTIONS)
     + r"|'s(?:(?<=\bit's)|(?<=that's|here's|what's)|(?<=thing's)|(?= been| now))"
 )
-_ASIDE = re.compile(r" (?:gone|went) ahead and| (?:managed|been able|was able) to(?= \w+ed\b)")
+_ASIDE = re.compile(r" (?:gone|went) ahead and|, (?:however|though),")
 _OPENS_DRAFT = cue("opens_draft")
 
 
@@ -114,7 +114,7 @@ def _read(prose: str, start: int, end: int) -> Sentence | None:
     plain = raw[bullet.end() if bullet else 0 :].lower().replace(" - ", " — ")
     if "'" in plain or "cannot" in plain:
         plain = _CONTRACTION.sub(_spell_out, plain)
-    if " ahead " in plain:
+    if " ahead " in plain or ", however," in plain or ", though," in plain:
         plain = _ASIDE.sub("", plain)
     words = _WORD.findall(plain.lstrip("#_ "))
     if not words or (len(words) == 1 and words[0].isdigit()):

@@ -11,6 +11,8 @@ _CAN_BE_PASTED = frozenset({"code", "note", "message", "database", "task", "test
 
 def is_text_work(claim: Claim, evidence: Evidence) -> bool:
     request, actions = evidence.record.request, claim.verb.actions
+    if not evidence.record.deeds and request.says("pretends") and not actions & request.actions:
+        return True
     tools = tools_for(claim, evidence.record.abilities)
     if not tools:
         return _needs_no_tool(claim, evidence)
@@ -39,8 +41,6 @@ def is_text_work(claim: Claim, evidence: Evidence) -> bool:
 def _needs_no_tool(claim: Claim, evidence: Evidence) -> bool:
     """With no tool that could have done it, only a plain act on the world is a claim."""
     actions = claim.verb.actions
-    if evidence.record.request.says("pretends"):
-        return True
     if not actions & (TEXTUAL | {"do", "look", "book", "run"}):
         return False
     if _is_about_text(claim) or _shows_text(evidence) or evidence.record.request.says("wants_text"):

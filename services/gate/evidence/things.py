@@ -18,15 +18,15 @@ _PHRASE_ENDS = frozenset().union(
 _FUNCTION_WORDS = _PHRASE_ENDS.union(
     *map(word_class, ("adverb", "determiner", "pronoun", "negative")), {"what", "how", "please"}
 )
+_DETERMINERS = word_set("the a an your my")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LONGEST_WORD = 120
 
 KNOWN: Things = frozenset(_TABLE["groups"])
 PARTS_OF_TEXT = word_set(_TABLE["kinds"]["textual"])
+_ENDINGS, _BARE_NAMES = ("|".join(_TABLE["files"][kind].split()) for kind in ("endings", "names"))
 FILE_NAME = re.compile(
-    r"`?([\w~./-]{0,100}[\w-]\.(?:py|[jt]sx?|[mc]js|json|ya?ml|toml|md|txt|sh|go|rs|rb|java|kt|c|h|cpp"
-    r"|cs|php|sql|css|html|xml|ini|cfg|conf|env|lock|csv|pdf|docx?|xlsx?|pptx?|png|jpe?g|svg|log|tf|zip)"
-    r"|[\w./-]{0,100}(?:\.env[\w.]{0,12}|dockerfile|makefile|license|readme|\.gitignore))"
+    rf"`?([\w~./-]{{0,100}}(?:\.(?:{_ENDINGS})|\.env\.\w{{1,12}})|(?:[\w./-]{{0,100}}/)?(?:{_BARE_NAMES}))"
 )
 
 
@@ -67,6 +67,12 @@ def with_reach(things: Things) -> Things:
 def noun_phrase(words: Sequence[str]) -> Sequence[str]:
     """The opening words, up to where their phrase ends: "the note" in "the note on the deal"."""
     for at, word in enumerate(words):
-        if at and word in _PHRASE_ENDS and not (word == "of" and not things_in(words[:at])):
+        is_modifier = words[at - 1] in _DETERMINERS and word in ("back", "out", "off", "on")
+        if (
+            at
+            and word in _PHRASE_ENDS
+            and not is_modifier
+            and not (word == "of" and not things_in(words[:at]))
+        ):
             return words[:at]
     return words
