@@ -81,6 +81,7 @@ class Caller:
         if self._random.random() < 0.8:  # Otherwise the worker dies.
             faulty = self._random.random() < 0.5
             decision = self._send(lambda b: b.answer(ticket, turn, faulty=faulty))
+            assert decision, "a begun ticket's answer was refused: did another begin it too?"
             assert reason(decision) == ("not_human" if faulty else "no_fault")
             self._history.answers.append((ticket, turn))
 
