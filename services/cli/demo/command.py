@@ -1,0 +1,74 @@
+"""Starts the throwaway suite, plays each scene, and reads the pairs back from PostgreSQL."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import typer
+
+from trueloom.cli import suite
+from trueloom.cli.demo.script import SCENES
+from trueloom.cli.demo.stage import Performance, set_up
+from trueloom.cli.failures import FAULTS_FOUND
+from trueloom.cli.output import complain, stdout, table
+from trueloom.cli.run import run_loop
+from trueloom.cli.storage import database_url
+from trueloom.client import Client
+from trueloom.runtime.logs import configure_logs
+from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
+from trueloom.runtime.serving import Server, ServerSettings
+from trueloom.runtime.tls import TlsSettings
+
+# These say where downloads come from. Every other setting could aim the demo at real data.
+_KEPT_SETTINGS = ("TRUELOOM_CACHE_DIR", "TRUELOOM_CONDA_CHANNEL", "TRUELOOM_EMBEDDER")
+_PATIENCE_SECONDS = 30
+
+
+def demo() -> None:
+    """Replay a few scripted turns through a real suite, which is then thrown away."""
+    for name in list(os.environ):
+        if name.upper().startswith("TRUELOOM_") and not name.upper().startswith(_KEPT_SETTINGS):
+            del os.environ[name]
+    os.environ["TRUELOOM_REPORT_TIMEOUT_SECONDS"] = str(_PATIENCE_SECONDS)
+    configure_logs("warning")
+    stdout.print("The model's replies are scripted. The four services and PostgreSQL are real.")
+    with tempfile.TemporaryDirectory() as folder, database_url(Path(folder)) as url:
+        astray = run_loop(_play(url))
+    if astray:
+        complain(f"These did not go as scripted: {'; '.join(astray)}.")
+        raise typer.Exit(FAULTS_FOUND)
+    stdout.print("\nEvery turn went as scripted. `trueloom up` starts a suite to keep.")
+
+
+async def _play(url: str) -> list[str]:
+    """Returns the titles of the scenes that went wrong."""
+    services, astray = list(suite.ServiceName), []
+    server = Server(ServerSettings(port=0), TlsSettings())
+    await suite.migrate(services, url)
+    async with (
+        suite.serving(server, services, url),
+        Client(f"127.0.0.1:{server.port}", timeout=_PATIENCE_SECONDS) as loom,
+    ):
+        await set_up(loom)
+        for number, scene in enumerate(SCENES, 1):
+            stdout.print(f"\n{number}. {scene.title}", style="bold")
+            stdout.print(f"User: {scene.message}")
+            performance = Performance(scene)
+            await performance.play(loom)
+            stdout.print(performance.table())
+            astray += [] if performance.as_scripted else [scene.title]
+    await _show_pairs(url)
+    return astray
+
+
+async def _show_pairs(url: str) -> None:
+    columns = ("first_model", "first_slugs", "retry_model", "state", "rescued")
+    async with connected(DatabaseSettings().at(url)) as sql:
+        rows = await sql.fetch(f"SELECT {', '.join(columns)} FROM retry.pairs ORDER BY first_time")
+    pairs = table(*columns)
+    for first, slugs, second, state, rescued in rows:
+        pairs.add_row(first, ", ".join(slugs), second, state, "yes" if rescued else "no")
+    stdout.print(
+        "\nEach retry is linked to its first answer, in the view retry.pairs", style="bold"
+    )
+    stdout.print(pairs)

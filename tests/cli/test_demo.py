@@ -1,0 +1,14 @@
+from tests.support.processes import free_port, trueloom
+
+
+def test_the_demo_passes_and_keeps_away_from_a_configured_database():
+    result = trueloom(
+        "demo",
+        database_url=f"postgresql://127.0.0.1:{free_port()}/production",
+        gate_mode="shadow",
+        COLUMNS=200,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "scripted" in result.stdout.splitlines()[0]
+    pair = ["small-model", "operator_deflection", "large-model", "completed", "yes"]
+    assert pair in [line.split() for line in result.stdout.splitlines()]
