@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import structlog
+from prometheus_client import Gauge
 
 from trueloom.runtime.errors import KeyRefused, StartupError
 
 log = structlog.get_logger()
 
+_STALE = Gauge(
+    "trueloom_keys_stale", "1 while the keys file is broken and older keys are in force."
+)
 _ENTRY = re.compile(r"(?P<tenant>[\w.-]{1,64}):(?P<role>backend|admin):(?P<key>[!-~]{16,})")
 
 
@@ -51,10 +55,12 @@ class Keyring:
             if str(error) != self._problem:
                 log.error("keys not reloaded", cause=str(error))
             self._problem = str(error)
+            _STALE.set(1)
             return
         if principals != self._principals:
             log.info("keys reloaded", keys=len(principals))
         self._principals, self._problem = principals, ""
+        _STALE.set(0)
 
     def _load(self) -> dict[bytes, Principal]:
         principals: dict[bytes, Principal] = {}

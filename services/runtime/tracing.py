@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.metadata import version
 from typing import Any
 
@@ -16,6 +16,11 @@ def span(name: str, **options: Any) -> AbstractContextManager[trace.Span]:
     return _tracer.start_as_current_span(
         name, record_exception=False, set_status_on_exception=False, **options
     )
+
+
+def child_span(name: str, **options: Any) -> AbstractContextManager[object]:
+    """A span only inside a recorded one, so that each tick of a background job is not a trace."""
+    return span(name, **options) if trace.get_current_span().is_recording() else nullcontext()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from trueloom.runtime.errors import DatabaseUnavailable, InvalidField, OutcomeUn
 from trueloom.runtime.postgres.connecting import CONNECTION_ERRORS, DatabaseSettings, connected
 from trueloom.runtime.postgres.schema import Connection, Schema, require_current
 from trueloom.runtime.postgres.watch import Watch
-from trueloom.runtime.tracing import span
+from trueloom.runtime.tracing import child_span
 
 _UP = Gauge("trueloom_database_up", "1 while PostgreSQL answers.", ["schema"])
 _IN_USE = Gauge("trueloom_database_pool_in_use", "Pooled connections in use.", ["schema"])
@@ -71,17 +71,18 @@ class Database:
         self, operation: str, timeout: float | None, *, begin: str | None, writes: bool
     ) -> AsyncIterator[Connection]:
         timeout = timeout or self._timeout
-        with span(operation, kind=SpanKind.CLIENT, attributes=self._attributes):
+        with child_span(operation, kind=SpanKind.CLIENT, attributes=self._attributes):
             pooled = await self._acquire()
             sql, in_doubt = cast(Connection, pooled), writes and not begin
             try:
-                async with asyncio.timeout(timeout):
-                    if begin:
-                        await sql.execute(_bounded(begin, timeout))
-                    yield sql
-                    if begin:
-                        in_doubt = writes
-                        await sql.execute("COMMIT")
+                async with asyncio.timeout(timeout) as deadline:
+                    with self._watch.guarding(deadline):
+                        if begin:
+                            await sql.execute(_bounded(begin, timeout))
+                        yield sql
+                        if begin:
+                            in_doubt = writes
+                            await sql.execute("COMMIT")
             except Exception as error:
                 lost = isinstance(error, CONNECTION_ERRORS) or _closed(sql)
                 if not lost:
@@ -103,7 +104,8 @@ class Database:
         try:
             return await self._pool.acquire(timeout=self._timeout)
         except (*CONNECTION_ERRORS, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            if isinstance(error, TimeoutError) and self._watch.reachable:
+            full = self._pool.get_size() == self._pool.get_max_size()
+            if isinstance(error, TimeoutError) and full and self._watch.reachable:
                 raise Overloaded("every database connection is busy; try again soon") from None
             raise DatabaseUnavailable(_NOTHING_WRITTEN) from None
 

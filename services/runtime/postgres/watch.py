@@ -1,7 +1,8 @@
 """One connection outside the pool that tells whether PostgreSQL answers, and hears NOTIFY."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import asyncpg
 import structlog
@@ -19,9 +20,19 @@ class Watch:
         self.reachable = True
         self._settings, self._schema_name = settings, schema_name
         self._listeners: dict[str, Callable[[str], None]] = {}
+        self._deadlines: set[asyncio.Timeout] = set()
 
     def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
         self._listeners[channel] = on_payload
+
+    @contextmanager
+    def guarding(self, deadline: asyncio.Timeout) -> Iterator[None]:
+        """Ends a long deadline early if PostgreSQL falls silent, so that no import waits it out."""
+        self._deadlines.add(deadline)
+        try:
+            yield
+        finally:
+            self._deadlines.discard(deadline)
 
     async def run(self) -> None:
         while True:
@@ -29,6 +40,9 @@ class Watch:
                 sql = await asyncpg.connect(**self._settings.connect_options())
             except Exception as error:
                 self._mark(reachable=False, cause=type(error).__name__)
+                # A refusal, as for too many connections, is an answer: open ones may be fine.
+                if isinstance(error, TimeoutError):
+                    self._expire_deadlines()
             else:
                 await self._ping_until_lost(sql)
             await asyncio.sleep(0.2)
@@ -51,6 +65,11 @@ class Watch:
             return
         finally:
             sql.terminate()
+
+    def _expire_deadlines(self) -> None:
+        for deadline in self._deadlines:
+            if not deadline.expired():
+                deadline.reschedule(0)
 
     def _notified(self, _: object, __: int, channel: str, payload: object) -> None:
         self._listeners[channel](str(payload))
