@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-import structlog
-
 from trueloom.gate import metrics, wire
 from trueloom.gate.checks import Check
 from trueloom.gate.machine import Gate
@@ -20,8 +18,6 @@ from trueloom.retry.v1.retry_pb2 import ReportTurnRequest
 from trueloom.runtime.calls import Call
 from trueloom.runtime.wire import TOOL_OUTCOMES, WireEnum, read_context, read_tool_call
 from trueloom.type.v1 import ticket_pb2, tool_pb2
-
-log = structlog.get_logger()
 
 T = TypeVar("T")
 
@@ -81,10 +77,7 @@ class Driver:
         reply = self.gate.reply
         findings = wire.read_findings(message.findings, reply)
         size = self._evidence_size + len(reply)
-        report = await _run(size, lambda: self.gate.finish(reason, findings))
-        if report.assessment.failed_checks:
-            log.error("checks failed", slugs=report.assessment.failed_checks)
-        return report
+        return await _run(size, lambda: self.gate.finish(reason, findings))
 
     async def decide(self, report: Report) -> tuple[str, verdict_pb2.Verdict]:
         """The last text to show, and the verdict."""

@@ -20,7 +20,7 @@ from trueloom.gate.characters import Joiner, byte_length, first_bytes
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check
 from trueloom.gate.modes import RULES
 from trueloom.gate.outlet import Flow, Outlet
-from trueloom.gate.scanner import Scanner, find_special
+from trueloom.gate.scanner import Scanner
 from trueloom.gate.start import Limits, Start
 from trueloom.gate.transcript import Transcript
 from trueloom.gate.turn import Finding, Shape
@@ -36,6 +36,7 @@ from trueloom.gate.verdict import (
 from trueloom.runtime.errors import OutOfOrder
 
 DEFAULT_LIMITS = Limits()
+_LONGEST_CHARACTER = 4
 
 
 class Gate:
@@ -59,7 +60,7 @@ class Gate:
         self._released_bytes = 0
         self._replayed_bytes = start.shown_bytes
         self._report: Report | None = None
-        self._plain = False  # A delta with nothing special in it can skip joiner and scanner,
+        self._plain = False  # A plain delta can skip the joiner and the scanner's pieces,
         self._direct = False  # and the outlet too.
 
     @property
@@ -81,16 +82,20 @@ class Gate:
 
     def feed(self, delta: str | bytes) -> str:
         """More of the model's text. A character may be split between deltas."""
-        if self._plain and isinstance(delta, str) and not find_special(delta):
+        if (
+            self._plain
+            and isinstance(delta, str)
+            and 0 < len(delta) * _LONGEST_CHARACTER <= self._room
+            and self._scanner.skim(delta)
+        ):
             size = len(delta) if delta.isascii() else len(delta.encode())
-            if 0 < size <= self._room:
-                self._room -= size
-                self._transcript.text.write(delta)
-                if self._direct:
-                    self._released_bytes += size
-                    return delta
-                released = self._outlet.text(delta)
-                return self._show(released) if released else ""
+            self._room -= size
+            self._transcript.text.write(delta)
+            if self._direct:
+                self._released_bytes += size
+                return delta
+            released = self._outlet.text(delta)
+            return self._show(released) if released else ""
         self._require_unfinished()
         return self._show(self._read(self._joiner.feed(delta)))
 

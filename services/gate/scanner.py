@@ -34,8 +34,10 @@ class Broken:
 
 Piece = str | Marker | Scaffolding | Broken
 
-# A delta with none of these cannot change the state of an idle scanner, or be half a character.
-find_special = re.compile("[\\[`\n\ud800-\udfff]").search
+# What could open a marker or code, or be half a character.
+_SPECIAL = "\\[`~\ud800-\udfff"
+_find_special = re.compile(f"[{_SPECIAL}]").search
+_find_special_or_newline = re.compile(f"[{_SPECIAL}\n]").search
 
 _LONGEST_RUN = 32
 _NEXT = re.compile(rf"\[(?=\[|\Z)|`{{1,{_LONGEST_RUN}}}|~{{1,{_LONGEST_RUN}}}")
@@ -58,14 +60,16 @@ class Scanner:
 
     @property
     def idle(self) -> bool:
-        """Whether a delta with nothing special in it is plain text, and need not be fed."""
-        return not (
-            self._carry
-            or self._block
-            or self._at_head
-            or self._strip_blank
-            or self._code.line_start
-        )
+        """Whether it is in the midst of ordinary text, with nothing undecided."""
+        return not (self._carry or self._block or self._at_head or self._strip_blank)
+
+    def skim(self, text: str) -> bool:
+        """The fast path of an idle scanner: takes `text` if it is plain, and says so."""
+        if self._code.line_start or _find_special_or_newline(text):
+            if _find_special(text):
+                return False
+            self._code.text(text)
+        return True
 
     def feed(self, text: str) -> list[Piece]:
         for start in range(0, len(text), _SLICE):

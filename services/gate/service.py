@@ -1,15 +1,22 @@
 """How a process opens the gate. It needs no database."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 
+import structlog
+
+from trueloom.gate.checks import Check, Evidence
 from trueloom.gate.driver import Setup
 from trueloom.gate.reporter import open_reporter
 from trueloom.gate.servicer import GateServicer
 from trueloom.gate.settings import GateSettings
 from trueloom.gate.streaming import Timeouts
+from trueloom.gate.turn import Finding
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.tls import TlsSettings
+
+log = structlog.get_logger()
 
 DESCRIPTOR = gate_pb2.DESCRIPTOR.services_by_name["GateService"]
 
@@ -20,7 +27,7 @@ async def open_servicer(
 ) -> AsyncIterator[GateServicer]:
     """`retry_address` is a plaintext socket of this same process, or None to use the setting."""
     settings = settings or GateSettings()
-    checks = settings.load_checks()
+    checks = tuple(map(_logging_failures, settings.load_checks()))
     async with AsyncExitStack() as stack:
         reporter = None
         if address := retry_address or settings.retry_address:
@@ -34,3 +41,16 @@ async def open_servicer(
             tool=settings.tool_timeout_seconds,
         )
         yield GateServicer(setup, timeouts)
+
+
+def _logging_failures(check: Check) -> Check:
+    """The machine only notes that a check raised. Its operator needs to know where."""
+
+    def run(evidence: Evidence) -> Iterator[Finding]:
+        try:
+            yield from check.run(evidence)
+        except Exception:
+            log.exception("check failed", slug=check.slug)
+            raise
+
+    return replace(check, run=run)

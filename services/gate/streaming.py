@@ -117,7 +117,7 @@ class _Relay:
             if request is None:
                 return None
             watch.heard = time.monotonic()
-            delta = "".join(request.deltas.text)
+            delta = "".join(request.deltas.text[:])  # A slice is quicker to get than an iterator.
             if 0 < len(delta) <= BULKY:
                 text = gate.feed(delta)
             elif request.HasField("finish"):
