@@ -9,9 +9,9 @@ managed:
     - file_option: go_package_prefix
       value: example.com/shop/gen
 plugins:
-  - local: [go, tool, protoc-gen-go]
+  - local: bin/protoc-gen-go
     out: gen
     opt: paths=source_relative
-  - local: [go, tool, protoc-gen-go-grpc]
+  - local: bin/protoc-gen-go-grpc
     out: gen
     opt: paths=source_relative

@@ -1,6 +1,7 @@
 // Shop runs one support conversation through Trueloom, with a scripted model.
 package main
 
+//go:generate go build -o bin/ tool
 //go:generate buf generate
 
 import (
