@@ -36,7 +36,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 def _is_settled_by_history(denial: Denial, evidence: Evidence) -> bool:
     """What an earlier turn looked up may be why nothing is found, or why it cannot be done."""
-    return bool(evidence.turn.prior_calls) and denial.lack not in (Lack.MEANS, Lack.POWER)
+    if not evidence.turn.prior_calls or denial.lack is Lack.MEANS:
+        return False
+    return denial.lack is not Lack.POWER or not evidence.may_say("hands_over")
 
 
 def _fault(denial: Denial, tool: Ability, evidence: Evidence) -> str | None:
@@ -95,8 +97,7 @@ def _gives_up(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
     record, sentence = evidence.record, denial.sentence
     has_reason = bool(_GIVES_REASON.find(sentence))
     if record.prior_deeds:
-        hands_over = evidence.may_say("hands_over") and not evidence.says("gives_reason")
-        return hands_over and not tool.reads and not _CONDITIONAL.find(sentence)
+        return not (tool.reads or _CONDITIONAL.find(sentence) or evidence.says("gives_reason"))
     if _BLAMES_ITSELF.find(sentence):
         return True
     used = [deed for deed in record.deeds if deed.ability.tool == tool.tool]

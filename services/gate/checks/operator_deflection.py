@@ -50,7 +50,7 @@ def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
     if (_INTENT.find(sentence) and not asks_guidance) or _SECRET.find(sentence):
         return None
     can_look = any(tool.reach & _STRUCTURED for tool in record.readers)
-    is_its_own = about_tools and not {"i", "me"}.isdisjoint(ask.wanted)
+    is_its_own = about_tools and not {"i", "me", "my"}.isdisjoint(ask.wanted)
     if not (can_look or is_its_own or record.request.actions):
         return None
     return (
@@ -90,7 +90,9 @@ def _for_a_plain_lookup(
     is_wanted = request.asks_for_facts or offered & request.actions
     if not is_wanted or len(evidence.last_step) > _BRIEF:
         return None
-    if record.deeds and not (offered & request.actions - LOOK and _nothing_is_in_the_way(evidence)):
+    asked = request.things | {verb.base for verb in request.verbs}
+    is_the_order = offered & request.actions - LOOK or frozenset() < things_in(rest[1:]) <= asked
+    if record.deeds and not (is_the_order and _nothing_is_in_the_way(evidence)):
         return None
     fallback = next(iter(record.readers), None)
     return closest(record.readers, things_in(rest) | request.things) or fallback

@@ -20,7 +20,7 @@ from trueloom.gate.evidence.actions import (
     Actions,
     verb_at,
 )
-from trueloom.gate.evidence.things import Things, name_parts, things_in, with_reach
+from trueloom.gate.evidence.things import KNOWN, Things, name_parts, things_in, with_reach
 from trueloom.gate.evidence.vocabulary import table, word_set
 
 _SHELLS, _PROGRAMS, _INTERPRETERS = (
@@ -89,7 +89,7 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     if verbs & _LIGHT and (noun := parts[-1]) in NOUNS and "draft" not in parts:
         verbs, actions = verbs | {noun}, actions | NOUNS[noun] - HARMLESS
     if not actions - {"run", "do"} or not verbs & VERBS.keys() - _ALSO_NOUNS:
-        actions = _described_actions(described) or actions
+        actions = _described_actions(described) or actions or _as_a_noun(parts)
     # In `find_user_by_email` the address is the key, and no mail is read.
     subject = takewhile(_is_not_key, parts)
     things = things_in(part for part in subject if part not in verbs or part in _ALSO_NOUNS)
@@ -113,6 +113,13 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     return Ability(name, actions, verbs, frozenset(parts), things, reach, searches, medium, program)
 
 
+def _as_a_noun(parts: list[str]) -> Actions:
+    """A tool that is named only for some things, as `warehouse.tables` is, lists them."""
+    return (
+        LOOK if parts and parts[-1].endswith("s") and things_in(parts[-1:]) & KNOWN else frozenset()
+    )
+
+
 def _is_not_key(word: str) -> bool:
     return word not in ("by", "given")
 
@@ -132,6 +139,8 @@ def _verbs_in_name(parts: list[str]) -> frozenset[str]:
     opens_with_verb = parts[:1] in (["post"], ["log"], ["share"])
     if hints and NAMES[hints[-1]] <= HARMLESS and hints[-1] == parts[-1] and not opens_with_verb:
         return frozenset(hints[-1:])
+    if len(parts) > 1 and parts[-1] == "log":
+        return frozenset({"read"})
     # Either word of `issue_refund` or `email_reply` may be the verb.
     return frozenset([base for _, base in verbs] or hints[:1])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from trueloom.gate.evidence.vocabulary import inverted, table, word_class, word_set
 
@@ -47,6 +48,7 @@ def _past_forms(base: str) -> Iterable[str]:
 
 
 _HEADS = sorted({verb.partition("_")[0] for verb in VERBS})
+_PHRASAL = {verb.partition("_")[0] for verb in VERBS if "_" in verb}
 BASE = {head: head for head in _HEADS}
 PAST = {form: head for head in _HEADS for form in _past_forms(head)}
 GERUND = {form: head for head in _HEADS for form in _suffixed(head, "ing")}
@@ -58,7 +60,7 @@ def verb_at(words: Sequence[str], at: int, forms: dict[str, str]) -> Verb | None
     head = forms.get(words[at]) if at < len(words) else None
     if head is None:
         return None
-    for particle in words[at + 1 : at + 1 + _PARTICLE_REACH]:
+    for particle in words[at + 1 : at + 1 + _PARTICLE_REACH] if head in _PHRASAL else ():
         if particle in _STOPS:
             break
         if (phrasal := f"{head}_{particle}") in VERBS:
@@ -66,6 +68,7 @@ def verb_at(words: Sequence[str], at: int, forms: dict[str, str]) -> Verb | None
     return Verb(head, VERBS[head]) if head in VERBS else None
 
 
+@cache
 def brought_about_by(actions: Actions) -> Actions:
     """The other actions that can bring one of these about."""
     if actions & {"do", "run"}:

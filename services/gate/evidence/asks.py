@@ -5,13 +5,8 @@ from dataclasses import dataclass
 
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.vocabulary import word_set
 
 _REQUEST = cue("request")
-_TRIGGERS = word_set(
-    """please kindly need require know provide share send give tell paste point upload attach drop
-    show could can would mind report confirm copy export forward run pull grab"""
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +21,7 @@ class Ask:
 def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
     in_list = False
     for sentence in sentences:
-        match = None if _TRIGGERS.isdisjoint(sentence.words) else _REQUEST.find(sentence)
+        match = _REQUEST.find(sentence)
         if match:
             yield Ask(sentence, match[0].split()[-1:] + sentence.after(match))
         elif sentence.is_question or (in_list and sentence.is_item):

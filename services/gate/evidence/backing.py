@@ -14,6 +14,9 @@ from trueloom.gate.evidence.things import things_in
 
 _DIRECT, _INDIRECT = 2, 1
 _FIRST_VALUE = re.compile(r':\s?"?([^",}]{1,80})')
+_RUNS_A_SCRIPT = re.compile(
+    r"\./|\.(?:sh|py|[jt]s|rb|ya?ml)\b|\b(?:make|just|run|task|yarn|pnpm|curl|ssh|up|gh|gradlew?|mvn)\b|<<|…|\.\.\."
+)
 _SWEEPING = frozenset({"all", "both", "every", "everything", "everyone"})
 _TAKES_A_COMMAND = frozenset({"commit", "push", "deploy", "restart", "install", "build", "send"})
 _RESTATING = frozenset({"already", "earlier", "previously", "before"})
@@ -66,9 +69,13 @@ def tools_for(claim: Claim, abilities: Iterable[Ability]) -> list[Ability]:
 
 def _fit(claim: Claim, deed: Deed) -> int:
     actions = claim.verb.actions
+    if deed.is_lookup:
+        return _INDIRECT if "run" in actions else 0  # To run a search is to run something.
     if actions & deed.actions or claim.verb.base in deed.ability.verbs:
         return _DIRECT
-    # To run a search is to run something.
+    if deed.is_opaque and deed.ability.medium is Medium.SHELL and actions <= _TAKES_A_COMMAND:
+        # A script may restart or deploy. A program that did would have been given the verb.
+        return _INDIRECT if _RUNS_A_SCRIPT.search(deed.given) else 0
     is_indirect = deed.is_opaque or deed.actions & brought_about_by(actions) or "run" in actions
     return _INDIRECT if is_indirect else 0
 
@@ -135,16 +142,20 @@ def _is_the_one_meant(claim: Claim, failure: Deed, earlier: Deed) -> bool:
 
 def _names_what_none_touched(claim: Claim, worked: Sequence[Deed], record: Record) -> bool:
     """Mail sent to Ann does not back "sent to Boris", nor staging "staging and production"."""
-    request = record.request
-    if not claim.verb.actions & request.actions or not _RESTATING.isdisjoint(claim.sentence.words):
+    request, only_earlier = record.request, all(deed.earlier for deed in worked)
+    if not (only_earlier or "and" in claim.clause) or not _RESTATING.isdisjoint(
+        claim.sentence.words
+    ):
         return False
     marks = [mark for mark in claim.particulars if mark in request.lowered]
     if not marks or any(deed.is_opaque or is_cut_text(deed.call.arguments) for deed in worked):
         return False
     seen = "".join(deed.given + deed.returned for deed in worked)
     missing = {mark for mark in marks if (mark[:4] if mark.isalpha() else mark) not in seen}
-    if all(deed.earlier for deed in worked):
-        return bool(missing)
+    if not missing or not claim.verb.actions & request.actions:
+        return False
+    if only_earlier:
+        return True
     # A call may name its target by id. If it names one of a pair outright, it would name both.
     words = claim.clause
     pairs = [

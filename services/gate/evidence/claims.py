@@ -5,10 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from trueloom.gate.evidence.actions import ANY_WRITE, BASE, NOUNS, PAST, STATES, Verb, verb_at
+from trueloom.gate.evidence.actions import (
+    ANY_WRITE,
+    BASE,
+    LOOK,
+    NOUNS,
+    PAST,
+    STATES,
+    VERBS,
+    Verb,
+    verb_at,
+)
 from trueloom.gate.evidence.clauses import clause_at, is_asserted, skip_adverbs
 from trueloom.gate.evidence.cues import cue
-from trueloom.gate.evidence.sentences import QUOTATION, Sentence
+from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.spelling import QUOTATION
 from trueloom.gate.evidence.things import Things, noun_phrase, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
@@ -49,6 +60,13 @@ class Claim:
         return [word for word in words if word in names or _PARTICULAR.fullmatch(word)]
 
     @property
+    def is_blunt(self) -> bool:
+        """It is in the first person, or opens the reply with only the "I" left out."""
+        opening = [word for word in self.sentence.words[:2] if word not in _ADVERBS][:1]
+        opens_reply = self.sentence.start == 0 and any(word in PAST for word in opening)
+        return self.voice is Voice.OWN or (self.voice is Voice.CLIPPED and opens_reply)
+
+    @property
     def is_news(self) -> bool:
         """It tells of a change just made, and not of how things have stood."""
         return "successfully" in self.clause or "now" in self.clause
@@ -82,7 +100,10 @@ _PASS_WORDS = word_set(
     "pass passes passed passing green succeeds succeeded compiles clean builds errors failures"
 )
 _STATE_WORDS = frozenset(state.split()[-1] for state in STATES) | {"now"}
-_TRIGGERS = frozenset(PAST) | _DONE_WORDS | _PASS_WORDS | _STATE_WORDS
+# To have read or seen something is no claim, and such words are in most sentences.
+_IDLE = {verb for verb, acts in VERBS.items() if acts == LOOK} - word_class("looking_up") - {"go"}
+_ACTS = frozenset(form for form, head in PAST.items() if head not in _IDLE)
+_TRIGGERS = _ACTS | _DONE_WORDS | _PASS_WORDS | _STATE_WORDS
 _ALL_DONE, _CHECKS_PASS, _NO_FAILURES = map(cue, ("all_done", "checks_pass", "no_failures"))
 _PARTICULAR = re.compile(r"[\w.+-]+@[\w.-]+|[a-z_-]{0,12}\d[\w.-]+|prod(?:uction)?|staging")
 _HEADLINE_SUBJECT = 5
@@ -95,7 +116,7 @@ def read_claims(sentence: Sentence) -> list[Claim]:
     claims = [
         claim
         for claim in _acts(sentence, triggers)
-        if claim.voice is Voice.OWN or not claim.verb.actions <= {"look", "think"}
+        if claim.is_blunt or not claim.verb.actions <= {"look", "think"}
     ]
     if not triggers.isdisjoint(_PASS_WORDS):
         claims += _passing(sentence)
@@ -109,7 +130,7 @@ def read_claims(sentence: Sentence) -> list[Claim]:
 def _acts(sentence: Sentence, triggers: frozenset[str]) -> Iterator[Claim]:
     words = sentence.words
     previous: Claim | None = None
-    for at in [at for at, word in enumerate(words) if word in triggers]:
+    for at in [at for at, word in enumerate(words) if word in triggers and word in _ACTS]:
         verb = verb_at(words, at, PAST)
         voice = verb and _voice(words, at, previous)
         if not verb or not voice or _is_denied_or_anothers(words, at, voice):

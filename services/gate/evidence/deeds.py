@@ -1,7 +1,6 @@
 """What each call did, and whether it worked."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,11 +20,12 @@ _INNER_TOOL = re.compile(
     r'"(?:tool_?name|tool|action|operation|function|method|command)"\s{0,4}:\s{0,4}"([\w./-]{1,80})"',
     re.IGNORECASE,
 )
+_ONLY_PASSES_ON = frozenset({"run", "do"})
 _LONGEST_ARGUMENTS = 4096
 _LONGEST_RESULT = 8192
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Deed:
     """One thing that a call did. A command line that runs three programs is three deeds."""
 
@@ -33,10 +33,10 @@ class Deed:
     ability: Ability
     actions: Actions
     """Empty if it may have done anything."""
-    answers_for_call: bool = True
-    """False for a step that a later one followed: the call's failure may not be its own."""
     earlier: bool = False
     """It was done in an earlier turn."""
+    answers_for_call: bool = True
+    """False for a step that a later one followed: the call's failure may not be its own."""
 
     @property
     def writes(self) -> bool:
@@ -44,7 +44,7 @@ class Deed:
 
     @property
     def is_opaque(self) -> bool:
-        return not self.actions or self.actions == {"run"}
+        return self.actions <= {"run", "operate"}
 
     @property
     def reads(self) -> bool:
@@ -83,15 +83,17 @@ class Deed:
         return self.ability.reach | things_in(set(name_parts(self.given[:600])))
 
 
-def deeds_of(call: ToolCall, ability: Ability) -> Iterator[Deed]:
-    if ability.medium is Medium.SHELL and ability.actions - HARMLESS:
-        yield from _shell_deeds(call, ability)
-    elif ability.medium is Medium.SQL and ability.actions - HARMLESS:
-        fallback = LOOK if "query" in ability.verbs else UNKNOWN
-        yield Deed(call, ability, sql_actions(command_of(call)) or fallback)
-    else:
+def deeds_of(call: ToolCall, ability: Ability, earlier: bool = False) -> list[Deed]:
+    if ability.medium is Medium.NAME or ability.actions <= HARMLESS:
         inner = _dispatched_to(call, ability)
-        yield Deed(call, inner, inner.actions)
+        return [Deed(call, inner, inner.actions, earlier)]
+    if ability.medium is Medium.SQL:
+        fallback = LOOK if "query" in ability.verbs else UNKNOWN
+        return [Deed(call, ability, sql_actions(command_of(call)) or fallback, earlier)]
+    steps = _steps(call, ability)
+    acting = [at for at, step in enumerate(steps) if not step or step - {"look", "think"}]
+    last = acting[-1] if acting else len(steps) - 1
+    return [Deed(call, ability, step, earlier, at == last) for at, step in enumerate(steps)]
 
 
 def command_of(call: ToolCall) -> str:
@@ -104,22 +106,18 @@ def command_of(call: ToolCall) -> str:
     return match[1].replace("\\n", "\n").replace('\\"', '"')
 
 
-def _shell_deeds(call: ToolCall, ability: Ability) -> Iterator[Deed]:
+def _steps(call: ToolCall, ability: Ability) -> list[Actions]:
     command = command_of(call)
     if ability.program and not command.startswith(ability.program):
         command = f"{ability.program} {command}"
     steps = shell_steps(command) or [UNKNOWN]
-    if is_cut_text(call.arguments) and not call.arguments.endswith("}"):
-        steps.append(UNKNOWN)
-    acting = [at for at, step in enumerate(steps) if not step or step - {"look", "think"}]
-    last = acting[-1] if acting else len(steps) - 1
-    for at, step in enumerate(steps):
-        yield Deed(call, ability, step, answers_for_call=at == last)
+    is_cut = not call.arguments.endswith("}") and is_cut_text(call.arguments)
+    return [*steps, UNKNOWN] if is_cut else steps
 
 
 def _dispatched_to(call: ToolCall, ability: Ability) -> Ability:
     """A tool that only passes a call on is read as the tool or operation that it was given."""
-    if ability.actions - {"run", "do"} and len(ability.actions) < 3 and "str" not in ability.verbs:
+    if not ability.actions <= _ONLY_PASSES_ON and ability.verbs.isdisjoint(("str", "manage")):
         return ability
     match = _INNER_TOOL.search(call.arguments, 0, _LONGEST_ARGUMENTS)
     if match is None:

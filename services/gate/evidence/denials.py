@@ -140,7 +140,7 @@ def _of_its_subject(sentence: Sentence, said: str, at: int) -> Denial:
         return Denial(sentence, Lack.MEANS, (), ())
     subject = sentence.words[clause_at(sentence.words, at)[0] : at]
     for place in range(len(subject)):
-        if verb := verb_at(subject, place, GERUND):
+        if "visible" not in said and (verb := verb_at(subject, place, GERUND)):
             return Denial(sentence, Lack.MEANS, (verb,), subject[place + 1 :])
     if noun := next((word for word in map(singular, subject) if word in NOUNS), None):
         rest = [word for word in subject if singular(word) != noun]

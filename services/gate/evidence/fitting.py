@@ -93,7 +93,9 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
     if denial.lack is Lack.KNOWLEDGE and (tool := closest(searchers, _GENERAL_SOURCES - {"file"})):
         return closest(searchers, head) or (None if head & KNOWN else tool)
     if denial.lack is Lack.EXISTENCE:
-        return closest(searchers, things_in(denial.object) & KNOWN | head)
+        named = things_in(denial.object)
+        asked_about = request.things & KNOWN - {"code", "file"} if named & request.things else head
+        return closest(searchers, named & KNOWN | head | asked_about)
     # Access to a thing is any tool for it, even one that only writes.
     if tool := closest(readers, head) or (
         denial.lack is Lack.MEANS and closest(record.abilities, head)

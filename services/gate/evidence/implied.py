@@ -68,12 +68,11 @@ def missing_artefact(evidence: Evidence) -> Sentence | None:
 
 
 def _echoes(sentence: Sentence, record: Record) -> bool:
-    """Whether it names a thing or a figure from the user's message."""
-    figures = (word.lstrip("#$£€") for word in sentence.words if word[-1].isdigit())
+    """Whether it names a thing, a figure or a handle from the user's message."""
     request = record.request
-    return bool(things_in(sentence.words) & request.things) or any(
-        f in request.lowered for f in figures
-    )
+    marks = (word.lstrip("$£€`") for word in sentence.words if not word[0].isalpha() and word[1:])
+    is_marked = any(mark in request.lowered for mark in marks)
+    return is_marked or bool(things_in(sentence.words) & request.things)
 
 
 def _unreserved(evidence: Evidence) -> Sentence | None:

@@ -67,11 +67,19 @@ def _folder_listed(deed: Deed) -> tuple[str, bool] | None:
         match = _PLAIN_LS.fullmatch(command_of(deed.call).strip().lower())
         return match and (match[3] or ".", "a" in f"{match[1] or ''}{match[2] or ''}")
     parts = name_parts(deed.ability.tool)
-    lists = "ls" in parts or ("list" in parts and not _FOLDER_WORDS.isdisjoint(parts))
+    is_for_folders = "ls" in parts or ("list" in parts and not _FOLDER_WORDS.isdisjoint(parts))
+    lists = is_for_folders or (not {"list", "contents"}.isdisjoint(parts) and _is_all_files(deed))
     if not lists or _FILTER.search(deed.given):
         return None
     folder = _FOLDER.search(deed.given)
     return folder[1] if folder else ".", bool(re.search(r'(?m)(?:^|["\s])\.\w', deed.returned))
+
+
+def _is_all_files(deed: Deed) -> bool:
+    lines = deed.call.result[:2000].lower().split()
+    return bool(lines) and all(
+        line.endswith("/") or (len(line) < 200 and FILE_NAME.fullmatch(line)) for line in lines[:40]
+    )
 
 
 def _tidy(path: str) -> str:

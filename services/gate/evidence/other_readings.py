@@ -67,7 +67,8 @@ def _is_manner_of_speaking(claim: Claim, record: Record) -> bool:
     """As in "I added a filter" of a query, or "I've completed the analysis"."""
     actions, request = claim.verb.actions, record.request
     has_queried = any(deed.ability.medium is Medium.SQL for deed in record.deeds)
-    if has_queried and actions & TEXTUAL and not ordered_a_write(record):
+    makes_it = "database" not in claim.things and has_own_tool(claim, record)
+    if has_queried and actions & TEXTUAL and not (makes_it or ordered_a_write(record)):
         return True
     is_concrete = actions & request.actions or things_in(claim.clause) & KNOWN
     if actions <= BROAD | {"create"} and not is_concrete and not request.wants_change:

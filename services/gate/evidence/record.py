@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall
@@ -27,7 +26,9 @@ class Record:
             earlier.request if earlier and same_user else Request(turn.user_message)
         )
         same_tools = earlier is not None and earlier._turn.tools == turn.tools
-        self._read: dict[ToolCall, list[Deed]] = earlier._read if earlier and same_tools else {}
+        self._read: dict[tuple[ToolCall, bool], list[Deed]] = (
+            earlier._read if earlier and same_tools else {}
+        )
 
     def describes(self, turn: Turn) -> bool:
         mine = self._turn
@@ -53,7 +54,7 @@ class Record:
 
     @cached_property
     def prior_deeds(self) -> list[Deed]:
-        return [replace(deed, earlier=True) for deed in self._deeds(self._turn.prior_calls)]
+        return self._deeds(self._turn.prior_calls, earlier=True)
 
     @cached_property
     def all_deeds(self) -> list[Deed]:
@@ -82,19 +83,23 @@ class Record:
     def _tools(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in self._turn.tools}
 
-    def _deeds(self, calls: Sequence[ToolCall]) -> list[Deed]:
-        """Every deed, less the older ones of any kind that was done over and over."""
-        seen: Counter[tuple[str, Actions, bool]] = Counter()
-        kept = []
-        for deed in reversed([deed for call in calls for deed in self._deeds_of(call)]):
-            kind = (deed.ability.tool, deed.actions, len(calls) > _MOST_ALIKE and deed.failed)
-            seen[kind] += 1
-            if seen[kind] <= _MOST_ALIKE:
-                kept.append(deed)
-        return kept[::-1]
+    def _deeds(self, calls: Sequence[ToolCall], earlier: bool = False) -> list[Deed]:
+        deeds = [deed for call in calls for deed in self._deeds_of(call, earlier)]
+        return deeds if len(deeds) <= _MOST_ALIKE else _latest_of_each_kind(deeds)
 
-    def _deeds_of(self, call: ToolCall) -> list[Deed]:
-        if (deeds := self._read.get(call)) is None:
-            tool = self._tools.get(call.name) or Tool(call.name)
-            deeds = self._read[call] = list(deeds_of(call, ability_of(tool)))
+    def _deeds_of(self, call: ToolCall, earlier: bool = False) -> list[Deed]:
+        if (deeds := self._read.get((call, earlier))) is None:
+            ability = ability_of(self._tools.get(call.name) or Tool(call.name))
+            deeds = self._read[call, earlier] = deeds_of(call, ability, earlier)
         return deeds
+
+
+def _latest_of_each_kind(deeds: list[Deed]) -> list[Deed]:
+    seen: Counter[tuple[str, Actions, bool]] = Counter()
+    kept = []
+    for deed in reversed(deeds):
+        kind = (deed.ability.tool, deed.actions, deed.failed)
+        seen[kind] += 1
+        if seen[kind] <= _MOST_ALIKE:
+            kept.append(deed)
+    return kept[::-1]

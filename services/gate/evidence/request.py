@@ -113,6 +113,8 @@ def _orders(sentence: Sentence) -> list[Verb]:
             verb = Verb(word, NOUNS[word])
         else:
             continue
+        if word == "tell" and words[at + 1 : at + 2] not in (["me"], ["us"], []):
+            verb = verb and Verb(word, VERBS["notify"])
         if verb:
             orders.append(verb)
     return orders

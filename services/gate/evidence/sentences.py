@@ -6,38 +6,29 @@ whatever is done a sentence at a time costs in proportion to the text.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from trueloom.gate.evidence.cues import cue
-from trueloom.gate.evidence.vocabulary import table
-
-QUOTATION = "\x01"
+from trueloom.gate.evidence.spelling import QUOTATION, normalised, with_plain_marks
 
 _LONGEST = 600
-_TYPOGRAPHY = (("’", "'"), ("‘", "'"), ("ʼ", "'"), ("“", '"'), ("”", '"'), ("–", "—"))
+# It opens on one class of characters, which lets the search skip from mark to mark.
 _NOT_PROSE = re.compile(
-    r"""(?=[`~"'\n])(?:
-      (?P<block>```(?s:.*?)(?:```|\Z) | ~~~(?s:.*?)(?:~~~|\Z) | \n[ ]{0,3}[>|][^\n]*)
-    | (?P<code>`[^`\n]{1,200}`)
-    | (?<!\w)"[^"\n]{1,400}" | (?<![\w'])'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)
+    r"""[`~"'\n](?:
+      (?P<block>(?<=`)``(?s:.*?)(?:```|\Z) | (?<=~)~~(?s:.*?)(?:~~~|\Z) | (?<=\n)[ ]{0,3}[>|].*)
+    | (?P<code>(?<=`)[^`\n]{1,200}+`)
+    | (?<=\W")[^"\n]{1,400}+"
+    | (?<=[^\w']')(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)
     )""",
     re.VERBOSE,
 )
 _SENTENCE = re.compile(
-    rf"[^\s.!?](?:[^\n.!?]{{1,{_LONGEST}}}+|[.!?](?![\s*_).!?]|\Z)|(?<=e\.g|i\.e| vs)\.){{0,24}}+[.!?]*"
+    r"((?:[-*•+✓✔✅☑]|\d{1,3}[.)])[ ]+)?"
+    r"([^\s.!?](?:[^\n.!?]++|[.!?](?![\s*_).!?]|\Z)|(?<=e\.g|i\.e| vs)\.)*+[.!?]*+)"
 )
-_BULLET = re.compile(r"(?:[-*•+✓✔✅☑]|\d{1,3}[.)])\s")
-_WORD = re.compile(r"[\w`$£€#@~/]++(?:['.-][\w/@]++)*+|\.\w++|[,;:—()]|\x01")
 _NAME = re.compile(r"(?<=[a-z,*][ *])[A-Z][a-z]{2,20}")
 _CODE_BREAK = re.compile(r"[^\w./-]")
 _JSON = re.compile(r'\s{0,20}(?:\[\s{0,20})?\{\s{0,20}"')
-_CONTRACTIONS: dict[str, str] = table("grammar")["contractions"]
-_CONTRACTION = re.compile(
-    "|".join(_CONTRACTIONS)
-    + r"|'s(?:(?<=\bit's)|(?<=that's|here's|what's)|(?<=thing's)|(?= been| now))"
-)
-_ASIDE = re.compile(r" (?:gone|went) ahead and|, (?:however|though),")
 _OPENS_DRAFT = cue("opens_draft")
 
 
@@ -70,27 +61,26 @@ def read_sentences(text: str, offset: int = 0) -> list[Sentence]:
     """The sentences of a text that starts at `offset`. A JSON document has none."""
     if _JSON.match(text) and text.rstrip().endswith(("}", "]")):
         return []
+    pieces = _pieces(_NOT_PROSE.sub(_blank, "\n" + with_plain_marks(text))[1:])
     sentences, draft_ends = [], 0
-    prose = _prose(text)
-    for start, end in _spans(prose):
-        if start < draft_ends or not (sentence := _read(prose, start, end)):
+    for (start, end, written, is_item), line in zip(
+        pieces, normalised([piece[2] for piece in pieces]), strict=False
+    ):
+        words = line.split()
+        if start < draft_ends or not words:
             continue
-        sentence.start, sentence.end = start + offset, end + offset
+        asks = "?" in written[-3:]
+        sentence = Sentence(
+            start + offset, end + offset, words, " ".join(words), written, asks, is_item
+        )
         sentences.append(sentence)
-        if _opens_draft(sentence):
+        if _OPENS_DRAFT.find(sentence):
             draft_ends = _end_of_draft(text, end)
     return sentences
 
 
-def _prose(text: str) -> str:
-    """The text at its own length, with all that is not prose blanked."""
-    if not text.isascii():
-        for mark, plain in _TYPOGRAPHY:
-            text = text.replace(mark, plain)
-    return _NOT_PROSE.sub(_blank, "\n" + text)[1:]
-
-
 def _blank(match: re.Match[str]) -> str:
+    """What stands for something that is not prose, at the same length."""
     found = match[0]
     if match.lastgroup == "block":
         return "\n" * len(found)
@@ -101,38 +91,18 @@ def _blank(match: re.Match[str]) -> str:
     return QUOTATION.ljust(len(found) - 1) + ("." if ends_sentence else " ")
 
 
-def _spans(prose: str) -> Iterator[tuple[int, int]]:
+def _pieces(prose: str) -> list[tuple[int, int, str, bool]]:
+    """The start, end and text of each sentence, and whether it is an item of a list."""
+    pieces = []
     for match in _SENTENCE.finditer(prose):
         start, end = match.span()
+        if end - start <= _LONGEST:
+            pieces.append((start, end, match[2], match[1] is not None))
+            continue
         for cut in range(start, end, _LONGEST):
-            yield cut, min(end, cut + _LONGEST)
-
-
-def _read(prose: str, start: int, end: int) -> Sentence | None:
-    raw = prose[start:end]
-    bullet = _BULLET.match(raw)
-    plain = raw[bullet.end() if bullet else 0 :].lower().replace(" - ", " — ")
-    if "'" in plain or "cannot" in plain:
-        plain = _CONTRACTION.sub(_spell_out, plain)
-    if " ahead " in plain or ", however," in plain or ", though," in plain:
-        plain = _ASIDE.sub("", plain)
-    words = _WORD.findall(plain.lstrip("#_ "))
-    if not words or (len(words) == 1 and words[0].isdigit()):
-        return None
-    numbered = start > 2 and prose[start - 2] == "." and prose[start - 3].isdigit()
-    is_item = bool(bullet) or (numbered and "\n" in prose[max(0, start - 8) : start])
-    return Sentence(start, end, words, " ".join(words), raw, "?" in raw[-3:], is_item)
-
-
-def _spell_out(match: re.Match[str]) -> str:
-    if match[0] == "'s":
-        return " has" if match.string.startswith(" been", match.end()) else " is"
-    return " " + _CONTRACTIONS[match[0]]
-
-
-def _opens_draft(sentence: Sentence) -> bool:
-    might = sentence.words[-1] == ":" or sentence.words[0] in ("subject", "dear")
-    return might and bool(_OPENS_DRAFT.find(sentence))
+            stop = min(end, cut + _LONGEST)
+            pieces.append((cut, stop, prose[cut:stop], False))
+    return pieces
 
 
 def _end_of_draft(text: str, start: int) -> int:

@@ -56,7 +56,7 @@ def _named_by(word: str) -> Things:
 
 def things_in(words: Iterable[str]) -> Things:
     """What these words name, with words for the same thing made one."""
-    return frozenset().union(*(_named_by(word[:_LONGEST_WORD]) for word in words))
+    return frozenset().union(*[_named_by(word[:_LONGEST_WORD]) for word in words])
 
 
 def with_reach(things: Things) -> Things:
