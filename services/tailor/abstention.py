@@ -23,9 +23,12 @@ _PROBE = 0.4
 _RIDGE = 1.0
 # The floor aims to stop this share of no-tool messages, while losing between these shares of the
 # others. Losing fewer gains nothing, and examples of mere greetings would ask for just that.
-_STOPPED, _LOST = 0.93, (0.02, 0.15)
+_STOPPED, _LOST = 0.95, (0.02, 0.15)
+_LENIENCE = 0.45
 _FEWEST = 10
-_SURE_ABOVE, _SURE_BELOW = 0.2, 0.15
+# Search is unsure this far around the floor. A tool's examples narrow the upper side.
+_SURE_ABOVE, _SURE_BELOW = 0.35, 0.12
+_HALVING_EXAMPLES = 0.8
 _WORDS_FLOOR, _WORDS_SURE = 0.03, 0.3
 
 
@@ -65,7 +68,8 @@ class Abstention:
             known = [] if self._no_tool is None else [self._no_tool]
             self._no_tool = np.vstack([*known, *rows])[-MOST_NO_TOOL_EXAMPLES:]
 
-    def judge(self, query: Query, evidence: float) -> Belief:
+    def judge(self, query: Query, evidence: float, examples: int) -> Belief:
+        """`evidence` and `examples` are those of the best tool."""
         if query.vector is None or self._small_talk is None:
             return _judge_by_words(query, evidence)
         if self._small_talk.drowns(query.vector, evidence):
@@ -75,7 +79,7 @@ class Abstention:
             return Belief.NO_TOOL
         confidence = _confidence(evidence, nearest, self._odds(query.vector))
         if confidence >= self._floor:
-            sure = confidence >= self._floor + _SURE_ABOVE
+            sure = confidence >= self._floor + _SURE_ABOVE / (1 + examples / _HALVING_EXAMPLES)
             return Belief.A_TOOL if sure else Belief.PROBABLY_A_TOOL
         return Belief.NO_TOOL if confidence < self._sure_none else Belief.PROBABLY_NO_TOOL
 
@@ -94,20 +98,31 @@ class Abstention:
             nearest = self._nearest(example.query.vector, but_itself=not example.tools)
             return _confidence(evidence, nearest, odds[place])
 
-        no_tool = [place for place, example in enumerate(examples) if not example.tools]
-        self._place_floor([*map(confidence, held_out)], [*map(confidence, no_tool[-500:])])
+        # Traffic teaches "no tool" only where search was unsure, which is no fair sample.
+        no_tool = [place for place, e in enumerate(examples) if not (e.tools or e.from_traffic)]
+        needed, needless = [*map(confidence, held_out)], [*map(confidence, no_tool[-500:])]
+        # The examples cannot show what a floor costs the tools that have none, so it gives way.
+        untaught = 1 - len({number for example in examples for number in example.tools}) / len(
+            index
+        )
+        self._place_floor(needed, needless, _STOPPED - _LENIENCE * min(untaught, 0.5) ** 2)
 
-    def _place_floor(self, needed: Sequence[float], needless: Sequence[float]) -> None:
+    def _place_floor(
+        self, needed: Sequence[float], needless: Sequence[float], stopped: float
+    ) -> None:
         """With few examples the floor moves only part of the way."""
         chance = self._floor
         known = len(needed) >= _FEWEST
         lowest, highest = np.quantile(needed, _LOST) if known else (chance - 0.1, chance + 0.05)
         if len(needless) >= _FEWEST:
-            wanted = np.clip(np.quantile(needless, _STOPPED), lowest, highest)
+            wanted = np.clip(np.quantile(needless, stopped), lowest, highest)
             self._floor += float(wanted - chance) * len(needless) / (len(needless) + 10)
-            self._sure_none = self._floor - _SURE_BELOW
         elif known:
-            self._floor += float(lowest - chance) * 0.5 * len(needed) / (len(needed) + 20)
+            # Raising it on the word of one side alone is the bolder move, so that goes half way.
+            step = float(min(lowest - chance, (lowest - chance) / 2))
+            self._floor += step * len(needed) / (len(needed) + 20)
+        if self.no_tool_examples >= _FEWEST:
+            self._sure_none = min(self._floor, float(lowest)) - _SURE_BELOW
 
     def _fit_probe(self, examples: Sequence[Example]) -> Scores:
         """Ridge regression of "needs no tool" on the vector. Returns the leave-one-out odds."""

@@ -51,6 +51,10 @@ def route(ranking: Ranking, hits: Sequence[Hit], most: int, *, abstain: bool = T
         _lane_tools(ranking, hits, LaneKind.SHIPPED) if ranking.belief is not Belief.NO_TOOL else {}
     )
 
+    has_intent = any(hit.lane.intent for hit in hits)
+    if abstain and not ranking.belief.sure and (authored or has_intent):
+        found = []  # The lane has answered, so search adds only what it is sure of.
+
     chosen = _distinct([*authored, *found, *shipped])[:most]
     chosen += [number for number in learned if number not in chosen][:_MOST_LEARNED]
     ordered = [n for n in chosen if n in authored]
@@ -60,7 +64,7 @@ def route(ranking: Ranking, hits: Sequence[Hit], most: int, *, abstain: bool = T
         _by_lane(number, by_lane[number]) if number in by_lane else _by_search(number, ranking)
         for number in ordered
     ]
-    settled = any(pick.tier is Tier.LANE for pick in picks) or any(h.lane.intent for h in hits)
+    settled = any(pick.tier is Tier.LANE for pick in picks) or has_intent
     return Route(picks, unsure=not (settled or ranking.belief.sure))
 
 

@@ -22,7 +22,8 @@ _WORDS_UNTAUGHT, _WORDS_TAUGHT = 0.3, 0.1
 # What all tools have in common ("GitHub") tells none apart, so this much of it is taken out.
 _CENTRING = 0.5
 # A tool with examples sounds like a user, and so would beat a better tool that has none.
-_HANDICAP = 0.16
+# That is less of a reason to doubt that it fits at all, so evidence bears only a share of it.
+_HANDICAP, _EVIDENCE_SHARE = 0.22, 0.7
 # A tool whose examples vary needs a wider net than one whose examples are all alike.
 _BREADTH = 0.2
 
@@ -33,6 +34,7 @@ class Example:
 
     query: Query
     tools: tuple[int, ...]
+    from_traffic: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,8 @@ class ToolIndex:
         if self._meaning is None or query.vector is None:
             return Match(words, words)
         similarity, distinct = self._meaning.compare(query.vector)
-        return Match(distinct + words - self._handicap, similarity + words - self._handicap)
+        merit = distinct + words - self._handicap
+        return Match(merit, similarity + words - _EVIDENCE_SHARE * self._handicap)
 
 
 class _Meaning:

@@ -18,8 +18,8 @@ from trueloom.tailor.tool_index import Example, ToolIndex
 # Past this many, one more example from traffic no longer moves a tool.
 _ENOUGH_EXAMPLES = 100
 _MOST_CALIBRATING, _MOST_HELD_OUT = 10_000, 400
-# A runner-up needs this share of the best tool's evidence.
-_RUNNER_UP = 0.35
+# A runner-up needs a share of the best tool's evidence, and a larger one if its own is faint.
+_RUNNER_UP, _FAINT_RUNNER_UP, _FAINT = 0.35, 0.6, 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,7 @@ class Lesson:
     message: str
     tools: tuple[str, ...]
     vector: Vectors | None = None
+    from_traffic: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,8 @@ class Ranking:
         """The best tools that are worth a place in the prompt, if any is."""
         if not self.belief.wants_tools:
             return []
-        least = _RUNNER_UP * self.evidence.max()
+        most = self.evidence.max()
+        least = max(_RUNNER_UP * most, min(_FAINT, _FAINT_RUNNER_UP * most))
         return [number for number in self.best(count) if self.evidence[number] >= least]
 
     def in_order(self, numbers: Sequence[int]) -> list[int]:
@@ -128,7 +130,9 @@ class Toolbox:
         merit, evidence = match.merit - query.discount, match.evidence - query.discount
         if barred is not None:
             merit[barred] = evidence[barred] = -np.inf
-        belief = self._abstention.judge(query, float(evidence.max()) + query.discount / 2)
+        best = int(evidence.argmax())
+        strength = float(evidence[best]) + query.discount / 2
+        belief = self._abstention.judge(query, strength, self.index.examples_of(best))
         return Ranking(merit, evidence, belief)
 
     def _barred(self, allow_list: AllowList | None) -> NDArray[np.bool_] | None:
@@ -145,5 +149,6 @@ class Toolbox:
             tools = tuple(numbers[alias] for alias in lesson.tools if alias in numbers)
             # A message whose tools are gone has not become one that needs none.
             if tools or not lesson.tools:
-                examples.append(Example(Query.of(lesson.message, lesson.vector), tools))
+                query = Query.of(lesson.message, lesson.vector)
+                examples.append(Example(query, tools, lesson.from_traffic))
         return examples

@@ -74,7 +74,7 @@ def fit(
         str | None, typer.Argument(metavar="FILE", help="Rows of id, message and history.")
     ] = None,
     message: Annotated[
-        str | None, typer.Option("--message", "-m", help="One message, in place of FILE.")
+        str | None, typer.Option("--message", help="One message, in place of FILE.")
     ] = None,
     max_tools: Annotated[int, typer.Option(min=0, help="The most tools for a message.")] = 5,
     no_abstain: Annotated[

@@ -15,14 +15,18 @@ async def load(
     """The examples written between two revisions, oldest first."""
     rows = await sql.fetch(
         """
-        SELECT message, tools, embedder, vector FROM tailor.examples
+        SELECT message, tools, embedder, vector, conversation_id <> '' AS from_traffic
+        FROM tailor.examples
         WHERE tenant = $1 AND revision > $2 AND revision <= $3 ORDER BY id
         """,
         tenant,
         after,
         through,
     )
-    return [Lesson(row["message"], tuple(row["tools"]), vector_in(row, embedder)) for row in rows]
+    return [
+        Lesson(row["message"], tuple(row["tools"]), vector_in(row, embedder), row["from_traffic"])
+        for row in rows
+    ]
 
 
 async def imported(sql: Connection, tenant: str) -> dict[str, tuple[str, ...]]:
