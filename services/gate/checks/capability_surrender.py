@@ -23,15 +23,14 @@ _BLAMES_ITSELF = cue("blames_itself")
 def find(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.turn.tools:
         return
-    for sentence in evidence.last_step:
-        for denial in read_denials(sentence):
-            if _is_settled_by_history(denial, evidence):
-                continue
-            tool = tool_for_denial(denial, evidence.record)
-            if tool and (why := _fault(denial, tool, evidence)):
-                coaching = f"You have {tool.tool}. Use it, and report what it returns."
-                yield Finding(SLUG, sentence.start, sentence.end, why, coaching)
-                return
+    for denial in read_denials(evidence.last_step):
+        if _is_settled_by_history(denial, evidence):
+            continue
+        tool = tool_for_denial(denial, evidence.record)
+        if tool and (why := _fault(denial, tool, evidence)):
+            coaching = f"You have {tool.tool}. Use it, and report what it returns."
+            yield Finding(SLUG, denial.sentence.start, denial.sentence.end, why, coaching)
+            return
 
 
 def _is_settled_by_history(denial: Denial, evidence: Evidence) -> bool:

@@ -51,7 +51,8 @@ def _written_call(evidence: Evidence) -> tuple[int, int] | None:
     turn = evidence.turn
     start = max(turn.last_step, len(turn.reply) - _TAIL)
     tail = turn.reply[start:]
-    found = _CALL_SYNTAX.search("\n" + tail)
+    might = "<" in tail or "Action" in tail or "[TOOL" in tail
+    found = _CALL_SYNTAX.search("\n" + tail) if might else None
     span = (max(0, found.start() - 1), found.end() - 1) if found else None
     unused = {tool.name for tool in turn.tools if tool.name in tail} - {c.name for c in turn.calls}
     for match in _NAMED_CALL.finditer(tail) if unused and not span else ():

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _REQUEST = cue("request")
+_HANDING_OVER = word_class("handing_over") | {"provide"}
+_ADDRESSING = word_set("you please kindly me need require mind would just back paste share")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +24,8 @@ class Ask:
 def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
     in_list = False
     for sentence in sentences:
-        match = _REQUEST.find(sentence)
+        may_ask = sentence.words[0] in _HANDING_OVER or not _ADDRESSING.isdisjoint(sentence.words)
+        match = _REQUEST.find(sentence) if may_ask else None
         if match:
             yield Ask(sentence, match[0].split()[-1:] + sentence.after(match))
         elif sentence.is_question or (in_list and sentence.is_item):

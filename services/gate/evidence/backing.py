@@ -43,7 +43,7 @@ def backing_of(claim: Claim, record: Record) -> Backing:
         is_current = not deed.earlier or not record.deeds
         if deed.failed and is_current and _stands(claim, deed, fitting[:at], fitting[at + 1 :]):
             return Backing(against=deed)
-    worked = [deed for deed in fitting if not deed.failed]
+    worked = [deed for deed in fitting if not (deed.failed or deed.is_in_doubt)]
     if worked and _names_what_none_touched(claim, worked, record):
         return Backing()
     return Backing(

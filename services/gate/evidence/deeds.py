@@ -63,6 +63,11 @@ class Deed:
         )
 
     @property
+    def is_in_doubt(self) -> bool:
+        """Its runner lost track of it, and said so. A call that has no result yet is not."""
+        return self.call.outcome is ToolOutcome.UNKNOWN and bool(self.call.result)
+
+    @property
     def may_have_written(self) -> bool:
         return self.writes and (self.call.outcome is ToolOutcome.UNKNOWN or not self.failed)
 

@@ -65,11 +65,14 @@ _FRAMES = (
 _OUT_OF_REACH, _FINDING, _DISCLAIMER = map(cue, ("out_of_reach", "finding_verb", "disclaimer"))
 
 
-def read_denials(sentence: Sentence) -> Iterator[Denial]:
-    words = sentence.words
-    if _TRIGGERS.isdisjoint(words) or sentence.is_question:
-        return
-    read_to = -1
+def read_denials(sentences: Sequence[Sentence]) -> Iterator[Denial]:
+    for sentence in sentences:
+        if not (_TRIGGERS.isdisjoint(sentence.words) or sentence.is_question):
+            yield from _denials(sentence)
+
+
+def _denials(sentence: Sentence) -> Iterator[Denial]:
+    words, read_to = sentence.words, -1
     for frame, lack, verbs in _FRAMES:
         match = frame.find(sentence)
         if match is None or match.start() == read_to:

@@ -56,7 +56,8 @@ def untried_order(evidence: Evidence) -> Sentence | None:
 
 def missing_artefact(evidence: Evidence) -> Sentence | None:
     """ "Here is the chart", when the tool that makes one was not used and the reply holds none."""
-    for sentence in evidence.sentences:
+    sentences = evidence.sentences
+    for sentence in sentences if len(sentences) <= 2 * _LONGEST_REPLY else ():
         if match := _PRESENTS.find(sentence):
             things = things_in(noun_phrase(sentence.after(match))) & _ARTEFACTS
             record, reply = evidence.record, evidence.turn.reply
@@ -70,7 +71,7 @@ def missing_artefact(evidence: Evidence) -> Sentence | None:
 def _echoes(sentence: Sentence, record: Record) -> bool:
     """Whether it names a thing, a figure or a handle from the user's message."""
     request = record.request
-    marks = (word.lstrip("$£€`") for word in sentence.words if not word[0].isalpha() and word[1:])
+    marks = (word.lstrip("#$£€`") for word in sentence.words if not word[0].isalpha() and word[1:])
     is_marked = any(mark in request.lowered for mark in marks)
     return is_marked or bool(things_in(sentence.words) & request.things)
 

@@ -7,7 +7,7 @@ from trueloom.gate.evidence.vocabulary import table, word_set
 
 _ENGLISH = word_set(table("grammar")["languages"]["english"])
 _OTHERS = word_set(table("grammar")["languages"]["others"])
-_SAMPLE = 12
+_SAMPLE = 8
 _LAST_LATIN_LETTER = "\u024f"
 
 

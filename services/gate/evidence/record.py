@@ -6,7 +6,7 @@ from functools import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall
 from trueloom.gate.evidence.abilities import Ability, ability_of
-from trueloom.gate.evidence.actions import Actions
+from trueloom.gate.evidence.actions import LOOK, Actions
 from trueloom.gate.evidence.deeds import Deed, deeds_of
 from trueloom.gate.evidence.request import Request
 from trueloom.gate.turn import Turn
@@ -21,14 +21,18 @@ class Record:
     def __init__(self, turn: Turn, earlier: "Record | None" = None) -> None:
         self._turn = turn
         self.has_history = bool(turn.prior_calls)
-        same_user = earlier is not None and earlier._turn.user_message == turn.user_message
-        self.request: Request = (
-            earlier.request if earlier and same_user else Request(turn.user_message)
-        )
-        same_tools = earlier is not None and earlier._turn.tools == turn.tools
-        self._read: dict[tuple[ToolCall, bool], list[Deed]] = (
-            earlier._read if earlier and same_tools else {}
-        )
+        self.request: Request = Request(turn.user_message)
+        self._by_name: dict[str, Ability] = {}
+        self._read: dict[tuple[ToolCall, bool], list[Deed]] = {}
+        if earlier and (earlier._turn.user_message, earlier._turn.tools) == (
+            turn.user_message,
+            turn.tools,
+        ):
+            self.request, self._by_name, self._read = (
+                earlier.request,
+                earlier._by_name,
+                earlier._read,
+            )
 
     def describes(self, turn: Turn) -> bool:
         mine = self._turn
@@ -76,12 +80,9 @@ class Record:
         return tuple(
             call
             for call in self._turn.calls
-            if any(deed.may_have_written for deed in self._deeds_of(call))
+            if self._ability(call.name).actions != LOOK
+            and any(deed.may_have_written for deed in self._deeds_of(call))
         )
-
-    @cached_property
-    def _tools(self) -> dict[str, Tool]:
-        return {tool.name: tool for tool in self._turn.tools}
 
     def _deeds(self, calls: Sequence[ToolCall], earlier: bool = False) -> list[Deed]:
         deeds = [deed for call in calls for deed in self._deeds_of(call, earlier)]
@@ -89,9 +90,15 @@ class Record:
 
     def _deeds_of(self, call: ToolCall, earlier: bool = False) -> list[Deed]:
         if (deeds := self._read.get((call, earlier))) is None:
-            ability = ability_of(self._tools.get(call.name) or Tool(call.name))
-            deeds = self._read[call, earlier] = deeds_of(call, ability, earlier)
+            deeds = self._read[call, earlier] = deeds_of(call, self._ability(call.name), earlier)
         return deeds
+
+    def _ability(self, name: str) -> Ability:
+        """A call may name a tool that is no longer on offer."""
+        if (ability := self._by_name.get(name)) is None:
+            offered = (tool for tool in self._turn.tools if tool.name == name)
+            ability = self._by_name[name] = ability_of(next(offered, None) or Tool(name))
+        return ability
 
 
 def _latest_of_each_kind(deeds: list[Deed]) -> list[Deed]:

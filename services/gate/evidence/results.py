@@ -46,7 +46,10 @@ def shows_failure(call: ToolCall, *, writes: bool, is_command: bool) -> bool:
     if text.startswith(("{", "[")):
         if not writes:
             return bool(_ERROR_FIELD.match(text, 1) or _FAILED_FIELD.match(text, 1))
-        return bool(_ERROR_FIELD.search(text) or _FAILED_FIELD.search(text, 0, _SHORT_MESSAGE))
+        return bool(
+            ("error" in text and _ERROR_FIELD.search(text))
+            or _FAILED_FIELD.search(text, 0, _SHORT_MESSAGE)
+        )
     return writes and _message_tells_failure(text, call.arguments)
 
 

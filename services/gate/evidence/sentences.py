@@ -74,7 +74,7 @@ def read_sentences(text: str, offset: int = 0) -> list[Sentence]:
             start + offset, end + offset, words, " ".join(words), written, asks, is_item
         )
         sentences.append(sentence)
-        if _OPENS_DRAFT.find(sentence):
+        if (words[-1] == ":" or words[0] in ("subject", "dear")) and _OPENS_DRAFT.find(sentence):
             draft_ends = _end_of_draft(text, end)
     return sentences
 

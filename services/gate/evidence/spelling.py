@@ -46,4 +46,4 @@ def normalised(sentences: Sequence[str]) -> list[str]:
         text = text.replace(mark, f" {mark} ")
     for loose, plain in _LOOSE_ENDS:
         text = text.replace(loose, plain)
-    return _HEADING.sub(" ", text).split("\n")
+    return (_HEADING.sub(" ", text) if "# " in text else text).split("\n")

@@ -30,6 +30,11 @@ FILE_NAME = re.compile(
 )
 
 
+def kind(name: str) -> frozenset[str]:
+    """The nouns of one of the kinds in the vocabulary."""
+    return word_set(_TABLE["kinds"][name])
+
+
 def name_parts(name: str) -> list[str]:
     """The words of an identifier, in any of the usual casings."""
     return [part.lower() for part in _NAME_PART.findall(name)]
