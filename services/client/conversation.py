@@ -113,7 +113,8 @@ class Conversation:
             route.model,
             _paragraphs(self._system, fit.stable_prompt, briefing.memory),
             # Many chat templates take one system message, so the turn's text joins the user's.
-            (*self._history.messages(), Message("user", _paragraphs(message, fit.turn_prompt))),
+            # It goes first, because a small model answers whatever it read last.
+            (*self._history.messages(), Message("user", _paragraphs(fit.turn_prompt, message))),
             tuple(function.definition for function in functions),
         )
         start = new_start(

@@ -59,8 +59,7 @@ class Turn:
         if not (flagged := await self._services.ask("retry", retry.FlagTurn, request, emit)):
             return
         if not flagged.decision.HasField("ticket"):
-            reason = ticket_pb2.RetryReason.Name(flagged.decision.reason)
-            await emit(Skipped("retry", reason.removeprefix("RETRY_REASON_")))
+            await emit(Skipped("retry", _why_not(flagged.decision.reason)))
             return
         answering = self._answering(emit)
         try:
@@ -88,3 +87,9 @@ class Turn:
         marker = f"[[SHAPE: {shape.removeprefix('SHAPE_').lower()}]] "
         text = "".join(speaker.said)
         self._answer = marker + text if speaker.verdict.assessment.shape else text
+
+
+def _why_not(reason: ticket_pb2.RetryReason.ValueType) -> str:
+    if reason in (ticket_pb2.RETRY_REASON_NOT_HUMAN, ticket_pb2.RETRY_REASON_ALREADY_RETRIED):
+        return "the flag is recorded, but this message has had its one retry"
+    return ticket_pb2.RetryReason.Name(reason)

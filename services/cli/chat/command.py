@@ -24,7 +24,7 @@ _TIMEOUT = httpx.Timeout(280, connect=10)
 
 
 class ChatSettings(Settings):
-    chat_key: SecretStr = SecretStr("")
+    chat_api_key: SecretStr = SecretStr("")
     """The bearer key that `trueloom chat` sends to the model's endpoint."""
 
 
@@ -63,7 +63,7 @@ def chat(
 async def _chat(
     url: str, models: Sequence[str], max_tokens: int | None, address: str, options: dict[str, Any]
 ) -> None:
-    key = ChatSettings().chat_key.get_secret_value().strip()
+    key = ChatSettings().chat_api_key.get_secret_value().strip()
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     base = url.rstrip("/").removesuffix("/chat/completions")
     http = httpx.AsyncClient(base_url=base, headers=headers, timeout=_TIMEOUT)

@@ -51,7 +51,7 @@ class Endpoint:
     async def _check(self, response: httpx.Response) -> None:
         if not response.is_success:
             said = " ".join((await response.aread()).decode(errors="replace").split())
-            hint = " Set TRUELOOM_CHAT_KEY." if response.status_code in (401, 403) else ""
+            hint = " Set TRUELOOM_CHAT_API_KEY." if response.status_code in (401, 403) else ""
             failure = BadInput if response.is_client_error else Unreachable
             status = response.status_code
             raise failure(f"{response.url} answered {status}: {said[:_LONGEST_ERROR]}{hint}")

@@ -36,7 +36,7 @@ async def show(reply: Reply) -> None:
                 continue
             if isinstance(event, ComposeContextResponse):
                 sources += event.sources
-            for label, text in _notices(event):
+            for label, text in notices(event):
                 if mid_line:
                     print(flush=True)
                     mid_line = False
@@ -55,7 +55,7 @@ def notify(label: str, text: str) -> None:
     stderr.print(Text.assemble((f"  {label:<10} ", _STYLES.get(label, "cyan")), (line, "dim")))
 
 
-def _notices(event: Event) -> Iterator[Notice]:
+def notices(event: Event) -> Iterator[Notice]:
     match event:
         case RouteTurnResponse() if len(event.estimates) > 1:
             yield "model", f"{event.model} ({_words(RouteReason.Name(event.reason), 2)})"
