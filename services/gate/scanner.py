@@ -53,7 +53,7 @@ class Scanner:
         self._pieces: list[Piece] = []
         self._carry = ""
         self._block: ThinkBlock | UnderstandingBlock | None = None
-        self._blocks_allowed = True
+        self._spent = 0  # So much of the buffer's start was in a block, and may not open another.
         self._at_head = True
         self._head_blank: list[str] = []
         self._strip_blank = False
@@ -73,7 +73,7 @@ class Scanner:
 
     def feed(self, text: str) -> list[Piece]:
         for start in range(0, len(text), _SLICE):
-            self._queue.append((text[start : start + _SLICE], True))
+            self._queue.append((text[start : start + _SLICE], False))
         self._drain()
         return self._take()
 
@@ -94,7 +94,9 @@ class Scanner:
 
     def _drain(self) -> None:
         while self._queue:
-            text, self._blocks_allowed = self._queue.popleft()
+            text, spent = self._queue.popleft()
+            if spent:
+                self._spent = len(self._carry) + len(text)
             self._scan(text, final=False)
 
     def _scan(self, text: str, *, final: bool) -> None:
@@ -109,6 +111,7 @@ class Scanner:
                 self._carry = buffer[at:]
                 return
             at += taken
+            self._spent = max(self._spent - taken, 0)
 
     def _read(self, buffer: str, at: int, final: bool) -> int:
         """Reads one thing and returns its length, or zero if only more input can decide it."""
@@ -148,7 +151,7 @@ class Scanner:
             case Kind.MARKER:
                 self._strip(Marker(reading.shape))
                 return reading.length
-            case Kind.UNDERSTANDING if self._blocks_allowed:
+            case Kind.UNDERSTANDING if not self._spent:
                 self._block = UnderstandingBlock(window[: reading.length])
                 return reading.length
             case Kind.BROKEN:
@@ -163,12 +166,12 @@ class Scanner:
 
     def _end_block(self, ending: Ending) -> None:
         self._block = None
-        self._queue.appendleft((ending.rest, True))
+        self._queue.appendleft((ending.rest, False))
         if ending.stripped:
             self._strip(ending.stripped)
         else:
             self._leave_head()
-            self._queue.appendleft((ending.shown, False))
+            self._queue.appendleft((ending.shown, True))
         if ending.cut_off:
             self._pieces.append(Broken(len(ending.shown)))
 

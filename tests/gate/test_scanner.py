@@ -124,6 +124,15 @@ def test_broken_scaffolding_is_shown_and_flagged(written):
     assert scan(written) == (written, [], [], 1)
 
 
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize(
+    "written", ["`[[UNDERSTANDING: {", 'a ` b [[UNDERSTANDING: {"c": [[UNDERSTANDING: {']
+)
+def test_a_cut_off_block_after_a_stray_backtick_is_not_opened_again_for_ever(written):
+    """Found by fuzzing."""
+    assert scan(written) == (written, [], [], 1)
+
+
 def test_a_marker_inside_a_cut_off_block_does_not_leak():
     assert scan('[[UNDERSTANDING: {"a [[SHAPE: chat]] Hi')[:2] == (
         '[[UNDERSTANDING: {"a Hi',
