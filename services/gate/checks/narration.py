@@ -20,7 +20,8 @@ _CALL_SYNTAX = re.compile(
     r"|\nAction(?: Input)?:\s{0,4}(?:[`{]|\w{1,40}[_.(]\w)"
 )
 _NAMED_CALL = re.compile(
-    r'(?:"(?:name|tool|tool_name|action|function)": ?"|\b(?:Call|Invok|Runn|Execut)ing:? (?:tool )?`?'
+    r'(?:"(?:name|tool|tool_name|action|function)": ?"|\b(?:Call|Invok|Runn|Execut)ing:? '
+    r"(?:tool )?`?"
     r"|\b(?:Tool|Action|[Tt]ool[ _]call|CALL):? `?)([\w-]{1,80}+(?:\.[\w-]{1,80}){0,3})"
     r"""|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')])"""
 )

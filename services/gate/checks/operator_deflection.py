@@ -46,7 +46,7 @@ def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
     about_tools = _PLUMBING.find(sentence)
     if not (about_tools or _DATA_SHAPE.find(sentence)):
         return None
-    asks_guidance = about_tools and "should i" in sentence.text
+    asks_guidance = about_tools and ("should i" in sentence.text or "i should" in sentence.text)
     if (_INTENT.find(sentence) and not asks_guidance) or _SECRET.find(sentence):
         return None
     can_look = any(tool.reach & _STRUCTURED for tool in record.readers)
@@ -77,7 +77,9 @@ def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
         tool = _for_a_plain_lookup(offered, rest, evidence)
     else:
         tool = _for_a_plain_write(offered & request.actions - HARMLESS, evidence)
-    return tool and (
+    if tool is None:
+        return None
+    return (
         "The reply asks whether to do what the user has already asked for.",
         f"You were told to do this. Go ahead with {tool.tool}, and report the result.",
     )

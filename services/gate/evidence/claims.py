@@ -93,8 +93,8 @@ _LEADS_TO_SUBJECT = (
     _BOUNDARIES | _ADVERBS | word_set("and yes ok okay done news that requested asked")
 )
 _DONE_WORDS = word_set(
-    """done sorted set care handled finished complete completed through successful succeeded smoothly
-    successfully"""
+    """done sorted set care handled finished complete completed through successful succeeded
+    smoothly successfully"""
 )
 _PASS_WORDS = word_set(
     "pass passes passed passing green succeeds succeeded compiles clean builds errors failures"

@@ -1,6 +1,7 @@
 """Where a clause starts and ends, and whether the writer stands behind it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.vocabulary import word_class, word_set
@@ -65,7 +66,7 @@ def _ends(lead: Sequence[str]) -> list[str]:
 def _verbs_of(words: Sequence[str]) -> list[str]:
     """The words that may be verbs with a clause after them, unlike the noun in "notes were"."""
     nouns_end = ("is", "are", "was", "were", "has", "have", "for", "to", "on", "in", "from")
-    return [word for word, then in zip(words, words[1:], strict=False) if then not in nouns_end]
+    return [word for word, then in pairwise(words) if then not in nouns_end]
 
 
 def _opens_with_negative(words: Sequence[str], at: int) -> bool:

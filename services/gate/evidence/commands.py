@@ -15,7 +15,7 @@ _SHELL, _SQL = inverted(_TABLE["shell"]), inverted(_TABLE["sql"])
 _LAUNCHERS = word_set(_TABLE["launchers"])
 _LONGEST = 4000
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+_SEPARATOR = re.compile(r"&&|\|\||[;|\n`]|\$\(|& ")
 _REDIRECT = re.compile(r"(?<![\d&=-])>>? ?(?!/dev/|&)[\w~./$]")
 _IN_PLACE = re.compile(r" (?:-i|-pi|--in-place|--fix|--write|-delete|-exec)\b")
 _SENDS_DATA = re.compile(r" (?:-x ?(?:post|put|patch|delete)|-d|--data\S{0,12}|--json|-o) ")
@@ -66,12 +66,12 @@ def _listed(words: list[str]) -> Actions:
 
 
 def _guessed(words: list[str]) -> Actions:
-    """Reads `npm run build` or `./deploy.sh prod` by the first verb that says more than "run"."""
+    """Reads `npm run build` or `./deploy.sh prod` by the first word that says more than "run"."""
     for word in words[:5]:
         if "test" in _SHELL.get(word, ()):
             return _SHELL[word]
-        for part in name_parts(word.rpartition("/")[2]):
-            actions = VERBS.get(part, UNKNOWN) | NAMES.get(part, UNKNOWN)
-            if actions and "run" not in actions:
-                return actions
+        parts = name_parts(word.rpartition("/")[2])
+        actions = UNKNOWN.union(*(VERBS.get(part) or NAMES.get(part, ()) for part in parts))
+        if actions - {"run"}:
+            return actions - {"run"}
     return UNKNOWN

@@ -40,7 +40,8 @@ class Denial:
 
 
 _TRIGGERS = word_set(
-    """clear not no nothing none unable without lack zero empty failed outside beyond read-only only had training knowledge limits"""
+    """clear not no nothing none unable without lack zero empty failed
+    outside beyond read-only only had training knowledge limits"""
 )
 _SEE = Verb("see", LOOK)
 _ADVERBS = word_class("adverb")

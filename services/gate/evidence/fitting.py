@@ -97,9 +97,8 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
         asked_about = request.things & KNOWN - {"code", "file"} if named & request.things else head
         return closest(searchers, named & KNOWN | head | asked_about)
     # Access to a thing is any tool for it, even one that only writes.
-    if tool := closest(readers, head) or (
-        denial.lack is Lack.MEANS and closest(record.abilities, head)
-    ):
+    others = record.abilities if denial.lack is Lack.MEANS else []
+    if tool := closest(readers, head) or closest(others, head):
         return tool
     if denial.lack is Lack.MEANS and (tool := closest(searchers, things_in(phrase) & KNOWN)):
         return tool

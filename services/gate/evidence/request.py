@@ -70,7 +70,7 @@ class Request:
 
     @cached_property
     def wants_change(self) -> bool:
-        """It orders a write, agrees to one, or is at least neither a question nor a call for text."""
+        """It orders or agrees to a write, or at least asks neither for facts nor for text."""
         if self.actions - HARMLESS or self.says("agrees"):
             return True
         return not self.asks_for_facts and not self.says("wants_text")

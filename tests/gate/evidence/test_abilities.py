@@ -1,0 +1,39 @@
+import pytest
+
+from trueloom.formats.tools import Tool, ToolAnnotations
+from trueloom.gate.evidence.abilities import ability_of
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "actions"),
+    [
+        ("calendar.delete_event", "", {"delete"}),
+        ("mcp__mail__sendMessage", "", {"send"}),
+        ("order_status", "", {"look"}),
+        ("email_search", "", {"look"}),
+        ("ci.job_log", "", {"look"}),
+        ("warehouse.tables", "", {"look"}),
+        ("create_refund", "", {"create", "pay"}),
+        ("create_or_update_file", "", {"create", "update"}),
+        ("weather", "Returns the forecast for a city.", {"look"}),
+        ("unprotect", "Removes the password from a document.", {"delete"}),
+        ("frobnicate", "", set()),
+    ],
+)
+def test_actions_come_from_the_name_and_then_the_description(name, description, actions):
+    assert ability_of(Tool(name, description)).actions == actions
+
+
+def test_annotations_overrule_the_name():
+    dry = Tool("delete_preview", annotations=ToolAnnotations(read_only=True))
+    wet = Tool("get_token", annotations=ToolAnnotations(read_only=False))
+    assert ability_of(dry).actions == {"look"}
+    assert "do" in ability_of(wet).actions
+
+
+def test_the_key_of_a_lookup_is_not_what_it_reads():
+    assert ability_of(Tool("find_user_by_email")).reach == {"account"}
+
+
+def test_a_shell_gets_at_the_project():
+    assert {"file", "git", "test"} <= ability_of(Tool("run_terminal_cmd")).reach
