@@ -58,8 +58,10 @@ class Searcher:
         ranking = Ranking(indexes, question, query.filters)
         candidates = ranking.top(query.max_hits)
         if matches := [match for match in matches if ranking.admits(match.place)]:
-            limits, most = query.distances, query.max_hits
-            candidates = playbook.apply(query.text, candidates, matches, limits, most)
+            taught_first = playbook.apply(
+                query.text, candidates, matches, query.distances, ranking.holds
+            )
+            candidates = taught_first[: query.max_hits]
 
         async with self.database.read("recall.hits") as sql:
             rows = await notes.committed_at(sql, reach, [c.place for c in candidates])

@@ -6,6 +6,7 @@ a ranking and filter nothing.
 
 import calendar
 import re
+import string
 from dataclasses import dataclass
 from datetime import date
 
@@ -48,6 +49,10 @@ _OTHER_TIMES = re.compile(
     rf"|(?:in|on|of|last|\d\d?\w*) (?:{_MONTH})|(?:{_MONTH}) \d\d?\w*|\d\d?(?::\d\d| ?[ap]m))\b",
     re.I,
 )
+_SPACED = str.maketrans(dict.fromkeys(string.punctuation, " "))
+_CUES = frozenset(
+    (*_NEAR, *WEEKDAYS, *_MONTH.split("|"), *(f"{unit}s" for unit in _UNIT_DAYS), *_UNIT_DAYS)
+) | {"recently", "last", "past", "next", "since", *_SEASON_STARTS}
 _ASKS_TIME = re.compile(
     # A "when" that a comma closes only sets the scene: "When she was young, who helped her?"
     r"(?:^|, |\b(?:me|know|remember|since) )\W*when\b(?![^,]*, (?:wh|how))"
@@ -69,12 +74,12 @@ def asks_for_time(question: str) -> bool:
 
 def tells_time(text: str) -> bool:
     """Whether the text says when something happened, or for how long."""
-    return any(pattern.search(text) for pattern in (_RELATIVE, _OTHER_TIMES))
+    return _may_tell_time(text) and bool(_RELATIVE.search(text) or _OTHER_TIMES.search(text))
 
 
 def spoken_of(text: str, said: date) -> Span | None:
     """The days that the first relative date in `text` means, if it was said on `said`."""
-    match = _RELATIVE.search(text)
+    match = _RELATIVE.search(text) if _may_tell_time(text) else None
     if match is None:
         return None
     first, last = _offsets({name: word.lower() for name, word in match.groupdict("").items()})
@@ -93,6 +98,12 @@ def asked_about(question: str, years: range, today: date) -> list[Span]:
             return [span for span in spans if span]
     relative = spoken_of(question, today)
     return [relative] if relative else []
+
+
+def _may_tell_time(text: str) -> bool:
+    """Spares most notes the patterns, which would be half the cost of indexing them."""
+    words = text.lower().translate(_SPACED).split()
+    return not _CUES.isdisjoint(words) or any(map(text.__contains__, string.digits))
 
 
 def _offsets(words: dict[str, str]) -> tuple[int, int]:

@@ -12,7 +12,7 @@ import unicodedata
 from dataclasses import dataclass
 from enum import Enum
 
-from trueloom.recall.search import dates, opposites
+from trueloom.recall.search import dates, direction, opposites
 from trueloom.search.lexical import STOP_WORDS, terms
 
 
@@ -47,11 +47,7 @@ _KINDS = {
     "person": re.compile(r"(?:^|, )(?:\w+ (?=whom))?who(?:m|se)?\b"),
     "amount": re.compile(r"\bhow (?:many|much|often|frequently)\b"),
 }
-_SIDES = {"from": "from", "to": "to", "into": "to", "onto": "to", "than": "to"}
-_JOINERS = frozenset({"and", "or", "with", "vs", "versus"})
-_PERSONS = frozenset({"i", "we", "you"})
-_SUBJECT_FORMS = {"me": "i", "my": "i", "us": "we", "our": "we", "your": "you"}
-_MOST_PARTIES = 24
+_PLAIN_FORMS = {"into": "to", "me": "i", "my": "i", "us": "we", "our": "we", "your": "you"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +68,7 @@ def read(question: str) -> Reading:
     text = unicodedata.normalize("NFKC", question).strip()
     lower = text.casefold()
     tokens = _WORD.findall(text)
-    words = tuple(_SUBJECT_FORMS.get(stem, stem) for token in tokens for stem in _stems(token))
+    words = tuple(_PLAIN_FORMS.get(stem, stem) for token in tokens for stem in _stems(token))
     return Reading(
         words=words,
         content=frozenset(words) - STOP_WORDS,
@@ -93,7 +89,7 @@ def difference(one: Reading, other: Reading) -> Difference | None:
         return Difference.NAME
     if one.negated != other.negated or opposites.between(set(one.words), set(other.words)):
         return Difference.POLARITY
-    if _sides_swapped(one, other) or _parties_swapped(one, other):
+    if direction.is_reversed(one.words, other.words, one.names | other.names):
         return Difference.DIRECTION
     if _kinds_differ(one, other):
         return Difference.KIND
@@ -149,65 +145,3 @@ def _kinds_differ(one: Reading, other: Reading) -> bool:
     """A plain "what" can stand for a reason, a place or a person, but rarely for a time."""
     kinds = {one.kind, other.kind}
     return len(kinds) == 2 and (None not in kinds or "time" in kinds)
-
-
-def _sides_swapped(one: Reading, other: Reading) -> bool:
-    """Something is a source in one question and a destination in the other."""
-    ours, theirs = _sides(one), _sides(other)
-    return any(theirs.get(word, side) != side for word, side in ours.items())
-
-
-def _sides(reading: Reading) -> dict[str, str]:
-    sides: dict[str, str] = {}
-    side = None
-    for word in reading.words:
-        if word in _SIDES:
-            side = _SIDES[word]
-        elif side and word in reading.content:
-            sides.setdefault(word, side)
-            side = None
-    return sides
-
-
-def _parties_swapped(one: Reading, other: Reading) -> bool:
-    """Two words trade places: "Ann paid Bob" and "Bob paid Ann", but not "Ann and Bob"."""
-    ours, theirs = _outline(one, other), _outline(other, one)
-    passive = _is_passive(one) != _is_passive(other)
-    names = one.names | other.names
-    for first, second in itertools.combinations(ours, 2):
-        if theirs.index(first) < theirs.index(second) or _joined(one, first, second):
-            continue
-        swap = {first: second, second: first}
-        if [swap.get(word, word) for word in one.words] == list(other.words):
-            return True
-        if passive or _joined(other, second, first):
-            continue
-        # A paraphrase moves whole phrases about, so a mere change of order proves nothing.
-        if {first, second} <= names and _share_a_verb(one, other, first, second):
-            return True
-    return False
-
-
-def _outline(reading: Reading, other: Reading) -> list[str]:
-    """The words that both questions have and that could name a party, in this one's order."""
-    shared = (reading.content & other.content) | (_PERSONS & {*reading.words} & {*other.words})
-    return list(dict.fromkeys(word for word in reading.words if word in shared))[:_MOST_PARTIES]
-
-
-def _between(reading: Reading, first: str, second: str) -> tuple[str, ...]:
-    return reading.words[reading.words.index(first) + 1 : reading.words.index(second)]
-
-
-def _joined(reading: Reading, first: str, second: str) -> bool:
-    between = _between(reading, first, second)
-    return len(between) == 1 and between[0] in _JOINERS
-
-
-def _share_a_verb(one: Reading, other: Reading, first: str, second: str) -> bool:
-    """Both put the names in one clause, with a word or three between them."""
-    gaps = _between(one, first, second), _between(other, second, first)
-    return all(0 < len(gap) <= 3 and set(gap) - STOP_WORDS for gap in gaps)
-
-
-def _is_passive(reading: Reading) -> bool:
-    return "by" in reading.words

@@ -1,17 +1,25 @@
 """Lets a note that answered a question before rise when that question is asked again."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from trueloom.recall.search import guards
 from trueloom.recall.search.hits import Candidate, Distances, Place, Via
+from trueloom.search.lexical import terms
 
 # Under this, an answer was judged more wrong than right.
 _INJECTING_SCORE = 0.5
 # The share of a distance limit that is left to two questions with no content word in common.
-_LEAST_REACH = 0.5
+_LEAST_REACH = 0.85
+# The share of that which is left when search has a rival answer.
+_CONTESTED_REACH = 0.45
+# Words that a paraphrase adds or drops freely.
+_LIGHT_WORDS = frozenset(
+    terms("kind type sort way thing date day point go went gone get got make made take took")
+    + terms("say said tell told use want like attend visit know")
+)
 # The same text embedded twice may differ by this much.
 _NOISE = 1e-4
 
@@ -48,9 +56,9 @@ def apply(
     retrieved: Sequence[Candidate],
     matches: Sequence[Match],
     limits: Distances,
-    max_hits: int,
+    holds: Callable[[Place, str], bool],
 ) -> list[Candidate]:
-    """`matches` come nearest first, and among equals the most recently taught first."""
+    """`matches` come nearest first, then newest first. `holds` says if a note has a term."""
     asked = guards.read(question)
     boosts: dict[Place, float] = {}
     answers: list[tuple[float, Place]] = []
@@ -59,6 +67,12 @@ def apply(
         if guards.difference(asked, taught):
             continue
         reach = _LEAST_REACH + (1 - _LEAST_REACH) * _agreement(asked, taught)
+        # The question has a word that the taught one lacks, and search's best note speaks to it.
+        added = _subject(asked) - taught.content
+        if retrieved and any(
+            holds(retrieved[0].place, word) and not holds(match.place, word) for word in added
+        ):
+            reach *= _CONTESTED_REACH
         boost = match.score * _nearness(match.distance, limits.boost * reach) ** 2
         boosts[match.place] = max(boosts.get(match.place, 0.0), boost)
         nearness = _nearness(match.distance, limits.inject * reach)
@@ -67,14 +81,17 @@ def apply(
     ranked = [_boosted(candidate, boosts.get(candidate.place, 0.0)) for candidate in retrieved]
     ranked.sort(key=lambda candidate: -candidate.score)
     answers.sort(key=lambda answer: -answer[0])
-    return _injected(ranked, list(dict.fromkeys(place for _, place in answers)))[:max_hits]
+    return _injected(ranked, list(dict.fromkeys(place for _, place in answers)))
+
+
+def _subject(question: guards.Reading) -> frozenset[str]:
+    """Names do not count: the guards have already found them to agree."""
+    return question.content - question.names - _LIGHT_WORDS
 
 
 def _agreement(one: guards.Reading, other: guards.Reading) -> float:
-    """The share of content words in common. Names do not count: they are known to agree."""
-    names = one.names | other.names
-    either = (one.content | other.content) - names
-    return len((one.content & other.content) - names) / len(either) if either else 1.0
+    either = _subject(one) | _subject(other)
+    return len(either & one.content & other.content) / len(either) if either else 1.0
 
 
 def _nearness(distance: float, limit: float) -> float:

@@ -33,6 +33,7 @@ class Ranking:
 
     def __init__(self, indexes: Sequence[Index], question: Question, filters: Filters) -> None:
         self._indexes = indexes
+        self._shelves = {index.shelf_id: shelf for shelf, index in enumerate(indexes)}
         self._starts = np.cumsum([0, *(index.size for index in indexes)])
         self._evidence = gather(indexes, question)
         signals = self._evidence.signals
@@ -64,11 +65,17 @@ class Ranking:
 
     def admits(self, place: Place) -> bool:
         """Whether that note is committed and passes the filters."""
-        return any(
-            self._passing[start + index.rows_of[place.number].start]
-            for index, start in zip(self._indexes, self._starts, strict=False)
-            if index.shelf_id == place.shelf_id and place.number in index.rows_of
-        )
+        shelf = self._shelves.get(place.shelf_id)
+        if shelf is None or not (rows := self._indexes[shelf].rows_of.get(place.number)):
+            return False
+        return bool(self._passing[self._starts[shelf] + rows.start])
+
+    def holds(self, place: Place, term: str) -> bool:
+        """Whether a note that this admits has the term."""
+        index = self._indexes[self._shelves[place.shelf_id]]
+        rows = index.rows_of[place.number]
+        start, stop = index.posting(term)[0].searchsorted([rows.start, rows.stop])
+        return bool(start < stop)
 
     def _place(self, row: int) -> Place:
         shelf = int(self._starts.searchsorted(row, "right")) - 1

@@ -89,7 +89,8 @@ def _joined(columns: Sequence[Column]) -> Column:
 def _cosine(index: Index, vectors: Vectors | None) -> Column:
     if vectors is None:
         return np.zeros(index.size, np.float32)
-    best: Column = np.maximum.reduce([index.vectors @ vector for vector in vectors])
+    # Unlike `@`, this stays on one thread. BLAS sizes its pool to the host, and not to the pod.
+    best: Column = np.maximum.reduce([np.vecdot(index.vectors, vector) for vector in vectors])
     return best
 
 
