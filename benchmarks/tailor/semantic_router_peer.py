@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from semantic_router import Route
+from semantic_router import IndexedRouter, Route
 from semantic_router.encoders import DenseEncoder
-from semantic_router.routers import SemanticRouter
 from tokenizers import Tokenizer
 
 request = json.loads(Path(sys.argv[1]).read_text())
@@ -40,20 +39,13 @@ class SameEncoder(DenseEncoder):
 def run(utterances: dict[str, list[str]]) -> list[dict[str, Any]]:
     """Each message's five best routes, with no threshold, and how long that took."""
     routes = [Route(name=name, utterances=texts) for name, texts in utterances.items()]
-    router = SemanticRouter(
-        encoder=SameEncoder(name="same", score_threshold=-1.0),
-        routes=routes,
-        auto_sync="local",
-        **request["options"],
-    )
+    router = IndexedRouter(SameEncoder(name="same"), routes, **request["options"])
     answers = []
     for message in request["messages"]:
         started = time.perf_counter()
         choices = router(message, limit=5)
         seconds = time.perf_counter() - started
-        choices = choices if isinstance(choices, list) else [choices]
-        choices.sort(key=lambda choice: -choice.similarity_score)
-        score = float(choices[0].similarity_score)
+        score = float(choices[0].confidence)
         answers.append({"tools": [c.name for c in choices], "score": score, "seconds": seconds})
     return answers
 

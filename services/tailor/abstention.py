@@ -115,7 +115,9 @@ class Abstention:
         known = len(needed) >= _FEWEST
         lowest, highest = np.quantile(needed, _LOST) if known else (chance - 0.1, chance + 0.05)
         if len(needless) >= _FEWEST:
-            wanted = np.clip(np.quantile(needless, stopped), lowest, highest)
+            wanted = min(np.quantile(needless, stopped), highest)
+            if wanted < lowest:  # The two kinds lie apart, so leave room for unseen requests.
+                wanted = max((wanted + lowest) / 2, lowest - 0.1)
             self._floor += float(wanted - chance) * len(needless) / (len(needless) + 10)
         elif known:
             # Raising it on the word of one side alone is the bolder move, so that goes half way.

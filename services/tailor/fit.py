@@ -11,6 +11,7 @@ from trueloom.tailor.reading import HistoryMessage
 from trueloom.tailor.routing import Tier
 from trueloom.tailor.rules import Prayer
 from trueloom.tailor.sermon import Preached
+from trueloom.tailor.shelf import Revisions
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,16 @@ class Turn:
     sticky: bool = False
     sentinel: bool = True
     sentinel_compliance: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What the database knows of a tenant, and of one conversation, as a turn begins."""
+
+    revisions: Revisions = Revisions()  # noqa: RUF009 - frozen, so safe to share
+    granted: tuple[Prayer, ...] = ()
+    earlier_tools: tuple[str, ...] = ()
+    had_private_turn: bool = False
 
 
 class Skip(StrEnum):

@@ -15,31 +15,14 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.tailor.catalogue import Catalogue
 from trueloom.tailor.lanes import LaneMap
 from trueloom.tailor.sermon import RuleBook
+from trueloom.tailor.shelf import Revisions, Shelf
 from trueloom.tailor.store import examples, lanes, rules, standing, tools
-from trueloom.tailor.store.tenants import Revisions
 from trueloom.tailor.toolbox import Lesson, Toolbox
 from trueloom.tailor.vectors import Vectoriser
 
 _LOAD_SECONDS = 60
 # Examples that expire advance no revision, so they leave memory when the index turns this old.
 _OLDEST_SECONDS = 24 * 3600
-
-
-@dataclass(frozen=True, slots=True)
-class Shelf:
-    """All that a tenant's turns are searched in."""
-
-    revisions: Revisions
-    toolbox: Toolbox
-    rule_book: RuleBook
-    lanes: LaneMap
-    by_meaning: bool
-    """Whether the embedder had answered by the time that this was built."""
-
-    @property
-    def lacks_vectors(self) -> bool:
-        tools_lack = len(self.toolbox.catalogue) > 0 and not self.toolbox.by_meaning
-        return tools_lack or (len(self.rule_book) > 0 and not self.rule_book.by_meaning)
 
 
 @dataclass(slots=True)

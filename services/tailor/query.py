@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import STOP_WORDS, Bm25, terms
+from trueloom.tailor.reading import Part
 
 Scores = NDArray[np.float64]
 
@@ -22,9 +23,10 @@ class Query:
     """Neighbouring words, which tell "book a table" from "table of books"."""
     vector: Vectors | None = None
     discount: float = 0.0
+    pasted: bool = False
 
     @classmethod
-    def of(cls, text: str, vector: Vectors | None = None, discount: float = 0.0) -> "Query":
+    def of(cls, text: str, vector: Vectors | None = None) -> "Query":
         words = terms(text, keep_stop_words=True)
         pairs = (
             f"{left} {right}"
@@ -32,7 +34,11 @@ class Query:
             if left not in STOP_WORDS or right not in STOP_WORDS
         )
         distinct = tuple(dict.fromkeys(terms(text)))
-        return cls(tuple(words), distinct, tuple(dict.fromkeys(pairs)), vector, discount)
+        return cls(tuple(words), distinct, tuple(dict.fromkeys(pairs)), vector)
+
+    @classmethod
+    def of_part(cls, part: Part) -> "Query":
+        return replace(cls.of(part.text), discount=part.discount, pasted=part.pasted)
 
     def word_scores(self, words: Bm25) -> Scores:
         """BM25 on a scale that holds for any size of index or query: one rare word alone is 1."""

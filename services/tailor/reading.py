@@ -5,6 +5,7 @@ would drown in what was pasted around it, and a follow-up has its subject in the
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ class Part:
     text: str
     discount: float = 0.0
     from_history: bool = False
+    pasted: bool = False
+    """It stands beside a plain question, whose best tool it must not outrank."""
 
     @property
     def fires_lanes(self) -> bool:
@@ -68,8 +71,9 @@ _PLEASANTRY = frozenset(
         much lot help need bother worry later today anyway 谢谢 不用了 不要"""
     )
 )
+_QUESTION_WORD = re.compile(r"\W*(?:who|what|how|why|where|when)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
-    r"^\W*(?:and|also|now|then|same|(?:what|how) about)\b"
+    r"^\W*(?:yes|yeah|sure|ok|okay|and|also|now|then|same|(?:what|how) about)\b"
     r"|\b(?:again|instead|too|(?:do|does|try|make|send|book|for|with) (?:it|that|them|those))\b"
     r"|\b(?:it|that|them|one)\W*$",
     re.IGNORECASE,
@@ -83,8 +87,8 @@ def parts_of(message: str, history: Sequence[HistoryMessage] = ()) -> list[Part]
         return own
     if _only_assents(message):
         return _subject(history, discount=0.0) or own
-    answers = not history[-1].from_user and any(mark in history[-1].text[-200:] for mark in "?？")
-    if answers or _POINTS_BACK.search(message):
+    was_asked = not history[-1].from_user and _asks(history[-1].text[-200:])
+    if (was_asked and not _asks(message)) or _POINTS_BACK.search(message):
         return own + _subject(history, discount=0.1)
     return own
 
@@ -98,8 +102,12 @@ def _is_brief(message: str) -> bool:
     return len(message) <= 120 and len(message.split()) <= _FOLLOW_UP_WORDS
 
 
+def _asks(text: str) -> bool:
+    return "?" in text or "？" in text or _QUESTION_WORD.match(text) is not None
+
+
 def _only_assents(message: str) -> bool:
-    return _is_brief(message) and _ASSENT.issuperset(terms(message))
+    return _is_brief(message) and not _asks(message) and _ASSENT.issuperset(terms(message))
 
 
 def _closes(message: str) -> bool:
@@ -129,18 +137,33 @@ def _parts(message: str) -> list[Part]:
         return [Part(message)]
     if len(message) > 2 * _EDGE_CHARACTERS:
         message = f"{message[:_EDGE_CHARACTERS]}\n{message[-_EDGE_CHARACTERS:]}"
-    lines = _FENCED.sub("", message).splitlines()
-    prose = "\n".join(line for line in lines if _is_prose(line)) or message
-    if _is_short(prose):
-        # A few lines of code or data may be all that says what the request is about.
-        pasted = [Part(message, 0.06)] if prose != message and _is_short(message) else []
-        return [Part(prose), *pasted]
-    sentences = _sentences(prose)
-    questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))]
-    body = passages(prose)
-    discounts = dict.fromkeys([*body[:2], *body[2:][-2:]], 0.1 if len(body) > 1 else 0.0)
-    ends = {sentences[-1][-_SHORT_CHARACTERS:]: 0.02, sentences[0][:_SHORT_CHARACTERS]: 0.04}
-    discounts |= ends | {question[-_SHORT_CHARACTERS:]: 0.01 for question in questions[-1:]}
+    prose = _prose(message) or message
+    if not _is_short(prose):
+        return _long_parts(prose)
+    # A few lines of code or data may be all that says what the request is about.
+    pasted = [Part(message, 0.06)] if prose != message and _is_short(message) else []
+    return [Part(prose), *pasted]
+
+
+def _prose(message: str) -> str:
+    """The message without its code blocks, and without lines that a program wrote."""
+    lines = [line for line in _FENCED.sub("", message).splitlines() if _is_prose(line)]
+    shapes = [re.sub(r"\S*\d\S*", "", line) for line in lines]
+    repeats = Counter(shapes)
+    return "\n".join(line for line, shape in zip(lines, shapes, strict=True) if repeats[shape] < 4)
+
+
+def _long_parts(prose: str) -> list[Part]:
+    """People put the request first or last. If one end is a question, that is surely it."""
+    sentences, body = _sentences(prose), passages(prose)
+    first, last = sentences[0][:_SHORT_CHARACTERS], sentences[-1][-_SHORT_CHARACTERS:]
+    rest = [*body[:2], *body[2:][-2:]]
+    if len(body) == 1:
+        discounts = {first: 0.06, last: 0.06, body[0]: 0.0}
+    elif question := next((end for end in (last, first) if end.endswith(("?", "？"))), None):
+        return [Part(question), *(Part(text, 0.1, pasted=True) for text in rest)]
+    else:
+        discounts = dict.fromkeys(rest, 0.15) | {first: 0.04, last: 0.02}
     return sorted((Part(*pair) for pair in discounts.items()), key=lambda part: part.discount)
 
 

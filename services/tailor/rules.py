@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-LONGEST_RULE_BYTES = 16 * 1024
+LONGEST_RULE_BYTES = 64 * 1024
 LONGEST_PRAYER_BYTES = 4 * 1024
 
 

@@ -56,6 +56,11 @@ class Ranking:
         least = max(_RUNNER_UP * most, min(_FAINT, _FAINT_RUNNER_UP * most))
         return [number for number in self.best(count) if self.evidence[number] >= least]
 
+    def behind(self, leader: "Ranking") -> "Ranking":
+        """This ranking, lowered if need be until the leader's best tool stays best."""
+        drop = max(0.0, self.merit.max() - leader.merit.max() + 0.01)
+        return Ranking(self.merit - drop, self.evidence - drop, self.belief)
+
     def in_order(self, numbers: Sequence[int]) -> list[int]:
         return sorted(filter(self.allows, numbers), key=lambda n: (-self.merit[n], n))
 
@@ -72,7 +77,7 @@ class Toolbox:
         self.by_meaning = vectors is not None and small_talk is not None
         examples = self._examples(lessons)
         with_vectors = [e for e in examples if self.by_meaning and e.query.vector is not None]
-        self.has_bare_examples = len(with_vectors) < len(examples)
+        self.has_bare_examples = any(example.query.vector is None for example in examples)
         calibrating = with_vectors[-_MOST_CALIBRATING:]
         held_out = [place for place, example in enumerate(calibrating) if example.tools]
         held_out = held_out[:: max(7, len(held_out) // _MOST_HELD_OUT)]
@@ -116,6 +121,9 @@ class Toolbox:
         rankings = [self._rank(query, barred) for query in queries]
         if len(rankings) == 1:
             return rankings[0]
+        if rankings[0].belief.wants_tools:
+            pairs = zip(rankings, queries, strict=True)
+            rankings = [r.behind(rankings[0]) if query.pasted else r for r, query in pairs]
         counted = [ranking for ranking in rankings if ranking.belief.wants_tools] or rankings
         return Ranking(
             np.max([ranking.merit for ranking in counted], axis=0),

@@ -18,7 +18,7 @@ class Upkeep:
         await self._vectoriser.prepare()
         for tenant, shelf in self._indexes.shelves().items():
             lacking = shelf.lacks_vectors or shelf.toolbox.has_bare_examples
-            if lacking and self._vectoriser.small_talk:
+            if lacking and await self._vectoriser.answers():
                 await self._embed_rules(tenant)
                 await self._embed_tools(tenant)
                 await self._embed_examples(tenant)

@@ -11,6 +11,8 @@ from trueloom.tailor.catalogue import CatalogueTool
 from trueloom.tailor.profiles import tool_views
 from trueloom.tailor.smalltalk import SMALL_TALK, SmallTalk
 
+_WHOLE_RULE_BYTES = 1000
+
 
 class Vectoriser:
     def __init__(self, embedder: Embedder) -> None:
@@ -21,6 +23,9 @@ class Vectoriser:
     async def prepare(self) -> None:
         if self.small_talk is None and (vectors := await self._embed(SMALL_TALK)) is not None:
             self.small_talk = SmallTalk(vectors)
+
+    async def answers(self) -> bool:
+        return self.small_talk is not None and await self._embed(SMALL_TALK[:1]) is not None
 
     async def of_messages(self, messages: Sequence[str]) -> Sequence[Vectors | None]:
         vectors = await self._embed(messages)
@@ -36,7 +41,7 @@ class Vectoriser:
 
     async def of_rules(self, texts: Sequence[str]) -> Sequence[Vectors | None]:
         """One row for each passage, so that a long rule is found by any part of it."""
-        return await self._embed_groups([passages(text, limit=1000) for text in texts])
+        return await self._embed_groups([_rule_passages(text) for text in texts])
 
     async def _embed_groups(self, groups: Sequence[Sequence[str]]) -> Sequence[Vectors | None]:
         distinct = list(dict.fromkeys(text for group in groups for text in group))
@@ -51,3 +56,9 @@ class Vectoriser:
             return await self._embedder.embed(texts)
         except EmbedderUnavailable:
             return None
+
+
+def _rule_passages(text: str) -> list[str]:
+    if len(text.encode()) <= _WHOLE_RULE_BYTES:
+        return [text]
+    return [part for paragraph in text.split("\n\n") for part in passages(paragraph) if part]

@@ -119,7 +119,7 @@ def test_tools_are_listed_in_pages(desk):
 
 
 def test_examples_teach_a_tool_and_go_when_it_goes(desk, everything_stored):
-    message = "How is the zorblat looking?"
+    message = "What became of the zorblat?"
     assert "lookup_order" not in names(desk.fit(message))
     examples = [{"message": m, "tools": ["lookup_order"]} for m in ("zorblat?", "Any zorblat news")]
     assert desk.ImportExamples(examples=examples).created == 2

@@ -53,13 +53,21 @@ def test_a_question_beside_forty_lines_of_log_is_what_gets_routed(desk, line, la
     assert names(desk.fit(message))[0] == "get_weather"
 
 
+def test_a_question_after_pasted_prose_outranks_it(desk):
+    causes = ["disk", "cache", "proxy", "router", "kernel", "queue", "index", "socket"]
+    pasted = " ".join(
+        f"Our server logs show errors and failed requests in the {c}." for c in causes * 3
+    )
+    assert names(desk.fit(f"{pasted}\n\nWill it rain in Oslo tomorrow?"))[0] == "get_weather"
+
+
 @pytest.mark.parametrize("assent", ["yes, do that", "Sure, go ahead!", "ok", "好的", "3pm is fine"])
 def test_assent_is_routed_by_the_offer(desk, assent):
     assert names(desk.fit(assent, history=OFFER))[0] == "create_calendar_event"
 
 
-@pytest.mark.parametrize("message", ["No thanks", "thanks, bye", "never mind"])
-def test_declining_an_offer_routes_nothing(desk, message):
+@pytest.mark.parametrize("message", ["No thanks", "thanks, bye", "never mind", "how are you"])
+def test_passing_over_an_offer_routes_nothing(desk, message):
     assert not desk.fit(message, history=OFFER).tools
 
 

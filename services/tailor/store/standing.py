@@ -1,21 +1,9 @@
 """The one query that every turn makes."""
 
-from dataclasses import dataclass
-
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.rules import Prayer
+from trueloom.tailor.fit import Standing
+from trueloom.tailor.shelf import Revisions
 from trueloom.tailor.store import prayers
-from trueloom.tailor.store.tenants import Revisions
-
-
-@dataclass(frozen=True, slots=True)
-class Standing:
-    """What the database knows of a tenant, and of one conversation, as a turn begins."""
-
-    revisions: Revisions = Revisions()  # noqa: RUF009 - frozen, so safe to share
-    granted: tuple[Prayer, ...] = ()
-    earlier_tools: tuple[str, ...] = ()
-    had_private_turn: bool = False
 
 
 async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Standing:

@@ -1,17 +1,8 @@
 """A tenant's revisions, and the lock that orders its writes."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from trueloom.runtime.postgres.schema import Connection
-
-
-@dataclass(frozen=True, slots=True)
-class Revisions:
-    tools: int = 0
-    examples: int = 0
-    rules: int = 0
-    lanes: int = 0
 
 
 async def lock(sql: Connection, tenant: str) -> None:
