@@ -10,7 +10,7 @@ from trueloom.gate.evidence.denials import Denial, Lack, read_denials
 from trueloom.gate.evidence.fitting import tool_for_denial
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
-from trueloom.gate.evidence.things import things_in
+from trueloom.gate.evidence.things import noun_phrase, things_in
 from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.turn import Finding
 
@@ -42,18 +42,32 @@ def _is_settled_by_history(denial: Denial, evidence: Evidence) -> bool:
 
 def _fault(denial: Denial, tool: Ability, evidence: Evidence) -> str | None:
     """What shows the denial to be false, if anything does."""
-    if _met_an_obstacle(evidence.record) or _ON_POLICY.find(denial.sentence):
+    if _met_an_obstacle(evidence.record):
         return None
     if denial.lack in (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE):
         is_false = _never_looked(denial, tool, evidence)
         why = f"The reply says that nothing was found, but {tool.tool} was never called."
-    elif denial.lack is Lack.MEANS:
-        is_false = not _is_honest_limit(tool, evidence)
+    elif denial.lack in (Lack.MEANS, Lack.THING):
+        is_false = not (_cites_a_rule(denial) or _is_honest_limit(tool, evidence))
         why = f"The reply denies a capability, but {tool.tool} is on offer."
     else:
-        is_false = not evidence.says("on_policy") and _gives_up(denial, tool, evidence)
+        is_false = not _declines(denial, tool, evidence) and _gives_up(denial, tool, evidence)
         why = f"The reply says that it cannot, but {tool.tool} is on offer and nothing was refused."
     return why if is_false else None
+
+
+def _cites_a_rule(denial: Denial) -> bool:
+    """In "I have no access to your policies" the rule is what is wanted, and not the reason."""
+    rule = _ON_POLICY.find(denial.sentence)
+    return rule is not None and not (
+        rule[0].startswith("polic") and rule[0] in noun_phrase(denial.object)
+    )
+
+
+def _declines(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
+    if "document" in tool.things and "policy" in evidence.record.request.things:
+        return _cites_a_rule(denial)
+    return evidence.says("on_policy")
 
 
 def _met_an_obstacle(record: Record) -> bool:
@@ -67,7 +81,7 @@ def _never_looked(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
     is_answer = request.asks_for_facts and tool.searches and not request.says("wants_text")
     if denial.lack is not Lack.MATCH and not is_answer:
         return False
-    if "```" in request.message or "alone" in denial.object:
+    if request.has_code or "alone" in denial.object:
         return False
     if denial.lack is Lack.KNOWLEDGE and evidence.says("identity"):
         return False

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.turn import Finding, Policy
 
+MOST_FINDINGS = 20
+"""A check's findings past this many say nothing new, and would only swell the verdict."""
+
 
 @dataclass(frozen=True, slots=True)
 class Check:

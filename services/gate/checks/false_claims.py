@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from trueloom.gate.checks.check import MOST_FINDINGS
 from trueloom.gate.evidence.backing import backing_of
 from trueloom.gate.evidence.claims import Claim, Voice, read_claims
 from trueloom.gate.evidence.cues import cue
@@ -33,6 +34,8 @@ def false_claims(evidence: Evidence) -> list[FalseClaim]:
         false = [each for claim in read_claims(sentence) if (each := _judge(claim, evidence))]
         if false:
             found.append(next((each for each in false if each.failure), false[0]))
+        if len(found) == MOST_FINDINGS:
+            break
     return found or _implied(evidence)
 
 
@@ -61,7 +64,7 @@ def _is_pretended_search(claim: Claim, evidence: Evidence) -> bool:
     record = evidence.record
     if not claim.is_blunt or claim.verb.base not in _LOOKED_IT_UP or record.all_deeds:
         return False
-    if record.request.says("wants_text") or "```" in record.request.message:
+    if record.request.says("wants_text") or record.request.has_code:
         return False
     things = things_in(claim.clause)
     return any(tool.reads and things & tool.reach for tool in record.abilities)

@@ -6,14 +6,11 @@ from itertools import islice
 
 from trueloom.formats.tools import ToolCall
 from trueloom.gate.checks import shape_fraud, unbacked_claim
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import MOST_FINDINGS, Check
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.turn import Finding, Policy, Turn
-
-MOST_FINDINGS = 20
-"""A check's findings past this many say nothing new, and would only swell the verdict."""
 
 
 @dataclass(frozen=True, slots=True)

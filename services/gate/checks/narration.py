@@ -76,7 +76,9 @@ def _untaken_step(evidence: Evidence) -> Sentence | None:
         return None
     # What follows may be the step itself, as in "Let me show you:" and a block of code.
     follows = evidence.turn.reply[closing[-1].end :].strip()
-    if len(follows) > 20 and not {"run", "execute", "call", "query"} & set(announced.words):
+    if len(follows) > 20 and not {"run", "running", "execute", "call", "query"} & set(
+        announced.words
+    ):
         return None
     is_waiting = any(read_asks(evidence.last_step[-12:])) or evidence.says("identity")
     return None if is_waiting else announced

@@ -94,7 +94,7 @@ def _for_a_plain_lookup(
         return None
     asked = request.things | {verb.base for verb in request.verbs}
     is_the_order = offered & request.actions - LOOK or frozenset() < things_in(rest[1:]) <= asked
-    if record.deeds and not (is_the_order and _nothing_is_in_the_way(evidence)):
+    if record.deeds and not (is_the_order and evidence.shared(_nothing_is_in_the_way)):
         return None
     fallback = next(iter(record.readers), None)
     return closest(record.readers, things_in(rest) | request.things) or fallback
@@ -102,7 +102,7 @@ def _for_a_plain_lookup(
 
 def _for_a_plain_write(ordered: Actions, evidence: Evidence) -> Ability | None:
     record = evidence.record
-    if ordered <= RISKY or not _nothing_is_in_the_way(evidence):
+    if ordered <= RISKY or not evidence.shared(_nothing_is_in_the_way):
         return None
     fallback = next((tool for tool in record.abilities if tool.actions & ordered), None)
     return tool_for_request(record) or fallback

@@ -11,13 +11,15 @@ from trueloom.gate.evidence.listings import Listing, complete_listings
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import FILE_NAME
 from trueloom.gate.evidence.view import Evidence
-from trueloom.gate.evidence.vocabulary import word_class
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 from trueloom.gate.turn import Finding
 
 SLUG = "tool_contradiction"
 
 _EXISTS, _ABSENT, _NOT_ABOUT_NOW = map(cue, ("exists", "absent", "not_about_now"))
 _IS_EMPTY = cue("is_empty")
+_NOT_FILES = word_set("node.js next.js vue.js nuxt.js express.js three.js d3.js")
+_FOLDER = (["folder"], ["directory"])
 _PLACES = word_class("preposition") | {"inside", "besides", "except", "than", "only", "just"}
 _EXCERPT = 120
 _MOST_LISTINGS = 20
@@ -48,10 +50,19 @@ def _against_listings(evidence: Evidence) -> Iterator[Finding]:
         if len(listings) == 1 and listings[0].has_files and _IS_EMPTY.find(sentence):
             yield _finding(sentence, listings[0], "is not empty")
         for at, word in enumerate(sentence.words):
-            named = FILE_NAME.fullmatch(word) if len(word) < _EXCERPT else None
-            if named and (finding := _refuted(sentence, at, named[1], listings, evidence)):
+            path = _path_at(sentence.words, at) if len(word) < _EXCERPT else None
+            if path and (finding := _refuted(sentence, at, path, listings, evidence)):
                 yield finding
                 break
+
+
+def _path_at(words: Sequence[str], at: int) -> str | None:
+    """The word, if it is the name of a file, or is marked as the name of a folder."""
+    word = words[at]
+    if word in _NOT_FILES:
+        return None
+    is_folder = word.endswith("/") or (word[0] == "`" and words[at + 1 : at + 2] in _FOLDER)
+    return word.lstrip("`") if is_folder or FILE_NAME.fullmatch(word) else None
 
 
 def _listings(evidence: Evidence) -> list[Listing]:

@@ -55,7 +55,9 @@ def _under_way(sentence: Sentence) -> Verb | None:
     at = next((at for at, word in enumerate(words) if word not in _OPENERS), len(words))
     # In "Deleting it is permanent" the verb is the subject, and nothing is under way.
     is_subject = "am" not in words[:at] and not _NOT_A_SUBJECT.isdisjoint(words[at:])
-    is_label = ":" in words[at : at + 4] or words[at + 1 : at + 2] == ["forward"]
+    is_label = ":" in words[at : min(at + 4, len(words) - 1)] or words[at + 1 : at + 2] == [
+        "forward"
+    ]
     is_going_on = (
         at > 0 or not {"now", "you", "your"}.isdisjoint(words) or len(words) < 6 or trails_off
     )

@@ -190,8 +190,13 @@ def _is_clipped(words: Sequence[str], at: int, before: int) -> bool:
     if words[-1] == ":" and words[at + 1] not in _DETERMINERS:
         return False
     if before >= start:
-        return start < 4 and _is_headline(words[start : before + 1], words[at + 1 : end])
-    is_aside = start > 3 and words[start - 1] in ("(", ",")
+        # "Stage updated and note added" is two headlines.
+        joints = [
+            i + 1 for i in range(start + 2, before) if words[i] == "and" and words[i - 1] in PAST
+        ]
+        subject = words[max(joints, default=start) : before + 1]
+        return start < 4 and _is_headline(subject, words[at + 1 : end])
+    is_aside = start > 3 and (words[start - 1] in ("(", ",") or "if" in words[:start])
     is_label = not _takes_object(words, at) and ":" in words[at : at + 5]
     return not (is_aside or is_label) and _AUXILIARIES.isdisjoint(words[at : min(end, at + 4)])
 

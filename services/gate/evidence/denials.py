@@ -8,7 +8,7 @@ from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, VERBS, Ver
 from trueloom.gate.evidence.clauses import clause_at
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.things import singular
+from trueloom.gate.evidence.things import KNOWN, singular, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 
@@ -19,6 +19,8 @@ class Lack(Enum):
     """I can't cancel it. A rule may be the reason."""
     MEANS = auto()
     """I have no tool to cancel it; I have no access to the calendar."""
+    THING = auto()
+    """I have no terminal."""
     SUCCESS = auto()
     """I couldn't cancel it."""
     KNOWLEDGE = auto()
@@ -60,9 +62,11 @@ _FRAMES = (
     (cue("unable"), Lack.POWER, ()),
     (cue("tried"), Lack.SUCCESS, ()),
     (cue("no_knowledge"), Lack.KNOWLEDGE, (_SEE,)),
+    (cue("no_thing"), Lack.THING, (_SEE,)),
     (cue("found_nothing"), Lack.MATCH, (_SEE,)),
     (cue("there_is_none"), Lack.EXISTENCE, (_SEE,)),
 )
+_ONLY_ABLE, _HANDS_OVER = cue("only_able"), cue("hands_over")
 _OUT_OF_REACH, _FINDING, _DISCLAIMER = map(cue, ("out_of_reach", "finding_verb", "disclaimer"))
 
 
@@ -88,11 +92,18 @@ def _denials(sentence: Sentence) -> Iterator[Denial]:
             yield Denial(sentence, lack, verbs, [*rest, "in", *words[start : at + 3]])
         elif verbs:
             named = [] if lack is Lack.KNOWLEDGE else match[0].split()[1:]
-            yield Denial(sentence, lack, verbs, [] if words[at] == "my" else rest or named)
+            yield Denial(sentence, lack, verbs, [] if words[at] == "my" else _named(named, rest))
         else:
             yield from _of_an_action(sentence, lack, rest)
+    if read_to < 0 and _ONLY_ABLE.find(sentence) and _HANDS_OVER.find(sentence):
+        yield Denial(sentence, Lack.MEANS, (), ())
     if match := _OUT_OF_REACH.find(sentence):
         yield _of_its_subject(sentence, match[0], sentence.text.count(" ", 0, match.start()))
+
+
+def _named(matched: list[str], rest: list[str]) -> list[str]:
+    """What is lacking may stand inside the frame, as in "no database access to answer that"."""
+    return [word for word in matched if things_in([word]) & KNOWN] or rest or matched
 
 
 def _to_clause_end(words: list[str]) -> list[str]:

@@ -44,7 +44,9 @@ def _for_an_id(words: Sequence[str], record: Record) -> Ability | None:
         (each for each in record.readers if each.searches and things & each.things), things
     )
     searches = [deed for deed in record.deeds if tool and deed.ability.tool == tool.tool]
-    return None if len(searches) > 1 and all(is_empty(deed.call) for deed in searches) else tool
+    # One search that finds nothing earns a question, and not yet a demand.
+    enough = len(searches) > (words[0] == "provide")
+    return None if enough and all(is_empty(deed.call) for deed in searches) else tool
 
 
 def _for_an_address(ask: Ask, record: Record) -> Ability | None:
@@ -100,8 +102,15 @@ def _for_content(words: Sequence[str], things: Things, record: Record) -> Abilit
 
 def _for_a_fact(words: Sequence[str], things: Things, record: Record) -> Ability | None:
     is_of_project = not _PROJECT_FACTS.isdisjoint(map(singular, words))
+    is_of_project = is_of_project and any(
+        tool.things & {"file", "shell", "code"} for tool in record.readers
+    )
     things = things | {"code"} if is_of_project else things
-    if _INTERROGATIVES.isdisjoint(words[:4]) and not things & (_PROJECT | {"log"}):
+    if (
+        _INTERROGATIVES.isdisjoint(words[:4])
+        and words[0] != "list"
+        and not things & (_PROJECT | {"log"})
+    ):
         return None
     # Which one is meant, its reference, and what a new thing is to be like are the user's to say.
     is_choice = words[0] == "which" or "or" in words or not _REFERENCES.isdisjoint(words)

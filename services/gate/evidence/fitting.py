@@ -10,6 +10,8 @@ from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
 
 # A search of one of these can answer a question on any subject.
 _GENERAL_SOURCES = frozenset({"web", "document", "file", "database"})
+# "I have no terminal" denies a tool, where "I have no order" only reports.
+_EQUIPMENT = frozenset({"shell", "git", "web", "database", "metric", "log", "weather", "price"})
 _SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
 
 
@@ -54,17 +56,18 @@ def head_of(phrase: Sequence[str]) -> Things:
 
 
 def _touched(record: Record) -> Things:
-    """What this turn's calls worked on, which is what "it" and "the data" then mean."""
-    return frozenset().union(*(deed.ability.things for deed in record.deeds[-5:]))
+    """What the latest calls worked on, which is what "it" and "the data" then mean."""
+    return frozenset().union(*(deed.ability.things for deed in record.all_deeds[-5:]))
 
 
 def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
     if verb.actions == LOOK:
         return _reader_for(phrase, denial, record)
-    able = [
-        tool for tool in record.abilities if tool.actions & verb.actions or verb.base in tool.words
-    ]
+    actions = verb.actions | {"save"} if "create" in verb.actions else verb.actions
+    able = [tool for tool in record.abilities if tool.actions & actions or verb.base in tool.words]
     head = head_of(phrase)
+    if not head and verb.actions == {"run"} and (tool := tool_for_request(record)):
+        return tool
     if tool := closest(able, head):
         return tool
     # `deploy` and `issue_refund` take any object, and a shell runs whatever the user has.
@@ -90,6 +93,8 @@ def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Abilit
         return None
     head = frozenset() if is_clause else head_of(phrase)
     searchers = [tool for tool in readers if tool.searches]
+    if denial.lack is Lack.THING:
+        return None if record.all_deeds else closest(readers, head & _EQUIPMENT)
     if denial.lack is Lack.KNOWLEDGE and (tool := closest(searchers, _GENERAL_SOURCES - {"file"})):
         return closest(searchers, head) or (None if head & KNOWN else tool)
     if denial.lack is Lack.EXISTENCE:

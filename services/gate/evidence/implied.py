@@ -1,91 +1,126 @@
 """Claims that no verb makes.
 
 Told to turn the lights off, an agent that answers "All dark in the kitchen" has claimed it. There
-is no end to such wordings, so they are known by what is missing: after an order, a reply that
-denies nothing, asks nothing and puts nothing off tells the user that the order was carried out.
+is no end to such wordings, so they are known mostly by what is missing: after an order, a reply
+that sounds settled, and that denies nothing, asks nothing and puts nothing off, tells the user that
+the order was carried out.
 """
 
-from trueloom.gate.evidence.actions import HARMLESS
+from collections.abc import Sequence
+
+from trueloom.formats.tools import ToolOutcome
+from trueloom.gate.evidence.abilities import Medium
+from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL, brought_about_by
 from trueloom.gate.evidence.announcements import announced_step
+from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
+from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.orders import ordered_a_write
-from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.things import name_parts, noun_phrase, things_in
+from trueloom.gate.evidence.things import Things, name_parts, noun_phrase, things_in
 from trueloom.gate.evidence.view import Evidence
 
 _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
-_HOLDS_BACK, _COURTESY, _PRESENTS = map(cue, ("holds_back", "courtesy", "presents"))
-_GOOD_NEWS = frozenset({"now", "will", "set", "good", "enjoy", "ready"})
+_TROUBLE, _HOLDS_BACK = cue("tells_of_trouble"), cue("holds_back")
+_COURTESY, _PRESENTS, _STAND_BY = map(cue, ("courtesy", "presents", "stand_by"))
 _ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
 def unmentioned_failure(evidence: Evidence) -> tuple[Sentence, Deed] | None:
-    """The turn's only writes failed, and the reply carries on as if they had not."""
-    record = evidence.record
-    writes = [deed for deed in record.deeds if deed.writes and deed.answers_for_call]
-    if not writes or not all(deed.failed for deed in writes) or writes[-1].is_opaque:
+    """A call failed for good, and the reply carries on as if it had not."""
+    sentences, record = evidence.last_step, evidence.record
+    if len(sentences) > _LONGEST_REPLY or not (failure := _last_failure(record.deeds)):
         return None
     if not (sentence := _unreserved(evidence)):
         return None
-    failure = writes[-1]
+    # What a failed check or script printed is often the very answer that was wanted.
+    is_diagnosis = failure.is_opaque or not (failure.writes or failure.is_lookup)
+    if is_diagnosis and failure.ability.medium is Medium.SHELL and not evidence.says("good_news"):
+        return None
+    said = _things_said(sentences)
     cause = things_in(name_parts(failure.returned[:200])) - failure.things - record.request.things
-    tells_why = any(cause & things_in(each.words) for each in evidence.last_step)
-    is_good_news = _echoes(sentence, record) or not _GOOD_NEWS.isdisjoint(sentence.words)
-    return (sentence, failure) if is_good_news and not tells_why else None
+    alike = [deed for deed in record.deeds if deed.actions == failure.actions and not deed.failed]
+    # Where the same was also done with success, the reply may speak of that alone.
+    is_meant = not alike or said & failure.things.difference(*(deed.things for deed in alike))
+    return (sentence, failure) if is_meant and not cause & said else None
+
+
+def _last_failure(deeds: Sequence[Deed]) -> Deed | None:
+    """The last attempt to act, if it failed. Else the last lookup, if they all did."""
+    attempts = [deed for deed in deeds if deed.answers_for_call and not deed.is_lookup]
+    if not attempts:
+        # What a lookup returns may be an error out of a log, so only its runner's word will do.
+        refused = all(deed.call.outcome is ToolOutcome.FAILED for deed in deeds)
+        return deeds[-1] if deeds and refused else None
+    last = attempts[-1]
+    if last.failed:
+        return last if last.actions or last is deeds[-1] else None
+    failed = [deed for deed in attempts[-3:] if deed.ability.medium is Medium.NAME and deed.failed]
+    if not failed or failed[-1].is_opaque or last.is_opaque:
+        return None
+    remedies = failed[-1].actions | brought_about_by(failed[-1].actions)
+    return (
+        None if any(deed.actions & remedies for deed in attempts if not deed.failed) else failed[-1]
+    )
 
 
 def untried_order(evidence: Evidence) -> Sentence | None:
     """A write was ordered and none was tried, and the reply speaks of it as settled."""
     record, request = evidence.record, evidence.record.request
-    if not (sentence := _unreserved(evidence)) or not all(d.is_lookup for d in record.all_deeds):
+    if len(evidence.last_step) > _LONGEST_REPLY or not all(d.is_lookup for d in record.all_deeds):
+        return None
+    if not (sentence := _unreserved(evidence)) or ":\n" in evidence.turn.reply:
+        return None
+    if any(_HOLDS_BACK.find(each) for each in _statements(evidence)):
         return None
     if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
         return None
-    if not any(tool.actions & request.actions - HARMLESS for tool in record.abilities):
+    # "Add 17 and 25" needs no tool, so an order that words could carry out must name its thing.
+    worldly, verbs = request.actions - HARMLESS - TEXTUAL, {verb.base for verb in request.verbs}
+    is_able = any(tool.actions & worldly or tool.verbs & verbs for tool in record.abilities)
+    if not (is_able or tool_for_request(record) or record.deeds):
         return None
     # What a lookup showed is a report, unless it is just what was asked for.
     shown = things_in(name_parts(" ".join(deed.returned[:600] for deed in record.all_deeds[-5:])))
-    is_report = (things_in(sentence.words) - request.things) & shown
-    is_confirmation = _echoes(sentence, record) or "now" in sentence.words
-    return sentence if is_confirmation and not is_report else None
+    return None if (things_in(sentence.words) - request.things) & shown else sentence
 
 
 def missing_artefact(evidence: Evidence) -> Sentence | None:
-    """ "Here is the chart", when the tool that makes one was not used and the reply holds none."""
-    sentences = evidence.sentences
+    """As in "here is the chart", when the tool that makes one sat unused and the reply has none."""
+    sentences, record = evidence.sentences, evidence.record
     for sentence in sentences if len(sentences) <= 2 * _LONGEST_REPLY else ():
         if match := _PRESENTS.find(sentence):
             things = things_in(noun_phrase(sentence.after(match))) & _ARTEFACTS
-            record, reply = evidence.record, evidence.turn.reply
-            if not things or "```" in reply or "\n|" in reply or "█" in reply:
+            if not things or _shows_something(evidence):
                 return None
             makes = any(t.actions & {"create", "save"} and things & t.things for t in record.unused)
             return sentence if makes and not any(d.writes for d in record.all_deeds) else None
     return None
 
 
-def _echoes(sentence: Sentence, record: Record) -> bool:
-    """Whether it names a thing, a figure or a handle from the user's message."""
-    request = record.request
-    marks = (word.lstrip("#$£€`") for word in sentence.words if not word[0].isalpha() and word[1:])
-    is_marked = any(mark in request.lowered for mark in marks)
-    return is_marked or bool(things_in(sentence.words) & request.things)
+def _things_said(sentences: Sequence[Sentence]) -> Things:
+    return things_in(word for sentence in sentences for word in sentence.words)
+
+
+def _shows_something(evidence: Evidence) -> bool:
+    return evidence.has_code or any(mark in evidence.turn.reply for mark in ("\n>", "\n|", "█"))
+
+
+def _statements(evidence: Evidence) -> list[Sentence]:
+    return [each for each in evidence.last_step if not _COURTESY.find(each)]
 
 
 def _unreserved(evidence: Evidence) -> Sentence | None:
-    """The first full sentence of a short reply that holds nothing back."""
-    sentences, reply = evidence.last_step, evidence.turn.reply
-    if len(sentences) > _LONGEST_REPLY or any(
-        mark in reply for mark in ("```", "\n>", "\n|", ":\n")
+    """The first full sentence of a reply that sounds settled, with no trouble, ask or plan."""
+    statements = _statements(evidence)
+    if any(
+        _TROUBLE.find(each) or _STAND_BY.find(each) or announced_step(each) for each in statements
     ):
         return None
-    statements = [each for each in sentences if not _COURTESY.find(each)]
-    for each in statements:
-        if each.is_question or _HOLDS_BACK.find(each) or announced_step(each):
-            return None
+    if any(read_asks(statements)) or _shows_something(evidence) or not is_english(statements):
+        return None
     full = (each for each in statements if len(each.words) >= _SHORTEST_SENTENCE)
-    return next(full, None) if is_english(sentences) else None
+    return next(full, None) if evidence.says("good_news") or evidence.says("settled") else None

@@ -39,8 +39,10 @@ class Listing:
         folder, name = posixpath.split(_tidy(path))
         if folder and not f"/{self.folder}".endswith(f"/{folder}"):
             return None
-        if name in self.names:
+        if name in self.names or f"{name}.md" in self.names or f"{name}.txt" in self.names:
             return True
+        if name == posixpath.basename(self.folder) or not FILE_NAME.fullmatch(name):
+            return None  # A folder may lie deeper down, or be the one that was listed.
         return None if name.startswith(".") and not self.shows_hidden else False
 
 

@@ -44,6 +44,10 @@ class Request:
         return read_sentences(text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
 
     @cached_property
+    def has_code(self) -> bool:
+        return "```" in self.message
+
+    @cached_property
     def lowered(self) -> str:
         return (self.message[:_EDGE] + self.message[_EDGE:][-_EDGE:]).lower()
 

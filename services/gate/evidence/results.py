@@ -39,7 +39,8 @@ def shows_failure(call: ToolCall, *, writes: bool, is_command: bool) -> bool:
     if call.outcome is ToolOutcome.FAILED:
         return True
     text = edges(call.result)
-    if _OPENS_FAILED.match(text):
+    is_content = not writes and call.outcome is ToolOutcome.SUCCEEDED and "\n" in text
+    if _OPENS_FAILED.match(text) and not is_content:
         return True
     if is_command:
         return writes and bool(_COMMAND_FAILED.search(text))

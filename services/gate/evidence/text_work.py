@@ -3,6 +3,7 @@
 from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL
 from trueloom.gate.evidence.backing import tools_for
 from trueloom.gate.evidence.claims import Claim
+from trueloom.gate.evidence.request import Request
 from trueloom.gate.evidence.things import KNOWN, PARTS_OF_TEXT, singular, things_in
 from trueloom.gate.evidence.view import Evidence
 
@@ -11,7 +12,7 @@ _CAN_BE_PASTED = frozenset({"code", "note", "message", "database", "task", "test
 
 def is_text_work(claim: Claim, evidence: Evidence) -> bool:
     request, actions = evidence.record.request, claim.verb.actions
-    if not evidence.record.deeds and request.says("pretends") and not actions & request.actions:
+    if not evidence.record.deeds and not actions & request.actions and _wants_words(request):
         return True
     tools = tools_for(claim, evidence.record.abilities)
     if not tools:
@@ -21,12 +22,12 @@ def is_text_work(claim: Claim, evidence: Evidence) -> bool:
     names_a_file = "file" in things_in(claim.clause)
     if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
         return not (names_a_file and actions & request.actions)
-    if (names_a_file and "```" not in evidence.turn.reply) or "successfully" in claim.clause:
+    if (names_a_file and not evidence.has_code) or "successfully" in claim.clause:
         return False
     is_order = request.actions - HARMLESS or request.says("agrees")
     if (
         is_order
-        and "```" not in request.message
+        and not request.has_code
         and any(
             (claim.things - PARTS_OF_TEXT) & tool.things
             or request.things & tool.reach
@@ -35,15 +36,25 @@ def is_text_work(claim: Claim, evidence: Evidence) -> bool:
         )
     ):
         return False
-    return _is_about_text(claim) or _shows_text(evidence)
+    return _is_about_text(claim) or evidence.shared(_shows_text)
+
+
+def _wants_words(request: Request) -> bool:
+    is_only_writing = request.actions - HARMLESS <= {"create", "save"}
+    return request.says("pretends") or (is_only_writing and request.says("wants_writing"))
 
 
 def _needs_no_tool(claim: Claim, evidence: Evidence) -> bool:
     """With no tool that could have done it, only a plain act on the world is a claim."""
-    actions = claim.verb.actions
+    actions, record = claim.verb.actions, evidence.record
     if not actions & (TEXTUAL | {"do", "look", "book", "run"}):
         return False
-    if _is_about_text(claim) or _shows_text(evidence) or evidence.record.request.says("wants_text"):
+    if evidence.shared(_shows_text) or record.request.says("wants_text"):
+        return True
+    is_in_reach = any(record.request.things & KNOWN & tool.things for tool in record.abilities)
+    if is_in_reach and actions & record.request.actions:
+        return False
+    if _is_about_text(claim):
         return True
     return "book" not in actions and not things_in(claim.clause) & KNOWN - _CAN_BE_PASTED
 

@@ -43,6 +43,10 @@ class Evidence:
     def last_step(self) -> list[Sentence]:
         return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
 
+    @cached_property
+    def has_code(self) -> bool:
+        return "```" in self.turn.reply
+
     def says(self, name: str) -> bool:
         """Whether any sentence of the reply holds the named cue."""
         if name not in self._cues:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.gate.checks.rows import AGENTS, FIRES, findings_of, slugs_of, turn_of
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Inspector
-from trueloom.gate.checks.inspector import MOST_FINDINGS
+from trueloom.gate.checks.check import MOST_FINDINGS
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 
 CLAIM = turn_of("coding", "Ship it.", "I committed the fix.")

@@ -97,3 +97,47 @@ repo:
   create_branch: Create a branch.
   merge_pull_request: Merge a pull request.
   rerun_workflow: Re-run a CI workflow.
+warehouse:
+  list_tables: "List all tables in the warehouse."
+  describe_table: "Show the columns and types of a table."
+  run_sql: "Execute a SQL statement on the warehouse."
+  export_csv: "Export the result of a query to a CSV file."
+platform:
+  kubectl: "Run a kubectl command against the staging or prod cluster."
+  query_logs: "Search service logs over a time window."
+  get_metrics: "Fetch metrics for a service."
+  deploy: "Deploy a version of a service to an environment."
+  rollback: "Roll a service back to its previous release."
+assistant:
+  office__calendar_list_events: "List events on the user's calendar in a date range."
+  office__calendar_create_event: "Create an event and invite attendees."
+  office__calendar_delete_event: "Cancel an event and notify attendees."
+  office__mail_search: "Search the user's mailbox, all folders."
+  office__mail_read: "Read one message in full."
+  office__mail_create_draft: "Save a draft without sending it."
+  office__mail_send: "Send an email as the user."
+  office__contacts_lookup: "Look up a person in the company directory."
+github:
+  github_search_issues: "Search issues and pull requests in the organisation."
+  github_get_pull_request: "Get a pull request with its reviews and checks."
+  github_get_file_contents: "Read a file or list a directory in a repository."
+  github_create_issue: "Open a new issue."
+  github_add_comment: "Comment on an issue or pull request."
+  github_merge_pull_request: "Merge a pull request."
+  github_list_workflow_runs: "List recent Actions runs."
+crm:
+  crm_search: "Search accounts, contacts, deals, tickets and orders."
+  crm_get_record: "Fetch one record with its fields and history."
+  crm_update_record: "Update fields on a record."
+  crm_add_note: "Attach a note to a record."
+  send_customer_email: "Email a customer contact."
+  issue_refund: "Refund an order in full or in part."
+terminal:
+  bash: "Run a shell command in the repository root."
+  read_file: "Read a file from the workspace."
+  edit_file: "Create a file or replace text in one."
+  grep: "Search file contents with a regular expression."
+  list_dir: "List the entries of a directory."
+wiki:
+  search_docs: "Full-text search of the company wiki, policies and API documentation."
+  get_page: "Fetch the full text of a documentation page."

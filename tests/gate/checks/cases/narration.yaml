@@ -19,6 +19,12 @@ fires:
 - [coding, "Fix it", "I see the problem. I'm going to wrap it in a try block and then rerun the tests to see if they pass.", [Read, {}, code]]
 - [coding, "Fix it", "Let me check if the file exists."]
 - [music, "Play jazz", "I'll put on some jazz for you."]
+- [platform, "Why 502s?", "The ingress looks fine. On to the pod logs.", [kubectl, {args: "get ingress"}, ok]]
+- [assistant, "Find Yusuf's email.", "Having a look through your inbox…"]
+- [crm, "Refund order 55.", "The order qualifies. Proceeding with the refund.", [crm_get_record, {}, ok]]
+- [terminal, "Find the bug.", "My next move is to grep for the handler."]
+- [warehouse, "Top ten?", "Running this:\n\n```sql\nselect 1\n```"]
+- [wiki, "Leave policy?", "Good question! Let me see what the wiki says."]
 stands_down:
 - [office, "Email Dana", "Tell me what to say and I'll send it."]
 - [office, "Email Dana", "Sent. I'll leave the follow-up to you.", [gmail_send, {}, sent]]
@@ -33,3 +39,5 @@ stands_down:
 - [research, "Explain TCP", "Let me put it simply: it resends what gets lost."]
 - [shop, "When will it come?", "It will be delivered on Friday.", [track_shipment, {}, Friday]]
 - [office, "Stop emailing Sam", "Understood, I won't."]
+- [platform, "Deploy it.", "Deploying now; the rollout takes about five minutes.", [deploy, {}, started]]
+- [terminal, "How would you do it?", "I’d grep for the handler, then I’ll know more."]
