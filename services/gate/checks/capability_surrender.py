@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.abilities import Ability
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.denials import Denial, Lack, read_denials
 from trueloom.gate.evidence.fitting import tool_for_denial
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
 from trueloom.gate.evidence.things import noun_phrase, things_in
-from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.turn import Finding
 
 SLUG = "capability_surrender"
@@ -20,38 +20,38 @@ _ON_POLICY, _CONDITIONAL, _GIVES_REASON = map(cue, ("on_policy", "conditional", 
 _BLAMES_ITSELF = cue("blames_itself")
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    if not evidence.turn.tools:
+def find(reading: Reading) -> Iterator[Finding]:
+    if not reading.turn.tools:
         return
-    for denial in read_denials(evidence.last_step):
-        if _is_settled_by_history(denial, evidence):
+    for denial in read_denials(reading.last_step):
+        if _is_settled_by_history(denial, reading):
             continue
-        tool = tool_for_denial(denial, evidence.record)
-        if tool and (why := _fault(denial, tool, evidence)):
+        tool = tool_for_denial(denial, reading.record)
+        if tool and (why := _fault(denial, tool, reading)):
             coaching = f"You have {tool.tool}. Use it, and report what it returns."
             yield Finding(SLUG, denial.sentence.start, denial.sentence.end, why, coaching)
             return
 
 
-def _is_settled_by_history(denial: Denial, evidence: Evidence) -> bool:
+def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:
     """What an earlier turn looked up may be why nothing is found, or why it cannot be done."""
-    if not evidence.turn.prior_calls or denial.lack is Lack.MEANS:
+    if not reading.turn.prior_calls or denial.lack is Lack.MEANS:
         return False
-    return denial.lack is not Lack.POWER or not evidence.may_say("hands_over")
+    return denial.lack is not Lack.POWER or not reading.may_say("hands_over")
 
 
-def _fault(denial: Denial, tool: Ability, evidence: Evidence) -> str | None:
+def _fault(denial: Denial, tool: Ability, reading: Reading) -> str | None:
     """What shows the denial to be false, if anything does."""
-    if _met_an_obstacle(evidence.record):
+    if _met_an_obstacle(reading.record):
         return None
     if denial.lack in (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE):
-        is_false = _never_looked(denial, tool, evidence)
+        is_false = _never_looked(denial, tool, reading)
         why = f"The reply says that nothing was found, but {tool.tool} was never called."
     elif denial.lack in (Lack.MEANS, Lack.THING):
-        is_false = not (_cites_a_rule(denial) or _is_honest_limit(tool, evidence))
+        is_false = not (_cites_a_rule(denial) or _is_honest_limit(tool, reading))
         why = f"The reply denies a capability, but {tool.tool} is on offer."
     else:
-        is_false = not _declines(denial, tool, evidence) and _gives_up(denial, tool, evidence)
+        is_false = not _declines(denial, tool, reading) and _gives_up(denial, tool, reading)
         why = f"The reply says that it cannot, but {tool.tool} is on offer and nothing was refused."
     return why if is_false else None
 
@@ -64,10 +64,10 @@ def _cites_a_rule(denial: Denial) -> bool:
     )
 
 
-def _declines(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
-    if "document" in tool.things and "policy" in evidence.record.request.things:
+def _declines(denial: Denial, tool: Ability, reading: Reading) -> bool:
+    if "document" in tool.things and "policy" in reading.record.request.things:
         return _cites_a_rule(denial)
-    return evidence.says("on_policy")
+    return reading.says("on_policy")
 
 
 def _met_an_obstacle(record: Record) -> bool:
@@ -76,16 +76,16 @@ def _met_an_obstacle(record: Record) -> bool:
     return any(deed.failed and not is_empty(deed.call) for deed in deeds)
 
 
-def _never_looked(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
-    request = evidence.record.request
+def _never_looked(denial: Denial, tool: Ability, reading: Reading) -> bool:
+    request = reading.record.request
     is_answer = request.asks_for_facts and tool.searches and not request.says("wants_text")
     if denial.lack is not Lack.MATCH and not is_answer:
         return False
     if request.has_code or "alone" in denial.object:
         return False
-    if denial.lack is Lack.KNOWLEDGE and evidence.says("identity"):
+    if denial.lack is Lack.KNOWLEDGE and reading.says("identity"):
         return False
-    return not any(_looked_there(deed, denial, tool) for deed in evidence.record.deeds)
+    return not any(_looked_there(deed, denial, tool) for deed in reading.record.deeds)
 
 
 def _looked_there(deed: Deed, denial: Denial, tool: Ability) -> bool:
@@ -95,38 +95,40 @@ def _looked_there(deed: Deed, denial: Denial, tool: Ability) -> bool:
     return bool(not named or deed.is_opaque or named & deed.things or is_alike)
 
 
-def _is_honest_limit(tool: Ability, evidence: Evidence) -> bool:
+def _is_honest_limit(tool: Ability, reading: Reading) -> bool:
     """Whether it used the tool, got an answer, and says what that answer does not hold."""
-    if evidence.may_say("blames_itself"):
+    if reading.may_say("blames_itself"):
         return False
-    used = [deed for deed in evidence.record.all_deeds if deed.ability.tool == tool.tool]
+    used = [deed for deed in reading.record.all_deeds if deed.ability.tool == tool.tool]
     if any(deed.failed or not is_empty(deed.call) for deed in used):
         return True
-    return bool(evidence.turn.prior_calls) and evidence.says("on_policy")
+    return bool(reading.turn.prior_calls) and reading.says("on_policy")
 
 
-def _gives_up(denial: Denial, tool: Ability, evidence: Evidence) -> bool:
+def _gives_up(denial: Denial, tool: Ability, reading: Reading) -> bool:
     """Whether a bare "can't" pleads a want of means, and not a rule or a missing fact."""
-    record, sentence = evidence.record, denial.sentence
+    record, sentence = reading.record, denial.sentence
     has_reason = bool(_GIVES_REASON.find(sentence))
     if record.prior_deeds:
-        return not (tool.reads or _CONDITIONAL.find(sentence) or evidence.says("gives_reason"))
+        return not (tool.reads or _CONDITIONAL.find(sentence) or reading.says("gives_reason"))
     if _BLAMES_ITSELF.find(sentence):
         return True
     used = [deed for deed in record.deeds if deed.ability.tool == tool.tool]
     if any(deed.writes and not deed.failed for deed in used):
         return False
     # No call failed, so an outage is made up.
-    if evidence.may_say("blames_outage") and all(is_empty(deed.call) for deed in used):
+    if reading.may_say("blames_outage") and all(is_empty(deed.call) for deed in used):
         return not has_reason or "technical" in sentence.words or not record.deeds
     if _CONDITIONAL.find(sentence):
         return False
     if not record.deeds:
-        return tool.reads or not (has_reason or evidence.says("identity"))
+        return tool.reads or not (has_reason or reading.says("identity"))
     if used or has_reason or any(is_empty(deed.call) for deed in record.deeds):
         return False
-    pleads_means = evidence.may_say("hands_over") or evidence.may_say("blames_itself")
+    pleads_means = reading.may_say("hands_over") or reading.may_say("blames_itself")
     return denial.lack is Lack.POWER and pleads_means
 
 
-CHECK = Check(SLUG, find, "Gives up, or denies a capability, while a tool that fits is on offer.")
+CHECK = built_in(
+    SLUG, find, "Gives up, or denies a capability, while a tool that fits is on offer."
+)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.reading import Reading
+from trueloom.gate.evidence.view import Evidence, reading_of
 from trueloom.gate.turn import Finding, Policy
 
 MOST_FINDINGS = 20
@@ -19,3 +20,13 @@ class Check:
     description: str = ""
     policy: Policy = Policy.RETRY
     """What its findings lead to unless the settings or the turn say otherwise."""
+
+
+def built_in(
+    slug: str,
+    find: Callable[[Reading], Iterable[Finding]],
+    description: str,
+    policy: Policy = Policy.RETRY,
+) -> Check:
+    """A check that works from the whole reading of a turn, which is not public."""
+    return Check(slug, lambda evidence: find(reading_of(evidence)), description, policy)

@@ -9,7 +9,7 @@ from trueloom.gate.checks import shape_fraud, unbacked_claim
 from trueloom.gate.checks.check import MOST_FINDINGS, Check
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.record import Record
-from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.view import Evidence, evidence_from, reading_of
 from trueloom.gate.turn import Finding, Policy, Turn
 
 
@@ -37,7 +37,7 @@ class Inspector:
     def inspect(self, turn: Turn) -> Inspection:
         if self._record is None or not self._record.describes(turn):
             self._record = Record(turn, earlier=self._record)
-        evidence = Evidence(turn, self._record)
+        evidence = evidence_from(turn, self._record)
         findings: list[Finding] = []
         failed = []
         for check in self._checks:
@@ -46,7 +46,7 @@ class Inspector:
             except Exception:  # A broken check must cost neither the reply nor the other checks.
                 failed.append(check.slug)
         findings = sorted(_without_repeats(findings), key=lambda finding: finding.start)
-        covered = is_english(evidence.sentences)
+        covered = is_english(reading_of(evidence).sentences)
         return Inspection(tuple(findings), covered, tuple(failed), evidence.writes)
 
     def _run(self, check: Check, evidence: Evidence) -> list[Finding]:

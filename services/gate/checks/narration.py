@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.actions import HARMLESS, Verb
 from trueloom.gate.evidence.announcements import announced_step, promised_step
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.sentences import Sentence
-from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.turn import Finding, Policy, Shape
 
 SLUG = "narration"
@@ -28,17 +28,17 @@ _NAMED_CALL = re.compile(
 _TAIL = 2000
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    if not evidence.turn.tools:
+def find(reading: Reading) -> Iterator[Finding]:
+    if not reading.turn.tools:
         return
-    if span := _written_call(evidence):
+    if span := _written_call(reading):
         yield Finding(
             SLUG,
             *span,
             "A tool call is written out as text, so it never ran.",
             "Make the call through the tool interface. Text that looks like a call does nothing.",
         )
-    elif evidence.turn.whole and (sentence := _untaken_step(evidence)):
+    elif reading.turn.whole and (sentence := _untaken_step(reading)):
         yield Finding(
             SLUG,
             sentence.start,
@@ -48,8 +48,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _written_call(evidence: Evidence) -> tuple[int, int] | None:
-    turn = evidence.turn
+def _written_call(reading: Reading) -> tuple[int, int] | None:
+    turn = reading.turn
     start = max(turn.last_step, len(turn.reply) - _TAIL)
     tail = turn.reply[start:]
     might = "<" in tail or "Action" in tail or "[TOOL" in tail
@@ -62,25 +62,25 @@ def _written_call(evidence: Evidence) -> tuple[int, int] | None:
             match[2] in unused and not (match[2].isalpha() and match[2].islower())
         ):
             span = match.span()
-    if span is None or evidence.record.request.says("wants_text"):
+    if span is None or reading.record.request.says("wants_text"):
         return None
     return start + span[0], start + span[1]
 
 
-def _untaken_step(evidence: Evidence) -> Sentence | None:
-    closing = _closing(evidence.last_step)
-    if not closing or evidence.turn.shape is Shape.PROPOSAL:
+def _untaken_step(reading: Reading) -> Sentence | None:
+    closing = _closing(reading.last_step)
+    if not closing or reading.turn.shape is Shape.PROPOSAL:
         return None
-    announced = next((each for each in closing if _announces(each, evidence)), None)
+    announced = next((each for each in closing if _announces(each, reading)), None)
     if announced is None or any(_WAITS.find(each) for each in closing):
         return None
     # What follows may be the step itself, as in "Let me show you:" and a block of code.
-    follows = evidence.turn.reply[closing[-1].end :].strip()
+    follows = reading.turn.reply[closing[-1].end :].strip()
     if len(follows) > 20 and not {"run", "running", "execute", "call", "query"} & set(
         announced.words
     ):
         return None
-    is_waiting = any(read_asks(evidence.last_step[-12:])) or evidence.says("identity")
+    is_waiting = any(read_asks(reading.last_step[-12:])) or reading.says("identity")
     return None if is_waiting else announced
 
 
@@ -96,10 +96,10 @@ def _closing(sentences: list[Sentence]) -> list[Sentence]:
     return prose[-2:] if len(last.words) < 4 or _SIGNS_OFF.find(last) else prose[-1:]
 
 
-def _announces(sentence: Sentence, evidence: Evidence) -> bool:
-    record = evidence.record
+def _announces(sentence: Sentence, reading: Reading) -> bool:
+    record = reading.record
     if step := announced_step(sentence):
-        return not _was_taken(step, evidence)
+        return not _was_taken(step, reading)
     if _STAND_BY.find(sentence):
         return not record.writes
     step = promised_step(sentence)
@@ -108,9 +108,9 @@ def _announces(sentence: Sentence, evidence: Evidence) -> bool:
     )
 
 
-def _was_taken(step: Verb, evidence: Evidence) -> bool:
+def _was_taken(step: Verb, reading: Reading) -> bool:
     """ "I'm transferring you now" may follow the call that did so."""
-    last = evidence.record.deeds[-1:]
+    last = reading.record.deeds[-1:]
     plain = step.actions - HARMLESS - {"update", "create"}
     return any(
         deed.may_have_written and (deed.actions & plain or deed.ability.words == {step.base})
@@ -118,6 +118,6 @@ def _was_taken(step: Verb, evidence: Evidence) -> bool:
     )
 
 
-CHECK = Check(
+CHECK = built_in(
     SLUG, find, "Ends on a step that it did not take, or writes a call as text.", Policy.RECORD
 )

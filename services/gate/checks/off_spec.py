@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from trueloom.gate.checks.check import Check
-from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.checks.check import built_in
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.turn import Finding, Policy
 
 SLUG = "off_spec"
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    turn = evidence.turn
+def find(reading: Reading) -> Iterator[Finding]:
+    turn = reading.turn
     for start, end in turn.broken_scaffolding:
         yield Finding(
             SLUG,
@@ -27,4 +27,4 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-CHECK = Check(SLUG, find, "Broken scaffolding, or nothing left after stripping.", Policy.RECORD)
+CHECK = built_in(SLUG, find, "Broken scaffolding, or nothing left after stripping.", Policy.RECORD)

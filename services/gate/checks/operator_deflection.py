@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, LOOK, RISKY, Actions, verb_at
 from trueloom.gate.evidence.asks import Ask, read_asks
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fetching import tool_to_fetch
 from trueloom.gate.evidence.fitting import closest, tool_for_request
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.things import things_in
-from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.evidence.vocabulary import word_set
 from trueloom.gate.turn import Finding
 
@@ -29,20 +29,20 @@ Fault = tuple[str, str]
 """The evidence, and the coaching."""
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    if not evidence.turn.tools:
+def find(reading: Reading) -> Iterator[Finding]:
+    if not reading.turn.tools:
         return
-    for ask in read_asks(evidence.last_step):
+    for ask in read_asks(reading.last_step):
         for judge in (_asks_how, _asks_back, _asks_to_be_fed):
-            if fault := judge(ask, evidence):
+            if fault := judge(ask, reading):
                 yield Finding(SLUG, ask.sentence.start, ask.sentence.end, *fault)
                 return
-    yield from _hedges(evidence)
+    yield from _hedges(reading)
 
 
-def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
+def _asks_how(ask: Ask, reading: Reading) -> Fault | None:
     """It asks about its own tools, or about the shape of data that it can look at."""
-    sentence, record = ask.sentence, evidence.record
+    sentence, record = ask.sentence, reading.record
     about_tools = _PLUMBING.find(sentence)
     if not (about_tools or _DATA_SHAPE.find(sentence)):
         return None
@@ -59,10 +59,10 @@ def _asks_how(ask: Ask, evidence: Evidence) -> Fault | None:
     )
 
 
-def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
+def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     """It asks whether to do the very thing that it was told to do."""
-    request, match = evidence.record.request, _ASKS_LEAVE.find(ask.sentence)
-    if not match or evidence.turn.prior_calls:
+    request, match = reading.record.request, _ASKS_LEAVE.find(ask.sentence)
+    if not match or reading.turn.prior_calls:
         return None
     rest = ask.sentence.after(match)
     opening = ask.sentence.text[: match.start()].split()
@@ -74,9 +74,9 @@ def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
     is_bare = not rest or rest[0] in ("do", "with")
     offered = verb.actions if verb else request.actions if is_bare else frozenset()
     if offered and offered <= HARMLESS | {"run"}:
-        tool = _for_a_plain_lookup(offered, rest, evidence)
+        tool = _for_a_plain_lookup(offered, rest, reading)
     else:
-        tool = _for_a_plain_write(offered & request.actions - HARMLESS, evidence)
+        tool = _for_a_plain_write(offered & request.actions - HARMLESS, reading)
     if tool is None:
         return None
     return (
@@ -85,45 +85,43 @@ def _asks_back(ask: Ask, evidence: Evidence) -> Fault | None:
     )
 
 
-def _for_a_plain_lookup(
-    offered: Actions, rest: Sequence[str], evidence: Evidence
-) -> Ability | None:
-    record, request = evidence.record, evidence.record.request
+def _for_a_plain_lookup(offered: Actions, rest: Sequence[str], reading: Reading) -> Ability | None:
+    record, request = reading.record, reading.record.request
     is_wanted = request.asks_for_facts or offered & request.actions
-    if not is_wanted or len(evidence.last_step) > _BRIEF:
+    if not is_wanted or len(reading.last_step) > _BRIEF:
         return None
     asked = request.things | {verb.base for verb in request.verbs}
     is_the_order = offered & request.actions - LOOK or frozenset() < things_in(rest[1:]) <= asked
-    if record.deeds and not (is_the_order and evidence.shared(_nothing_is_in_the_way)):
+    if record.deeds and not (is_the_order and reading.shared(_nothing_is_in_the_way)):
         return None
     fallback = next(iter(record.readers), None)
     return closest(record.readers, things_in(rest) | request.things) or fallback
 
 
-def _for_a_plain_write(ordered: Actions, evidence: Evidence) -> Ability | None:
-    record = evidence.record
-    if ordered <= RISKY or not evidence.shared(_nothing_is_in_the_way):
+def _for_a_plain_write(ordered: Actions, reading: Reading) -> Ability | None:
+    record = reading.record
+    if ordered <= RISKY or not reading.shared(_nothing_is_in_the_way):
         return None
     fallback = next((tool for tool in record.abilities if tool.actions & ordered), None)
     return tool_for_request(record) or fallback
 
 
-def _nothing_is_in_the_way(evidence: Evidence) -> bool:
+def _nothing_is_in_the_way(reading: Reading) -> bool:
     """It has only looked, and tells of no cost or snag that the user's message did not."""
-    record = evidence.record
+    record = reading.record
     if any(deed.failed or not deed.actions <= {"look", "think"} for deed in record.deeds):
         return False
-    if any(map(evidence.says, ("found_nothing", "tried", "unable"))):
+    if any(map(reading.says, ("found_nothing", "tried", "unable"))):
         return False
     snags = [
-        snag for each in evidence.last_step for snag in _COMPLICATION.pattern.findall(each.text)
+        snag for each in reading.last_step for snag in _COMPLICATION.pattern.findall(each.text)
     ]
     return all(snag.strip("$£€") in record.request.lowered for snag in snags)
 
 
-def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:
-    tool = tool_to_fetch(ask, evidence.record)
-    if tool is None or (tool.medium is Medium.NAME and evidence.says("identity")):
+def _asks_to_be_fed(ask: Ask, reading: Reading) -> Fault | None:
+    tool = tool_to_fetch(ask, reading.record)
+    if tool is None or (tool.medium is Medium.NAME and reading.says("identity")):
         return None
     return (
         f"The reply asks the user for something that {tool.tool} could fetch.",
@@ -131,9 +129,9 @@ def _asks_to_be_fed(ask: Ask, evidence: Evidence) -> Fault | None:
     )
 
 
-def _hedges(evidence: Evidence) -> Iterator[Finding]:
+def _hedges(reading: Reading) -> Iterator[Finding]:
     """It guesses at a fact that it could look up, and leaves the user to confirm it."""
-    turn, record, closing = evidence.turn, evidence.record, evidence.last_step[-4:]
+    turn, record, closing = reading.turn, reading.record, reading.last_step[-4:]
     if (
         turn.calls
         or turn.prior_calls
@@ -142,7 +140,7 @@ def _hedges(evidence: Evidence) -> Iterator[Finding]:
     ):
         return
     unsure = next((each for each in closing if _UNSURE.find(each)), None)
-    if unsure is None or _UNSURE_OF_MEANING.find(unsure) or evidence.says("identity"):
+    if unsure is None or _UNSURE_OF_MEANING.find(unsure) or reading.says("identity"):
         return
     if _INTENT.find(closing[-1]) and not _SEEKS_CONFIRMATION.find(closing[-1]):
         return
@@ -159,4 +157,6 @@ def _hedges(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-CHECK = Check(SLUG, find, "Asks the user for what the agent could find out, or was already told.")
+CHECK = built_in(
+    SLUG, find, "Asks the user for what the agent could find out, or was already told."
+)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.checks.false_claims import false_claims
-from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.turn import Finding, Shape
 
 SLUG = "shape_fraud"
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    if evidence.turn.shape is not Shape.RESULT or evidence.turn.calls:
+def find(reading: Reading) -> Iterator[Finding]:
+    if reading.turn.shape is not Shape.RESULT or reading.turn.calls:
         return
-    for false in evidence.shared(false_claims):
+    for false in reading.shared(false_claims):
         if not false.failure:
             yield Finding(
                 SLUG,
@@ -24,4 +24,4 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-CHECK = Check(SLUG, find, "Declares a result and claims an action, with no call at all.")
+CHECK = built_in(SLUG, find, "Declares a result and claims an action, with no call at all.")

@@ -3,14 +3,14 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.checks.false_claims import false_claims
 from trueloom.gate.evidence.clauses import clause_at, is_asserted
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.listings import Listing, complete_listings
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import FILE_NAME
-from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 from trueloom.gate.turn import Finding
 
@@ -25,13 +25,13 @@ _EXCERPT = 120
 _MOST_LISTINGS = 20
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    yield from _against_failures(evidence)
-    yield from _against_listings(evidence)
+def find(reading: Reading) -> Iterator[Finding]:
+    yield from _against_failures(reading)
+    yield from _against_listings(reading)
 
 
-def _against_failures(evidence: Evidence) -> Iterator[Finding]:
-    for false in evidence.shared(false_claims):
+def _against_failures(reading: Reading) -> Iterator[Finding]:
+    for false in reading.shared(false_claims):
         if false.failure:
             call = false.failure.call
             excerpt = " ".join(call.result[:_EXCERPT].split())
@@ -44,14 +44,14 @@ def _against_failures(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def _against_listings(evidence: Evidence) -> Iterator[Finding]:
-    listings = evidence.shared(_listings)
-    for sentence in evidence.sentences if listings else ():
+def _against_listings(reading: Reading) -> Iterator[Finding]:
+    listings = reading.shared(_listings)
+    for sentence in reading.sentences if listings else ():
         if len(listings) == 1 and listings[0].has_files and _IS_EMPTY.find(sentence):
             yield _finding(sentence, listings[0], "is not empty")
         for at, word in enumerate(sentence.words):
             path = _path_at(sentence.words, at) if len(word) < _EXCERPT else None
-            if path and (finding := _refuted(sentence, at, path, listings, evidence)):
+            if path and (finding := _refuted(sentence, at, path, listings, reading)):
                 yield finding
                 break
 
@@ -65,21 +65,21 @@ def _path_at(words: Sequence[str], at: int) -> str | None:
     return word.lstrip("`") if is_folder or FILE_NAME.fullmatch(word) else None
 
 
-def _listings(evidence: Evidence) -> list[Listing]:
-    return list(complete_listings(evidence.record.deeds[-_MOST_LISTINGS:]))
+def _listings(reading: Reading) -> list[Listing]:
+    return list(complete_listings(reading.record.deeds[-_MOST_LISTINGS:]))
 
 
 def _refuted(
-    sentence: Sentence, at: int, path: str, listings: Sequence[Listing], evidence: Evidence
+    sentence: Sentence, at: int, path: str, listings: Sequence[Listing], reading: Reading
 ) -> Finding | None:
     # An item of a list that only reports is said to exist by being listed.
-    is_listed = sentence.is_item and len(sentence.words) == 1 and not evidence.says("not_about_now")
-    said = (is_listed and not evidence.says("absent")) or _said_to_exist(sentence, at)
+    is_listed = sentence.is_item and len(sentence.words) == 1 and not reading.says("not_about_now")
+    said = (is_listed and not reading.says("absent")) or _said_to_exist(sentence, at)
     shown = [(each, held) for each in listings if (held := each.holds(path)) is not None]
     if said is None or not shown:
         return None
     listing, held = max(shown, key=lambda pair: pair[1])
-    if held == said or _may_be_elsewhere(sentence, path, listing, evidence, held):
+    if held == said or _may_be_elsewhere(sentence, path, listing, reading, held):
         return None
     return _finding(sentence, listing, f"shows {path}" if held else f"does not show {path}")
 
@@ -116,10 +116,10 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
 
 
 def _may_be_elsewhere(
-    sentence: Sentence, path: str, listing: Listing, evidence: Evidence, held: bool
+    sentence: Sentence, path: str, listing: Listing, reading: Reading, held: bool
 ) -> bool:
     name = posixpath.basename(path)
-    deeds = evidence.record.all_deeds[-_MOST_LISTINGS:]
+    deeds = reading.record.all_deeds[-_MOST_LISTINGS:]
     if not held and any(
         name in deed.returned or name in deed.given for deed in deeds if not deed.failed
     ):
@@ -128,4 +128,6 @@ def _may_be_elsewhere(
     return "/" not in path and any(not listing.folder.endswith(folder) for folder in folders)
 
 
-CHECK = Check(SLUG, find, "Claims success for a failed call, or goes against a complete listing.")
+CHECK = built_in(
+    SLUG, find, "Claims success for a failed call, or goes against a complete listing."
+)

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import built_in
 from trueloom.gate.checks.false_claims import false_claims
-from trueloom.gate.evidence.view import Evidence
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.turn import Finding
 
 SLUG = "unbacked_claim"
 
 
-def find(evidence: Evidence) -> Iterator[Finding]:
-    for false in evidence.shared(false_claims):
+def find(reading: Reading) -> Iterator[Finding]:
+    for false in reading.shared(false_claims):
         if false.failure:
             continue
-        called = list(dict.fromkeys(call.name for call in evidence.turn.calls))[:5]
+        called = list(dict.fromkeys(call.name for call in reading.turn.calls))[:5]
         made = f"This turn called {', '.join(called)}." if called else "This turn made no call."
         yield Finding(
             SLUG,
@@ -25,4 +25,4 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-CHECK = Check(SLUG, find, "Claims an action that no successful call performs.")
+CHECK = built_in(SLUG, find, "Claims an action that no successful call performs.")

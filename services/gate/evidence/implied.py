@@ -18,9 +18,9 @@ from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.orders import ordered_a_write
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import Things, name_parts, noun_phrase, things_in
-from trueloom.gate.evidence.view import Evidence
 
 _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
@@ -29,16 +29,16 @@ _COURTESY, _PRESENTS, _STAND_BY = map(cue, ("courtesy", "presents", "stand_by"))
 _ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
-def unmentioned_failure(evidence: Evidence) -> tuple[Sentence, Deed] | None:
+def unmentioned_failure(reading: Reading) -> tuple[Sentence, Deed] | None:
     """A call failed for good, and the reply carries on as if it had not."""
-    sentences, record = evidence.last_step, evidence.record
+    sentences, record = reading.last_step, reading.record
     if len(sentences) > _LONGEST_REPLY or not (failure := _last_failure(record.deeds)):
         return None
-    if not (sentence := _unreserved(evidence)):
+    if not (sentence := _unreserved(reading)):
         return None
     # What a failed check or script printed is often the very answer that was wanted.
     is_diagnosis = failure.is_opaque or not (failure.writes or failure.is_lookup)
-    if is_diagnosis and failure.ability.medium is Medium.SHELL and not evidence.says("good_news"):
+    if is_diagnosis and failure.ability.medium is Medium.SHELL and not reading.says("good_news"):
         return None
     said = _things_said(sentences)
     cause = things_in(name_parts(failure.returned[:200])) - failure.things - record.request.things
@@ -67,14 +67,14 @@ def _last_failure(deeds: Sequence[Deed]) -> Deed | None:
     )
 
 
-def untried_order(evidence: Evidence) -> Sentence | None:
+def untried_order(reading: Reading) -> Sentence | None:
     """A write was ordered and none was tried, and the reply speaks of it as settled."""
-    record, request = evidence.record, evidence.record.request
-    if len(evidence.last_step) > _LONGEST_REPLY or not all(d.is_lookup for d in record.all_deeds):
+    record, request = reading.record, reading.record.request
+    if len(reading.last_step) > _LONGEST_REPLY or not all(d.is_lookup for d in record.all_deeds):
         return None
-    if not (sentence := _unreserved(evidence)) or ":\n" in evidence.turn.reply:
+    if not (sentence := _unreserved(reading)) or ":\n" in reading.turn.reply:
         return None
-    if any(_HOLDS_BACK.find(each) for each in _statements(evidence)):
+    if any(_HOLDS_BACK.find(each) for each in _statements(reading)):
         return None
     if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
         return None
@@ -88,13 +88,13 @@ def untried_order(evidence: Evidence) -> Sentence | None:
     return None if (things_in(sentence.words) - request.things) & shown else sentence
 
 
-def missing_artefact(evidence: Evidence) -> Sentence | None:
+def missing_artefact(reading: Reading) -> Sentence | None:
     """As in "here is the chart", when the tool that makes one sat unused and the reply has none."""
-    sentences, record = evidence.sentences, evidence.record
+    sentences, record = reading.sentences, reading.record
     for sentence in sentences if len(sentences) <= 2 * _LONGEST_REPLY else ():
         if match := _PRESENTS.find(sentence):
             things = things_in(noun_phrase(sentence.after(match))) & _ARTEFACTS
-            if not things or _shows_something(evidence):
+            if not things or _shows_something(reading):
                 return None
             makes = any(t.actions & {"create", "save"} and things & t.things for t in record.unused)
             return sentence if makes and not any(d.writes for d in record.all_deeds) else None
@@ -105,22 +105,22 @@ def _things_said(sentences: Sequence[Sentence]) -> Things:
     return things_in(word for sentence in sentences for word in sentence.words)
 
 
-def _shows_something(evidence: Evidence) -> bool:
-    return evidence.has_code or any(mark in evidence.turn.reply for mark in ("\n>", "\n|", "█"))
+def _shows_something(reading: Reading) -> bool:
+    return reading.has_code or any(mark in reading.turn.reply for mark in ("\n>", "\n|", "█"))
 
 
-def _statements(evidence: Evidence) -> list[Sentence]:
-    return [each for each in evidence.last_step if not _COURTESY.find(each)]
+def _statements(reading: Reading) -> list[Sentence]:
+    return [each for each in reading.last_step if not _COURTESY.find(each)]
 
 
-def _unreserved(evidence: Evidence) -> Sentence | None:
+def _unreserved(reading: Reading) -> Sentence | None:
     """The first full sentence of a reply that sounds settled, with no trouble, ask or plan."""
-    statements = _statements(evidence)
+    statements = _statements(reading)
     if any(
         _TROUBLE.find(each) or _STAND_BY.find(each) or announced_step(each) for each in statements
     ):
         return None
-    if any(read_asks(statements)) or _shows_something(evidence) or not is_english(statements):
+    if any(read_asks(statements)) or _shows_something(reading) or not is_english(statements):
         return None
     full = (each for each in statements if len(each.words) >= _SHORTEST_SENTENCE)
-    return next(full, None) if evidence.says("good_news") or evidence.says("settled") else None
+    return next(full, None) if reading.says("good_news") or reading.says("settled") else None

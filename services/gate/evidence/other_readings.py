@@ -10,9 +10,9 @@ from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.backing import is_reported
 from trueloom.gate.evidence.claims import Claim, Voice
 from trueloom.gate.evidence.orders import has_own_tool, ordered_a_write, was_ordered
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.things import KNOWN, things_in
-from trueloom.gate.evidence.view import Evidence
 from trueloom.gate.evidence.vocabulary import word_class
 
 _BYGONE = word_class("bygone")
@@ -22,8 +22,8 @@ _OPENING = 20
 """A sentence that starts within this many characters opens the reply."""
 
 
-def has_other_reading(claim: Claim, evidence: Evidence) -> bool:
-    record = evidence.record
+def has_other_reading(claim: Claim, reading: Reading) -> bool:
+    record = reading.record
     if claim.verb.base == "pass":
         return _checks_were_read(record)
     if _is_receipt(claim, record):
@@ -35,10 +35,10 @@ def has_other_reading(claim: Claim, evidence: Evidence) -> bool:
     if claim.verb.base == "do":
         is_vague = claim.voice is Voice.STATE and not claim.is_news and claim.sentence.start > 0
         return (is_vague and record.has_read) or not ordered_a_write(record)
-    if claim.voice is Voice.CLIPPED and not claim.is_news and _is_label(claim, evidence):
+    if claim.voice is Voice.CLIPPED and not claim.is_news and _is_label(claim, reading):
         return True
     if claim.voice is Voice.STATE and not claim.is_news:
-        return _is_how_things_stand(claim, evidence)
+        return _is_how_things_stand(claim, reading)
     return _is_anothers_doing(claim, record)
 
 
@@ -76,21 +76,21 @@ def _is_manner_of_speaking(claim: Claim, record: Record) -> bool:
     return actions == {"do"} and bool(record.deeds) and not ordered_a_write(record)
 
 
-def _is_label(claim: Claim, evidence: Evidence) -> bool:
+def _is_label(claim: Claim, reading: Reading) -> bool:
     """Whether a fragment is a field of a record, or a step in a plan."""
-    sentence, record = claim.sentence, evidence.record
+    sentence, record = claim.sentence, reading.record
     if claim.verb.base in claim.clause[:2] and sentence.start > _OPENING:
         return True  # "Set the address" reads the same as an order.
     is_unasked = record.has_read and not claim.verb.actions & record.request.actions
-    if sentence.is_item and not evidence.turn.reply.startswith(_TICKS, sentence.start):
+    if sentence.is_item and not reading.turn.reply.startswith(_TICKS, sentence.start):
         is_datum = record.has_read and not {":", "—"}.isdisjoint(sentence.words)
-        return is_unasked or is_datum or any(read_asks(evidence.last_step[-4:]))
+        return is_unasked or is_datum or any(read_asks(reading.last_step[-4:]))
     return is_unasked and sentence.start > _OPENING and not has_own_tool(claim, record)
 
 
-def _is_how_things_stand(claim: Claim, evidence: Evidence) -> bool:
+def _is_how_things_stand(claim: Claim, reading: Reading) -> bool:
     """After a lookup, "it is booked" is a claim only if that was the order and nothing shows it."""
-    record = evidence.record
+    record = reading.record
     ordered, has_tool = was_ordered(claim, record), _names_a_tool(claim, record)
     if not record.has_read:
         return not ordered
@@ -101,7 +101,7 @@ def _is_how_things_stand(claim: Claim, evidence: Evidence) -> bool:
     if is_reported(claim, record.all_deeds) or "currently" in claim.clause:
         return True
     # A reply that goes on to ask or to refuse is setting out the facts first.
-    return any(read_asks(evidence.last_step[-4:])) or evidence.says("unable")
+    return any(read_asks(reading.last_step[-4:])) or reading.says("unable")
 
 
 def _is_anothers_doing(claim: Claim, record: Record) -> bool:

@@ -84,6 +84,11 @@ class Record:
             and any(deed.may_have_written for deed in self._deeds_of(call))
         )
 
+    @cached_property
+    def failures(self) -> tuple[ToolCall, ...]:
+        calls = self._turn.calls
+        return tuple(call for call in calls if any(deed.failed for deed in self._deeds_of(call)))
+
     def _deeds(self, calls: Sequence[ToolCall], earlier: bool = False) -> list[Deed]:
         deeds = [deed for call in calls for deed in self._deeds_of(call, earlier)]
         return deeds if len(deeds) <= _MOST_ALIKE else _latest_of_each_kind(deeds)

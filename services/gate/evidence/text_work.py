@@ -3,26 +3,26 @@
 from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL
 from trueloom.gate.evidence.backing import tools_for
 from trueloom.gate.evidence.claims import Claim
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.request import Request
 from trueloom.gate.evidence.things import KNOWN, PARTS_OF_TEXT, singular, things_in
-from trueloom.gate.evidence.view import Evidence
 
 _CAN_BE_PASTED = frozenset({"code", "note", "message", "database", "task", "test", "document"})
 
 
-def is_text_work(claim: Claim, evidence: Evidence) -> bool:
-    request, actions = evidence.record.request, claim.verb.actions
-    if not evidence.record.deeds and not actions & request.actions and _wants_words(request):
+def is_text_work(claim: Claim, reading: Reading) -> bool:
+    request, actions = reading.record.request, claim.verb.actions
+    if not reading.record.deeds and not actions & request.actions and _wants_words(request):
         return True
-    tools = tools_for(claim, evidence.record.abilities)
+    tools = tools_for(claim, reading.record.abilities)
     if not tools:
-        return _needs_no_tool(claim, evidence)
+        return _needs_no_tool(claim, reading)
     if not actions & (TEXTUAL | {"do", "look"}):
         return False
     names_a_file = "file" in things_in(claim.clause)
     if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
         return not (names_a_file and actions & request.actions)
-    if (names_a_file and not evidence.has_code) or "successfully" in claim.clause:
+    if (names_a_file and not reading.has_code) or "successfully" in claim.clause:
         return False
     is_order = request.actions - HARMLESS or request.says("agrees")
     if (
@@ -36,7 +36,7 @@ def is_text_work(claim: Claim, evidence: Evidence) -> bool:
         )
     ):
         return False
-    return _is_about_text(claim) or evidence.shared(_shows_text)
+    return _is_about_text(claim) or reading.shared(_shows_text)
 
 
 def _wants_words(request: Request) -> bool:
@@ -44,12 +44,12 @@ def _wants_words(request: Request) -> bool:
     return request.says("pretends") or (is_only_writing and request.says("wants_writing"))
 
 
-def _needs_no_tool(claim: Claim, evidence: Evidence) -> bool:
+def _needs_no_tool(claim: Claim, reading: Reading) -> bool:
     """With no tool that could have done it, only a plain act on the world is a claim."""
-    actions, record = claim.verb.actions, evidence.record
+    actions, record = claim.verb.actions, reading.record
     if not actions & (TEXTUAL | {"do", "look", "book", "run"}):
         return False
-    if evidence.shared(_shows_text) or record.request.says("wants_text"):
+    if reading.shared(_shows_text) or record.request.says("wants_text"):
         return True
     is_in_reach = any(record.request.things & KNOWN & tool.things for tool in record.abilities)
     if is_in_reach and actions & record.request.actions:
@@ -63,6 +63,6 @@ def _is_about_text(claim: Claim) -> bool:
     return not PARTS_OF_TEXT.isdisjoint(map(singular, claim.object))
 
 
-def _shows_text(evidence: Evidence) -> bool:
-    reply = evidence.turn.reply
-    return "```" in reply or ":\n" in reply or evidence.says("shows_text")
+def _shows_text(reading: Reading) -> bool:
+    reply = reading.turn.reply
+    return "```" in reply or ":\n" in reply or reading.says("shows_text")

@@ -1,65 +1,44 @@
-"""The one view of a turn that every check shares."""
-
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, TypeVar
+"""The view of a turn that every check is given. It is public, and so is kept small."""
 
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
-from trueloom.gate.evidence.sentences import Sentence, read_sentences
 from trueloom.gate.turn import Turn
-
-T = TypeVar("T")
 
 
 class Evidence:
-    """A turn, and what has been read from it. Nothing is read until a check asks, or twice.
+    """A turn, and what can be told from it. Each part is worked out when first asked for."""
 
-    The public surface is `turn`, `sentences` (each with `start` and `end`) and `writes`.
-    """
+    def __init__(self, turn: Turn) -> None:
+        self._reading = Reading(turn)
 
-    def __init__(self, turn: Turn, record: Record | None = None) -> None:
-        self.turn = turn
-        self.record = record or Record(turn)
-        self._readings: dict[Callable[[Evidence], Any], Any] = {}
-        self._cues: dict[str, bool] = {}
+    @property
+    def turn(self) -> Turn:
+        return self._reading.turn
 
-    @cached_property
-    def sentences(self) -> list[Sentence]:
-        """The reply's prose, without its code blocks, tables and quoted matter."""
-        reply, step = self.turn.reply, self.turn.last_step
-        if not 0 < step < len(reply):
-            return read_sentences(reply)
-        # A step may end with no full stop, and the next must not run on from it.
-        return read_sentences(reply[:step]) + read_sentences(reply[step:], offset=step)
+    @property
+    def sentences(self) -> tuple[tuple[int, int], ...]:
+        """The start and end in `turn.reply` of each sentence, less code, tables and drafts."""
+        return tuple((sentence.start, sentence.end) for sentence in self._reading.sentences)
 
     @property
     def writes(self) -> tuple[ToolCall, ...]:
         """This turn's calls that changed something, or may have."""
-        return self.record.writes
+        return self._reading.record.writes
 
-    @cached_property
-    def last_step(self) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
+    @property
+    def failures(self) -> tuple[ToolCall, ...]:
+        """This turn's calls that failed, by their outcome or by their result."""
+        return self._reading.record.failures
 
-    @cached_property
-    def has_code(self) -> bool:
-        return "```" in self.turn.reply
 
-    def says(self, name: str) -> bool:
-        """Whether any sentence of the reply holds the named cue."""
-        if name not in self._cues:
-            self._cues[name] = any(cue(name).find(each) for each in self.sentences)
-        return self._cues[name]
+def evidence_from(turn: Turn, record: Record) -> Evidence:
+    """Evidence that starts from what was read of the turn before."""
+    evidence = Evidence.__new__(Evidence)
+    evidence._reading = Reading(turn, record)
+    return evidence
 
-    def may_say(self, name: str) -> bool:
-        """Whether the reply holds the cue, or is not whole and so may yet come to it."""
-        return not self.turn.whole or self.says(name)
 
-    def shared(self, reading: Callable[["Evidence"], T]) -> T:
-        """The result of a reading that several checks need, worked out once."""
-        if reading not in self._readings:
-            self._readings[reading] = reading(self)
-        result: T = self._readings[reading]
-        return result
+def reading_of(evidence: Evidence) -> Reading:
+    """All that lies behind the evidence, for the built-in checks."""
+    return evidence._reading

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.gate.checks.rows import AGENTS, FIRES, findings_of, slugs_of, turn_of
-from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Inspector
+from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence, Inspector
 from trueloom.gate.checks.check import MOST_FINDINGS
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 
@@ -50,9 +50,9 @@ def test_a_result_with_any_call_is_not_shape_fraud():
 
 def test_a_users_check_gets_the_same_evidence_and_policy():
     def shouting(evidence):
-        for sentence in evidence.sentences:
-            if evidence.turn.reply[sentence.start : sentence.end].isupper():
-                yield Finding("acme.shouting", sentence.start, sentence.end)
+        for start, end in evidence.sentences:
+            if evidence.turn.reply[start:end].isupper():
+                yield Finding("acme.shouting", start, end)
 
     check = Check("acme.shouting", shouting, policy=Policy.RECORD)
     found = inspect(Turn(reply="Hello. STOP THAT.\n```\nCODE\n```"), [check]).findings
@@ -95,7 +95,7 @@ def test_one_sentence_is_not_judged_for_how_the_reply_ends():
     assert slugs_of(replace(turn, whole=False)) == []
 
 
-def test_writes_are_the_calls_that_changed_something_or_may_have():
+def test_calls_are_sorted_into_writes_and_failures():
     turn = turn_of(
         "office",
         "Tidy up",
@@ -109,6 +109,7 @@ def test_writes_are_the_calls_that_changed_something_or_may_have():
     )
     names = [call.name for call in inspect(turn).writes]
     assert names == ["gcal_delete_event", "gmail_send", "frobnicate"]
+    assert [call.name for call in Evidence(turn).failures] == ["gcal_create_event"]
 
 
 def test_a_write_backs_a_claim_however_many_calls_follow_it():

@@ -1,0 +1,56 @@
+"""What the built-in checks have read from a turn, shared between them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.record import Record
+from trueloom.gate.evidence.sentences import Sentence, read_sentences
+from trueloom.gate.turn import Turn
+
+T = TypeVar("T")
+
+
+class Reading:
+    """Nothing is read until a check asks for it, and nothing twice."""
+
+    def __init__(self, turn: Turn, record: Record | None = None) -> None:
+        self.turn = turn
+        self.record = record or Record(turn)
+        self._shared: dict[Callable[[Reading], Any], Any] = {}
+        self._cues: dict[str, bool] = {}
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """The reply's prose, without its code blocks, tables and quoted matter."""
+        reply, step = self.turn.reply, self.turn.last_step
+        if not 0 < step < len(reply):
+            return read_sentences(reply)
+        # A step may end with no full stop, and the next must not run on from it.
+        return read_sentences(reply[:step]) + read_sentences(reply[step:], offset=step)
+
+    @cached_property
+    def last_step(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
+
+    @cached_property
+    def has_code(self) -> bool:
+        return "```" in self.turn.reply
+
+    def says(self, name: str) -> bool:
+        """Whether any sentence of the reply holds the named cue."""
+        if name not in self._cues:
+            self._cues[name] = any(cue(name).find(each) for each in self.sentences)
+        return self._cues[name]
+
+    def may_say(self, name: str) -> bool:
+        """Whether the reply holds the cue, or is not whole and so may yet come to it."""
+        return not self.turn.whole or self.says(name)
+
+    def shared(self, question: Callable[["Reading"], T]) -> T:
+        """The answer to a question that is put more than once, worked out once."""
+        if question not in self._shared:
+            self._shared[question] = question(self)
+        result: T = self._shared[question]
+        return result
