@@ -11,10 +11,12 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from benchmarks.recall.driver import Rows, model_files, read_locomo
-from trueloom.recall.search import signals, speakers
+from trueloom.recall.search import ranking, signals, speakers
 from trueloom.recall.search.index import Entry, Index, Passage
-from trueloom.recall.search.ranking import WEIGHTS
 from trueloom.search.encoder import Encoder
+
+# No note of a conversation stands alone, so these say nothing about that weight.
+WEIGHTS = {name: weight for name, weight in ranking.WEIGHTS.items() if name != "meaning_alone"}
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def _search_opening(found: Found) -> str:
         return f"I searched {counted(found.searched, 'note')} and have none to show."
     shown = share(len(found.hits), found.searched, "note")
     if found.weak:
-        return f"No note is a clear match. These are the closest notes ({shown})."
+        count = f"{len(found.hits)} of {found.searched}"
+        return f"No note is a clear match. These are the closest notes ({count})."
     return f"Here {'is' if len(found.hits) == 1 else 'are'} {shown}, best match first."
 
 

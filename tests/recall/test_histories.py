@@ -141,7 +141,7 @@ def check_readout(response, notes, expected, size):
     headings = re.findall(r"^(?:Personal note|Note) #(\d+)", readout, re.M)
     assert headings == [str(note.number) for note in notes]
     counts = [int(n) for n in re.findall(r"\d+", readout.partition("\n")[0])]
-    assert counts == sorted({len(notes), len(expected)} - {0})
+    assert sorted({*counts}) == sorted({len(notes), len(expected)} - {0})
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -62,7 +62,7 @@ async def test_weak_matches_are_called_the_closest_and_never_nothing_recorded(se
     await served.fill(OFFICE[:3])
     weak = await served.SearchNotes(query="who won the chess final?")
     assert weak.weak and "closest notes" in weak.readout and len(weak.hits) == 3
-    assert not (await served.SearchNotes(query="wifi password")).weak
+    assert not (await served.SearchNotes(query="What did I tell you about wifi?")).weak
     filtered = await served.SearchNotes(query="wifi", author="nobody")
     assert filtered.readout == "The filters leave none of the 3 recorded notes."
 

@@ -17,4 +17,4 @@ class Parts:
     settings: RecallSettings
 
     def text(self, field: str, value: str, *, required: bool = True) -> str:
-        return checked_text(field, value, self.settings.note_limit_bytes, required=required)
+        return checked_text(field, value, self.settings.max_note_bytes, required=required)

@@ -45,6 +45,8 @@ class Layout:
     """With `before`, the next live row in the thread. Both have a spare last slot, meaning none."""
     replies: NDArray[np.intp]
     """The rows that follow a question."""
+    alone: NDArray[np.bool_]
+    """The row's note is the only one in its thread."""
 
     @staticmethod
     def of(rows: NDArray[Any], *, threaded: bool) -> "Layout":
@@ -58,6 +60,10 @@ class Layout:
         earlier, later = order[:-1][linked], order[1:][linked]
         before, after = np.full((2, len(rows) + 1), len(rows), np.intp)
         before[later], after[earlier] = earlier, later
+        replies = later[columns["asks"][earlier]]
+        notes = np.bincount(
+            thread[live[columns["position"][live] == 0]], minlength=thread.max() + 1
+        )
         return Layout(
-            **columns, before=before, after=after, replies=later[columns["asks"][earlier]]
+            **columns, before=before, after=after, replies=replies, alone=notes[thread] == 1
         )

@@ -10,10 +10,12 @@ from trueloom.recall.search.hits import Candidate, Filters, Place
 from trueloom.recall.search.index import Index
 from trueloom.recall.search.signals import Question, gather
 
-# One for each field of `Signals`. `python -m benchmarks.recall.weights` fits them.
+# One for each field of `Signals`. `python -m benchmarks.recall.weights` fits them on conversations,
+# which have no use for `meaning_alone`: that one was chosen on notes without threads.
 WEIGHTS = {
     "words": 4.5,
     "meaning": 0.4,
+    "meaning_alone": 1.5,
     "question_before": 0.35,
     "thread": 0.55,
     "speaker": 2.5,

@@ -1,6 +1,7 @@
 """The evidence that a row answers a question: one number for each row and each kind of evidence."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -24,6 +25,8 @@ _FORWARD, _BACKWARD = (0.7, 0.5), (0.5, 0.3)
 _MOST_TERMS = 64
 _FULL_LENGTH = 40
 _DAYS_TO_FADE = 5
+# What an embedder may blur: identifiers, long numbers, and scripts other than Latin.
+_UNREADABLE = re.compile(r"\d{3}|[a-zA-Z]-?\d|\w_\w|[a-z][A-Z]|[\u0370-\u1dff\u2e80-\ud7ff]")
 
 
 class Signals(NamedTuple):
@@ -31,6 +34,8 @@ class Signals(NamedTuple):
     """BM25, where a word that the row lacks counts for less if a neighbour has it."""
     meaning: Column
     """Cosine similarity, in standard deviations from the mean."""
+    meaning_alone: Column
+    """The same again for a note without neighbours, which has to make sense by itself."""
     question_before: Column
     """The meaning of the question that the row answers: "Yes, in May" says little alone."""
     thread: Column
@@ -69,9 +74,11 @@ def gather(indexes: Sequence[Index], question: Question) -> Evidence:
     meanings = _standardised(cosines, layouts)
     words, coverage = _words(indexes, question.split.topic)
     asks_for_time = np.float32(dates.asks_for_time(question.text))
+    meaning, is_prose = _joined(meanings), np.float32(not _UNREADABLE.search(question.split.topic))
     signals = Signals(
         words=words,
-        meaning=_joined(meanings),
+        meaning=meaning,
+        meaning_alone=meaning * _joined([layout.alone * is_prose for layout in layouts]),
         question_before=_joined(list(map(_question_before, layouts, meanings))),
         thread=_joined(list(map(_best_in_thread, layouts, meanings))),
         speaker=_joined([_speaker(index, question.split.names) for index in indexes]),

@@ -11,6 +11,14 @@ from dataclasses import dataclass
 from trueloom.search.lexical import STOP_WORDS, terms
 
 _WORD = re.compile(r"(\w+)(?:['’]s\b)?")
+# "What did I tell you about" asks memory for something, and is no part of that something.
+_FRAME = re.compile(
+    r"^\W*(?:what (?:did|have|do) (?:i|we|you) (?:tell|told|say|said|know|remember|mention|note)\w*"
+    r"(?: you| me)? (?:about|regarding)"
+    r"|(?:do|can) you (?:remember|recall)(?: anything)?(?: about)?"
+    r"|(?:remind|tell) me (?:about|of))\b",
+    re.I,
+)
 _ADDRESS = re.compile(
     r"(?:^|[,.!?–-] |\b(?i:hey|hi|hello|thanks|wow|congrats|you|yeah|yes|bye|sorry) )"
     r"([A-Z]\w+)(?=[,.!?]| [–-]|$)"
@@ -22,7 +30,7 @@ class Split:
     names: tuple[str, ...]
     """As `handles` spells them."""
     topic: str
-    """The question without them."""
+    """What is left of the question."""
 
 
 def handles(author: str) -> Iterator[str]:
@@ -48,8 +56,9 @@ def split(question: str, is_handle: Callable[[str], bool]) -> Split:
         names.append(handle)
         return ""
 
-    topic = " ".join(_WORD.sub(take, question).split())
-    return Split(tuple(names), topic if terms(topic) else question)
+    asked = _FRAME.sub("", question)
+    topic = " ".join(_WORD.sub(take, asked).split())
+    return Split(tuple(names), next(filter(terms, (topic, asked)), question))
 
 
 def addressed(text: str) -> set[str]:
