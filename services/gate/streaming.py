@@ -92,7 +92,6 @@ class _Relay:
         self._head_timer: asyncio.TimerHandle | None = None
         self._failing_open: asyncio.Task[None] | None = None
         self._reading = False
-        self._release = StreamReplyResponse()  # Reused: building a message costs more than a delta.
 
     async def run(self) -> None:
         try:
@@ -170,10 +169,12 @@ class _Relay:
             await self._stream.write(StreamReplyResponse(hold=hold))
 
     def _released(self, text: str) -> StreamReplyResponse:
-        release = self._release.release
+        # Setting fields is quicker than passing them to the constructor.
+        response = StreamReplyResponse()
+        release = response.release
         release.text = text
         release.shown_bytes = self._gate.shown_bytes
-        return self._release
+        return response
 
     def _enter(self, flow: Flow) -> None:
         if flow is self._flow:
