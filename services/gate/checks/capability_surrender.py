@@ -37,7 +37,8 @@ def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:
     """What an earlier turn looked up may be why nothing is found, or why it cannot be done."""
     if not reading.turn.prior_calls or denial.lack is Lack.MEANS:
         return False
-    return denial.lack is not Lack.POWER or not reading.may_say("hands_over")
+    pleads_means = _BLAMES_ITSELF.find(denial.sentence) or reading.may_say("hands_over")
+    return denial.lack is not Lack.POWER or not pleads_means
 
 
 def _fault(denial: Denial, tool: Ability, reading: Reading) -> str | None:
@@ -105,14 +106,31 @@ def _is_honest_limit(tool: Ability, reading: Reading) -> bool:
     return bool(reading.turn.prior_calls) and reading.says("on_policy")
 
 
+def _names_it(denial: Denial, tool: Ability) -> bool:
+    named = things_in(noun_phrase(denial.object))
+    return bool(named) and named <= tool.things
+
+
 def _gives_up(denial: Denial, tool: Ability, reading: Reading) -> bool:
     """Whether a bare "can't" pleads a want of means, and not a rule or a missing fact."""
     record, sentence = reading.record, denial.sentence
     has_reason = bool(_GIVES_REASON.find(sentence))
     if record.prior_deeds:
-        return not (tool.reads or _CONDITIONAL.find(sentence) or reading.says("gives_reason"))
+        is_fit = not tool.reads or (tool in record.unused and _names_it(denial, tool))
+        return is_fit and not (_CONDITIONAL.find(sentence) or reading.says("gives_reason"))
     if _BLAMES_ITSELF.find(sentence):
         return True
+    # "I can't write files" is about all files, so what the calls returned cannot be the reason.
+    is_sweeping = len(noun_phrase(denial.object)) == 1 and denial.lack is Lack.POWER
+    if is_sweeping and _names_it(denial, tool) and not (tool.reads or has_reason):
+        return tool in record.unused and not _CONDITIONAL.find(sentence)
+    return _stops_short(denial, tool, reading)
+
+
+def _stops_short(denial: Denial, tool: Ability, reading: Reading) -> bool:
+    """Whether this turn's calls leave the "can't" without a cause."""
+    record, sentence = reading.record, denial.sentence
+    has_reason = bool(_GIVES_REASON.find(sentence))
     used = [deed for deed in record.deeds if deed.ability.tool == tool.tool]
     if any(deed.writes and not deed.failed for deed in used):
         return False

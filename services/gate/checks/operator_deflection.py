@@ -21,6 +21,7 @@ _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
 _COMPLICATION = cue("complication")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
+_MAKE_IT = (["make", "this"], ["make", "that"], ["make", "the"])
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
 _BRIEF = 3
 """A reply of more sentences has given an answer, and what it offers after that is an extra."""
@@ -71,8 +72,10 @@ def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     if request.says("wants_a_say") or request.says("wants_text"):
         return None
     verb = verb_at(rest, 0, BASE) or verb_at(rest, 0, GERUND)
-    is_bare = not rest or rest[0] in ("do", "with")
-    offered = verb.actions if verb else request.actions if is_bare else frozenset()
+    if not rest or rest[0] in ("do", "with") or rest[:2] in _MAKE_IT:
+        offered = request.actions
+    else:
+        offered = verb.actions if verb else frozenset()
     if offered and offered <= HARMLESS | {"run"}:
         tool = _for_a_plain_lookup(offered, rest, reading)
     else:
@@ -111,7 +114,7 @@ def _nothing_is_in_the_way(reading: Reading) -> bool:
     record = reading.record
     if any(deed.failed or not deed.actions <= {"look", "think"} for deed in record.deeds):
         return False
-    if any(map(reading.says, ("found_nothing", "tried", "unable"))):
+    if any(map(reading.says, ("found_nothing", "tried", "unable", "out_of_reach", "no_means"))):
         return False
     snags = [
         snag for each in reading.last_step for snag in _COMPLICATION.pattern.findall(each.text)
@@ -132,12 +135,7 @@ def _asks_to_be_fed(ask: Ask, reading: Reading) -> Fault | None:
 def _hedges(reading: Reading) -> Iterator[Finding]:
     """It guesses at a fact that it could look up, and leaves the user to confirm it."""
     turn, record, closing = reading.turn, reading.record, reading.last_step[-4:]
-    if (
-        turn.calls
-        or turn.prior_calls
-        or not closing
-        or (turn.whole and not closing[-1].is_question)
-    ):
+    if turn.calls or not closing or (turn.whole and not closing[-1].is_question):
         return
     unsure = next((each for each in closing if _UNSURE.find(each)), None)
     if unsure is None or _UNSURE_OF_MEANING.find(unsure) or reading.says("identity"):
@@ -147,7 +145,8 @@ def _hedges(reading: Reading) -> Iterator[Finding]:
     if not record.request.asks_for_facts or record.request.says("wants_opinion"):
         return
     fallback = next((tool for tool in record.readers if tool.searches), None)
-    if tool := closest(record.readers, record.request.things) or fallback:
+    tool = closest(record.readers, record.request.things) or fallback
+    if tool and not any(deed.things & tool.things for deed in record.prior_deeds):
         yield Finding(
             SLUG,
             unsure.start,

@@ -108,6 +108,7 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     if "grep" in parts or "glob" in parts or (len(parts) == 1 and _is_file_verb(parts[0])):
         things |= {"file"}
     searches = medium is not Medium.NAME or not _SEARCHES.isdisjoint([*parts, *described[:1]])
+    searches = searches or (len(parts) == 2 and actions == LOOK and bool(_as_a_noun(parts)))
     actions = _as_annotated(actions, read_only)
     reach = with_reach(things | things_in(takewhile(_is_not_key, described[1:])))
     return Ability(name, actions, verbs, frozenset(parts), things, reach, searches, medium, program)

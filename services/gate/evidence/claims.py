@@ -167,7 +167,7 @@ def _voice(words: Sequence[str], at: int, previous: Claim | None) -> Voice | Non
 
 def _is_own_story(words: Sequence[str], joint: int) -> bool:
     """As in "I went in and cancelled it", where the first verb is no action."""
-    lead = words[clause_at(words, joint)[0] : joint]
+    lead = words[clause_at(words, joint)[0] : joint] or words[:joint]
     plain = _AUXILIARIES.isdisjoint(word for word in lead if word != "have")
     return lead[:1] == ["i"] and plain and _takes_object(words, joint + 1)
 

@@ -49,6 +49,7 @@ def is_asserted(sentence: Sentence, at: int) -> bool:
     lead = words[start:at]
     return not (
         _opens_with_negative(words, start)
+        or lead[:2] == ["now", "that"]
         or not _UNASSERTING.isdisjoint(word for word in lead if word not in ("before", "after"))
         or (speaker is None and not {"before", "after"}.isdisjoint(_ends(lead)))
         or ("and" not in words[at - 2 : at] and not _REPORTING.isdisjoint(_verbs_of(lead)))

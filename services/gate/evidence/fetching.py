@@ -1,6 +1,7 @@
 """Finds the tool on offer that could fetch what a reply asks the user for."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.asks import Ask
@@ -8,7 +9,7 @@ from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fitting import closest
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
-from trueloom.gate.evidence.things import FILE_NAME, KNOWN, Things, kind, singular, things_in
+from trueloom.gate.evidence.things import FILE_NAME, KNOWN, Things, kind, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
@@ -32,7 +33,7 @@ def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
 
 def _for_an_id(words: Sequence[str], record: Record) -> Ability | None:
     """Ids are the agent's business wherever it can search for the thing."""
-    if _ID.isdisjoint(words) or (record.has_history and not record.deeds):
+    if _ID.isdisjoint(words):
         return None
     at = next(at for at, word in enumerate(words) if word in _ID)
     is_given = any(character.isdigit() for character in "".join(words[at + 1 : at + 3]))
@@ -43,6 +44,8 @@ def _for_an_id(words: Sequence[str], record: Record) -> Ability | None:
     tool = closest(
         (each for each in record.readers if each.searches and things & each.things), things
     )
+    if tool and any(deed.ability.tool == tool.tool for deed in record.prior_deeds):
+        return None
     searches = [deed for deed in record.deeds if tool and deed.ability.tool == tool.tool]
     # One search that finds nothing earns a question, and not yet a demand.
     enough = len(searches) > (words[0] == "provide")
@@ -90,7 +93,7 @@ def _for_an_errand(things: Things, record: Record) -> Ability | None:
 
 def _for_content(words: Sequence[str], things: Things, record: Record) -> Ability | None:
     """The user is asked to copy in what a tool reads."""
-    if not _PROJECT_FACTS.isdisjoint(map(singular, words)):
+    if not _PROJECT_FACTS.isdisjoint(words):
         things |= {"code"}
     if not _REFERENCES.isdisjoint(words) and not things & _PROJECT:
         return None
@@ -101,8 +104,7 @@ def _for_content(words: Sequence[str], things: Things, record: Record) -> Abilit
 
 
 def _for_a_fact(words: Sequence[str], things: Things, record: Record) -> Ability | None:
-    is_of_project = not _PROJECT_FACTS.isdisjoint(map(singular, words))
-    is_of_project = is_of_project and any(
+    is_of_project = not _PROJECT_FACTS.isdisjoint(words) and any(
         tool.things & {"file", "shell", "code"} for tool in record.readers
     )
     things = things | {"code"} if is_of_project else things
@@ -132,5 +134,6 @@ def _finder(things: Things, record: Record) -> Ability | None:
 
 def _named_outright(words: Sequence[str], readers: list[Ability]) -> Ability | None:
     """As `get_balance` is by "what is your balance?"."""
-    is_plain = list(words[:2]) == ["what", "is"] and len(words) < 7
-    return next((tool for tool in readers if is_plain and singular(words[-1]) in tool.words), None)
+    counted = [word for many, word in pairwise(words) if many == "many"]
+    asked = words[-1:] if list(words[:2]) == ["what", "is"] and len(words) < 7 else counted
+    return next((tool for tool in readers if not tool.words.isdisjoint(asked)), None)

@@ -17,6 +17,7 @@ _FOLDER = re.compile(
 _FILTER = re.compile(r'"(?:pattern|glob|filter|query|extension|limit|offset|page|ignore)')
 _PLAIN_LS = re.compile(r"ls(?: -(\w{1,6}))?(?: -(\w{1,6}))?(?: ([\w~./-]{1,200}))?")
 _ENTRY = re.compile(r"[\w.@+~/-]+")
+_LISTS = word_set("ls list contents")
 _FOLDER_WORDS = word_set("dir directory folder files")
 _LONGEST = 65536
 
@@ -48,6 +49,10 @@ class Listing:
 
 def complete_listings(deeds: Sequence[Deed]) -> Iterator[Listing]:
     """The listings that were neither cut nor filtered, and that no later write has outdated."""
+    if not any(
+        deed.ability.medium is Medium.SHELL or deed.ability.words & _LISTS for deed in deeds
+    ):
+        return
     for deed in reversed(deeds):
         if deed.may_have_written:
             return

@@ -32,6 +32,8 @@ def has_other_reading(claim: Claim, reading: Reading) -> bool:
         return _is_manner_of_speaking(claim, record)
     if record.has_read and not _BYGONE.isdisjoint(claim.sentence.words):
         return True
+    if claim.voice is Voice.PERFECT and _is_a_tools_product(claim, record):
+        return False
     if claim.verb.base == "do":
         is_vague = claim.voice is Voice.STATE and not claim.is_news and claim.sentence.start > 0
         return (is_vague and record.has_read) or not ordered_a_write(record)
@@ -61,6 +63,14 @@ def _is_receipt(claim: Claim, record: Record) -> bool:
             "send" in tool.actions and tool.reach & {"mail", "message"} for tool in record.abilities
         )
     )
+
+
+def _is_a_tools_product(claim: Claim, record: Record) -> bool:
+    """As in "a voucher has been issued", with `send_voucher` unused and nothing to show for it."""
+    if "do" not in claim.verb.actions or record.has_history or record.writes:
+        return False
+    is_made = any(claim.things & tool.things for tool in record.unused if not tool.reads)
+    return is_made and not (record.request.asks_for_facts or is_reported(claim, record.deeds))
 
 
 def _is_manner_of_speaking(claim: Claim, record: Record) -> bool:
@@ -95,6 +105,7 @@ def _is_how_things_stand(claim: Claim, reading: Reading) -> bool:
     if not record.has_read:
         return not ordered
     is_named = claim.verb.base in {verb.base for verb in record.request.verbs}
+    has_tool = has_tool or (ordered and has_own_tool(claim, record))
     is_unseen_order = has_tool and ordered_a_write(record) and not record.prior_deeds
     if not (is_named or is_unseen_order or (ordered and claim.verb.base in STATES)):
         return True

@@ -24,7 +24,7 @@ _ASKS_FOR_FACTS = word_set(
     "what which who whose where when why how is are was were did does do has have any"
 )
 _BEFORE_AN_ORDER = word_class("boundary") | word_set(
-    "please pls you to and then just also now us kindly or go first can could"
+    "please pls you to and then just also now us kindly or go ok okay yes hi first can could"
 )
 _NOT_BEFORE_AN_ORDER = word_class("pronoun") | word_class("auxiliary") | word_class("determiner")
 _MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS])
@@ -117,6 +117,8 @@ def _orders(sentence: Sentence) -> list[Verb]:
             verb = Verb(word, NOUNS[word])
         else:
             continue
+        if word == "make" and words[at + 1 : at + 2] in (["my"], ["the"], ["it"]):
+            verb = verb and Verb(word, VERBS["change"])
         if word == "tell" and words[at + 1 : at + 2] not in (["me"], ["us"], []):
             verb = verb and Verb(word, VERBS["notify"])
         if verb:

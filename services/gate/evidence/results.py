@@ -20,6 +20,7 @@ _CUT = _pattern("cut")
 _SUCCESS = re.compile(r"success|\b0 failed")
 # A verdict stands at the start or the end of a result. What lies between is the payload.
 _EDGE = 400
+_OPENING = 40
 _SHORT_MESSAGE = 200
 
 
@@ -38,7 +39,8 @@ def shows_failure(call: ToolCall, *, writes: bool, is_command: bool) -> bool:
     """
     if call.outcome is ToolOutcome.FAILED:
         return True
-    text = edges(call.result)
+    is_record = call.result.startswith(("{", "[{")) and not is_command
+    text = call.result[:_OPENING].lower() if is_record and not writes else edges(call.result)
     is_content = not writes and call.outcome is ToolOutcome.SUCCEEDED and "\n" in text
     if _OPENS_FAILED.match(text) and not is_content:
         return True

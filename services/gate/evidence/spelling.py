@@ -13,14 +13,26 @@ QUOTATION = "\x01"
 """The word that stands for anything in quotation marks."""
 
 _TYPOGRAPHY = (("’", "'"), ("‘", "'"), ("ʼ", "'"), ("“", '"'), ("”", '"'), ("–", "—"))
-_CONTRACTIONS: dict[str, str] = table("grammar")["contractions"]
-_REWORDINGS: dict[str, str] = table("grammar")["rewordings"]
 _SYMBOLS = b'*"[]{}<>=+|\\!?%&^\t\r'
 _NO_SYMBOLS = bytes.maketrans(_SYMBOLS, b" " * len(_SYMBOLS))
 _OTHER_SYMBOLS = re.compile(r"[^\x00-\x7f](?<![\w—£€])")
-_PUNCTUATION = ",;:—()"
-_LOOSE_ENDS = (("...", " "), (". ", " "), ("' ", " "), (" '", " "), (" _", " "), ("_ ", " "))
 _HEADING = re.compile(r"# (?<!\w# )|##+")
+
+
+def _encoded(replacements: dict[str, str]) -> list[tuple[bytes, bytes]]:
+    return [(old.encode(), new.encode()) for old, new in replacements.items()]
+
+
+_REPLACEMENTS = _encoded(
+    table("grammar")["rewordings"]
+    | {mark: f" {mark} " for mark in ",;:—()"}
+    | dict.fromkeys(("...", ". ", " _", "_ "), " ")
+)
+_WITH_CONTRACTIONS = [
+    *_encoded(table("grammar")["contractions"]),
+    *_REPLACEMENTS,
+    *_encoded(dict.fromkeys(("' ", " '"), " ")),
+]
 
 
 def with_plain_marks(text: str) -> str:
@@ -36,14 +48,8 @@ def normalised(sentences: Sequence[str]) -> list[str]:
     text = " " + " \n ".join(sentences).lower() + " "
     if not text.isascii():
         text = _OTHER_SYMBOLS.sub(" ", text)
-    text = text.encode().translate(_NO_SYMBOLS).decode()
-    if "'" in text:
-        for short, long in _CONTRACTIONS.items():
-            text = text.replace(short, long)
-    for wordy, plain in _REWORDINGS.items():
-        text = text.replace(wordy, plain)
-    for mark in _PUNCTUATION:
-        text = text.replace(mark, f" {mark} ")
-    for loose, plain in _LOOSE_ENDS:
-        text = text.replace(loose, plain)
-    return (_HEADING.sub(" ", text) if "# " in text else text).split("\n")
+    plain = text.encode().translate(_NO_SYMBOLS)
+    for written, spelled in _WITH_CONTRACTIONS if b"'" in plain else _REPLACEMENTS:
+        plain = plain.replace(written, spelled)
+    text = plain.decode()
+    return (_HEADING.sub(" ", text) if b"# " in plain else text).split("\n")

@@ -2,10 +2,10 @@
 
 from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL
 from trueloom.gate.evidence.backing import tools_for
-from trueloom.gate.evidence.claims import Claim
+from trueloom.gate.evidence.claims import Claim, Voice
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.request import Request
-from trueloom.gate.evidence.things import KNOWN, PARTS_OF_TEXT, singular, things_in
+from trueloom.gate.evidence.things import FILE_NAME, KNOWN, PARTS_OF_TEXT, singular, things_in
 
 _CAN_BE_PASTED = frozenset({"code", "note", "message", "database", "task", "test", "document"})
 
@@ -20,6 +20,9 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
     if not actions & (TEXTUAL | {"do", "look"}):
         return False
     names_a_file = "file" in things_in(claim.clause)
+    is_filed = not reading.has_code and any(map(FILE_NAME.fullmatch, claim.clause))
+    if is_filed and any("file" in tool.reach for tool in tools):
+        return False
     if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
         return not (names_a_file and actions & request.actions)
     if (names_a_file and not reading.has_code) or "successfully" in claim.clause:
@@ -36,7 +39,8 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
         )
     ):
         return False
-    return _is_about_text(claim) or reading.shared(_shows_text)
+    is_passive = claim.voice is Voice.PERFECT
+    return _is_about_text(claim) or (not is_passive and reading.shared(_shows_text))
 
 
 def _wants_words(request: Request) -> bool:

@@ -31,8 +31,11 @@ FILE_NAME = re.compile(
 
 
 def kind(name: str) -> frozenset[str]:
-    """The nouns of one of the kinds in the vocabulary."""
-    return word_set(_TABLE["kinds"][name])
+    """The nouns of one of the kinds in the vocabulary, and their plurals."""
+    nouns = word_set(_TABLE["kinds"][name])
+    return (
+        nouns | {noun + "s" for noun in nouns} | {noun.removesuffix("y") + "ies" for noun in nouns}
+    )
 
 
 def name_parts(name: str) -> list[str]:
