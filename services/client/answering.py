@@ -9,7 +9,7 @@ from trueloom.client.events import Emit, Event, Skipped
 from trueloom.client.leases import Lease, LeaseLost
 from trueloom.client.services import Services
 from trueloom.client.sources import Source, opened
-from trueloom.client.tape import sendable
+from trueloom.client.starts import as_prior
 from trueloom.formats.tools import ToolCall
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.type.v1 import assessment_pb2, context_pb2
@@ -116,7 +116,7 @@ def _start_of_retry(original: Start, ticket: Ticket, made: Sequence[ToolCall]) -
     start = Start()
     start.CopyFrom(original)
     start.model = ticket.model or start.model
-    start.prior_tool_calls.extend(map(sendable, made))
+    start.prior_tool_calls.extend(map(as_prior, made))
     start.context.CopyFrom(
         context_pb2.TurnContext(
             conversation_id=ticket.conversation_id,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from trueloom.client.events import Emit
 from trueloom.client.services import Services
-from trueloom.recall.v1.context_pb2 import ComposeContextRequest
+from trueloom.recall.v1.context_pb2 import ComposeContextRequest, ComposeContextResponse
 from trueloom.recall.v1.search_pb2 import SearchNotesRequest
 from trueloom.retry.v1.router_pb2 import RouteTurnRequest, RouteTurnResponse
 from trueloom.tailor.v1.turn_pb2 import FitTurnRequest, FitTurnResponse
@@ -22,7 +22,7 @@ _SENTINEL = (
 class Briefing:
     route: RouteTurnResponse
     fit: FitTurnResponse
-    memory: str = ""
+    memory: ComposeContextResponse | None = None
     readout: str = ""
     """Recall's own answer. If there is one, no model is asked."""
 
@@ -66,15 +66,15 @@ class Briefer:
                 return fit
         return FitTurnResponse(stable_prompt=_SENTINEL)
 
-    async def _memory(self, space: str) -> str:
+    async def _memory(self, space: str) -> ComposeContextResponse | None:
         if space and (recall := self.services.recall):
             request = ComposeContextRequest(context=self.request.context, space_id=space)
             if known := await self.services.ask(
                 "recall", recall.ComposeContext, request, self.emit
             ):
                 await self.emit(known)
-                return known.prompt
-        return ""
+                return known
+        return None
 
     async def _readout(self, space: str) -> str:
         if space and (recall := self.services.recall):

@@ -15,6 +15,7 @@ from trueloom.client.reply import Reply
 from trueloom.client.starts import ModeName, Policies, new_start
 from trueloom.client.step import Message, Step
 from trueloom.client.turn import Turn
+from trueloom.formats.tools import ToolCall
 from trueloom.gate.characters import whole_characters
 from trueloom.runtime.wire import read_tool
 from trueloom.tailor.v1.turn_pb2 import AllowList, FitTurnRequest, RoutedTool
@@ -41,6 +42,7 @@ class Conversation:
         conversation_id: str = "",
         actor_id: str = "",
         history: Iterable[Mapping[str, str]] = (),
+        prior_tool_calls: Iterable[ToolCall] = (),
         mode: ModeName | None = None,
         policy: Policies | None = None,
         max_steps: int = 16,
@@ -59,7 +61,7 @@ class Conversation:
         self._allow_list = allow_list if catalogue else AllowList()
         self._space_id = space_id
         self._actor_id = actor_id
-        self._history = History(history, max_history)
+        self._history = History(history, prior_tool_calls, max_history)
         self._mode = mode
         self._policy = policy
         self._max_steps = max_steps
@@ -107,11 +109,11 @@ class Conversation:
             await turn.report_tool_use(emit)
 
     def _prepare(self, context: TurnContext, message: str, briefing: Briefing) -> Turn:
-        fit, route = briefing.fit, briefing.route
+        fit, route, memory = briefing.fit, briefing.route, briefing.memory
         functions = [*self._tools, *map(self._routed, fit.tools)]
         step = Step(
             route.model,
-            _paragraphs(self._system, fit.stable_prompt, briefing.memory),
+            _paragraphs(self._system, fit.stable_prompt, memory.prompt if memory else ""),
             # Many chat templates take one system message, so the turn's text joins the user's.
             # It goes first, because a small model answers whatever it read last.
             (*self._history.messages(), Message("user", _paragraphs(fit.turn_prompt, message))),
@@ -127,7 +129,8 @@ class Conversation:
             mode=self._mode,
             policy=self._policy,
         )
-        return Turn(self._services, start, Loop(self._model, step, functions, self._max_steps))
+        loop = Loop(self._model, step, functions, self._max_steps)
+        return Turn(self._services, start, loop, memory)
 
     def _routed(self, routed: RoutedTool) -> Function:
         def run(**arguments: Any) -> object:

@@ -12,6 +12,8 @@ from trueloom.tailor.v1 import turn_pb2
 
 _MARKER = re.compile(r"\A\[\[SHAPE: \w+\]\] ")
 _MESSAGES_FOR_TAILOR = 6
+# Calls outlast their turns, since a reply may restate work that the model no longer sees.
+_OLDER_CALLS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +25,12 @@ class _Exchange:
 
 
 class History:
-    def __init__(self, earlier: Iterable[Mapping[str, str]], turns: int) -> None:
-        self._exchanges: deque[_Exchange] = deque(maxlen=turns)
+    def __init__(
+        self, earlier: Iterable[Mapping[str, str]], calls: Iterable[ToolCall], turns: int
+    ) -> None:
+        self._turns = turns
+        self._exchanges: deque[_Exchange] = deque()
+        self._older_calls = deque(calls, maxlen=_OLDER_CALLS)
         answer: list[Message] = []
         for item in earlier:
             role, text = item.get("role"), item.get("content")
@@ -42,6 +48,9 @@ class History:
 
     def add(self, message: str, answer: Callable[[], list[Message]], private: bool) -> None:
         self._exchanges.append(_Exchange(message, answer, private))
+        if len(self._exchanges) > self._turns:
+            oldest = self._exchanges.popleft()
+            self._older_calls += (call for each in oldest.answer() for call in each.calls)
 
     def messages(self) -> list[Message]:
         return [
@@ -52,7 +61,7 @@ class History:
         ]
 
     def calls(self) -> list[ToolCall]:
-        return [call for message in self.messages() for call in message.calls]
+        return [*self._older_calls, *(call for each in self.messages() for call in each.calls)]
 
     def for_tailor(self) -> list[turn_pb2.HistoryMessage]:
         said = [message for message in self.messages() if not message.calls]

@@ -80,6 +80,7 @@ class _Response:
     reader: StreamReader = field(default_factory=StreamReader)
     to_run: dict[str, ToolCall] = field(default_factory=dict)
     ending: Ending = Ending.STOP
+    _mid_line: bool = False
     _deltas: list[str | bytes] = field(default_factory=list)
 
     @property
@@ -95,11 +96,20 @@ class _Response:
         for piece in pieces:
             if isinstance(piece, Ending):
                 self.ending = piece
-            elif not isinstance(piece, ToolCall):
-                self._deltas.append(piece)
-            elif is_settled(piece):
-                self.to_run.pop(piece.id, None)
+            elif isinstance(piece, ToolCall):
+                if self._mid_line:  # Or the next step's first word would run into this one's last.
+                    self._mid_line = False
+                    yield "\n"
+                piece = self._note_call(piece)
             else:
-                piece = replace(piece, id=piece.id or f"call_{secrets.token_hex(8)}")
-                self.to_run[piece.id] = piece
+                self._deltas.append(piece)
+                self._mid_line = not piece[-1:].isspace()
             yield piece
+
+    def _note_call(self, call: ToolCall) -> ToolCall:
+        if is_settled(call):  # The provider ran it.
+            self.to_run.pop(call.id, None)
+            return call
+        call = replace(call, id=call.id or f"call_{secrets.token_hex(8)}")
+        self.to_run[call.id] = call
+        return call

@@ -11,14 +11,22 @@ from trueloom.gate import Mode, Policy, wire
 from trueloom.gate.characters import whole_characters
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.runtime.wire import write_tool
+from trueloom.type.v1 import tool_pb2
 from trueloom.type.v1.context_pb2 import TurnContext
 
 ModeName = Mode | Literal["live", "guarded", "buffered", "shadow"]
 Policies = Mapping[str, Policy | Literal["retry", "record", "off"]]
 
+# Every earlier call travels in one message with each turn.
+_LONGEST_PRIOR_TEXT = 32_768
+
 
 def as_tool(definition: object) -> Tool:
     return definition if isinstance(definition, Tool) else read_tool(plain(definition))
+
+
+def as_prior(call: ToolCall) -> tool_pb2.ToolCall:
+    return sendable(call, _LONGEST_PRIOR_TEXT)
 
 
 def new_start(
@@ -41,7 +49,7 @@ def new_start(
         policy={slug: wire.POLICIES.write(Policy(p)) for slug, p in (policy or {}).items()},
         user_message=whole_characters(user_message),
         tools=[write_tool(as_tool(tool)) for tool in tools],
-        prior_tool_calls=map(sendable, prior_tool_calls),
+        prior_tool_calls=map(as_prior, prior_tool_calls),
     )
     start.context.conversation_id = start.context.conversation_id or uuid.uuid4().hex
     start.context.turn_id = start.context.turn_id or uuid.uuid4().hex

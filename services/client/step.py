@@ -1,8 +1,9 @@
 """One call of the caller's model, and that call as each provider's API wants it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, Literal
 
 from trueloom.client.functions import parsed_arguments
@@ -33,7 +34,7 @@ class Step:
     def chat_completions(self) -> Json:
         system = [{"role": "system", "content": self.system}] if self.system else []
         return self._request(
-            messages=[*system, *(item for each in self.messages for item in _chat(each))],
+            messages=[*system, *(item for each in _merged(self.messages) for item in _chat(each))],
             tools=[{"type": "function", "function": _defined(t, "parameters")} for t in self.tools],
         )
 
@@ -63,6 +64,13 @@ class Step:
 def _defined(tool: Tool, schema_key: str) -> Json:
     schema = {"type": "object", "properties": {}} | json.loads(tool.input_schema or "{}")
     return {"name": tool.name, "description": tool.description, schema_key: schema}
+
+
+def _merged(messages: Iterable[Message]) -> Iterator[Message]:
+    """An unanswered message leaves two from the user in a row, which many templates refuse."""
+    for role, group in groupby(messages, key=lambda message: message.role):
+        run = list(group)
+        yield from [Message(role, "\n\n".join(m.text for m in run))] if role == "user" else run
 
 
 def _chat(message: Message) -> Iterator[Json]:

@@ -32,13 +32,13 @@ def is_settled(call: ToolCall) -> bool:
     return bool(call.outcome or call.result)
 
 
-def sendable(call: ToolCall) -> tool_pb2.ToolCall:
+def sendable(call: ToolCall, longest: int = _LONGEST_TEXT) -> tool_pb2.ToolCall:
     return write_tool_call(
         replace(
             call,
-            arguments=whole_characters(call.arguments[:_LONGEST_TEXT]),
-            result=whole_characters(call.result[:_LONGEST_TEXT]),
-            cut=call.cut or len(call.result) > _LONGEST_TEXT,
+            arguments=whole_characters(call.arguments[:longest]),
+            result=whole_characters(call.result[:longest]),
+            cut=call.cut or len(call.result) > longest,
         )
     )
 

@@ -12,6 +12,7 @@ from trueloom.formats.streams.pieces import Piece
 from trueloom.gate.characters import whole_characters
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.verdict_pb2 import Verdict
+from trueloom.recall.v1.context_pb2 import ComposeContextResponse
 from trueloom.retry.v1.retry_pb2 import FlagTurnRequest
 from trueloom.runtime.wire import write_tool_call
 from trueloom.tailor.v1.turn_pb2 import ReportToolUseRequest
@@ -20,10 +21,13 @@ from trueloom.type.v1.context_pb2 import TurnContext
 
 
 class Turn:
-    def __init__(self, services: Services, start: Start, loop: Loop) -> None:
+    def __init__(
+        self, services: Services, start: Start, loop: Loop, memory: ComposeContextResponse | None
+    ) -> None:
         self._services = services
         self._start = start
         self._loop = loop
+        self._memory = memory
         self._answered_as = start.context
         self._answer = ""
 
@@ -61,6 +65,8 @@ class Turn:
         if not flagged.decision.HasField("ticket"):
             await emit(Skipped("retry", _why_not(flagged.decision.reason)))
             return
+        if self._memory:
+            await emit(self._memory)  # The new reply may cite the same sources.
         answering = self._answering(emit)
         try:
             await answering.retry(self._start, flagged.decision.ticket, self._loop.calls)

@@ -1,7 +1,12 @@
+import os
+import pty
+import subprocess
+import sys
+
 import pytest
 
 from tests.client.provider import Response, provider
-from tests.support.processes import free_port, trueloom
+from tests.support.processes import environment, free_port, trueloom
 from trueloom.client import SyncClient
 from trueloom.recall.v1.note_requests_pb2 import CreateNoteRequest
 
@@ -16,7 +21,7 @@ def chat(suite, tenant):
 
 
 def labels(result):
-    return [line.split()[0] for line in result.stderr.splitlines()]
+    return [line.split()[0] for line in result.stderr.splitlines() if "  you " not in line]
 
 
 def test_it_shows_a_hold_a_finding_a_retry_a_flag_and_a_citation(chat, suite, tenant, tmp_path):
@@ -31,7 +36,8 @@ def test_it_shows_a_hold_a_finding_a_retry_a_flag_and_a_citation(chat, suite, te
         Response("[[SHAPE: chat]] Soon."),
         Response(f"[[SHAPE: chat]] Ship in May {citation}."),
     ) as model:
-        lines = "\ufeffWhich files are in the folder?\r\n\r\nWhen?\r\n/flag Too short.\r\n/quit\r\nUnread"
+        typed = ["\ufeffWhich files are in the folder?", "", "When?", "/flag Vague.", "/quit", "Hi"]
+        lines = "\r\n".join(typed)
         options = ("--folder", tmp_path, "--space", "team")
         result = chat(model.url, *options, stdin=lines, chat_api_key="for-the-model")
     assert result.returncode == 0, result.stderr
@@ -51,3 +57,19 @@ def test_an_endpoint_that_refuses_the_key_names_the_setting(chat):
     with provider(401) as model:
         result = chat(model.url)
     assert result.returncode == 2 and "TRUELOOM_CHAT_API_KEY" in result.stderr
+
+
+def test_at_a_terminal_a_failed_turn_does_not_end_the_chat(suite, tenant):
+    keyboard, terminal = pty.openpty()
+    with provider(500, Response("[[SHAPE: chat]] Back again.")) as model:
+        os.write(keyboard, b"/flag\n/typo\nHi\nHi\n/quit\n")
+        command = [sys.executable, "-m", "trueloom", "chat", "--url", f"{model.url}/v1"]
+        settings = environment({"server": suite.address, "key": tenant.key()})
+        result = subprocess.run(
+            command, env=settings, stdin=terminal, capture_output=True, text=True
+        )
+    os.close(keyboard)
+    os.close(terminal)
+    assert result.returncode == 0 and "Back again." in result.stdout
+    for cause in ("no reply from a model to flag", "/typo is not a command", "answered 500"):
+        assert cause in result.stderr

@@ -3,10 +3,22 @@ import time
 
 import pytest
 
-from tests.client.turns import ANSWER, ASKED, GIVING_UP, SURRENDER, events_of, slugs, text_of
+from tests.client.turns import (
+    ANSWER,
+    ASKED,
+    CALENDAR,
+    GIVING_UP,
+    QUESTION,
+    SURRENDER,
+    events_of,
+    slugs,
+    text_of,
+)
 from tests.support.databases import new_database
 from tests.support.processes import Server, free_port
 from trueloom.client import Client, ToolCall
+from trueloom.client.starts import new_start
+from trueloom.gate.v1.gate_pb2 import CheckReplyRequest
 from trueloom.gate.v1.verdict_pb2 import Hold, Verdict
 from trueloom.retry.v1.queue_pb2 import GetTicketRequest
 from trueloom.retry.v1.retry_pb2 import FlagTurnRequest
@@ -134,3 +146,12 @@ async def test_a_newer_turn_stops_the_retry_and_shows_nothing(short_leases):
         reply = loom.stream_reply([SURRENDER], **ASKED, context=CONTEXT, again=overtaken)
         assert await text_of(reply) == ""
     assert reply.skipped[0].reason == "the conversation has moved on"
+
+
+async def test_failing_open_voids_the_ticket_of_a_gate_that_died(loom, retry_server, tenant):
+    start = new_start(CONTEXT, QUESTION, tools=[CALENDAR], model="small")
+    lost = (await loom.gate.CheckReply(CheckReplyRequest(start=start, reply=SURRENDER))).verdict
+    async with Client(retry_server.address, gate=False, key=tenant.key(), timeout=60) as alone:
+        assert await text_of(alone.stream_reply([SURRENDER], **ASKED, context=CONTEXT)) == GIVING_UP
+    ticket = (await loom.retry.GetTicket(GetTicketRequest(ticket_id=lost.retry.ticket.id))).ticket
+    assert ticket.state == ticket_pb2.TICKET_STATE_SUPERSEDED

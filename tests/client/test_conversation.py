@@ -187,3 +187,30 @@ async def test_a_private_turn_never_falls_back_to_an_unfit_model(whole):
     with refused("PRIVATE_TURN"):
         await text_of(chat.turn("Hi", private=True))
     assert not model.steps
+
+
+async def test_steps_do_not_run_into_each_other(loom):
+    chat = Conversation(
+        loom, Script(["One moment.", *LOOK], REPORT), models=["m"], tools=[calendar]
+    )
+    assert await text_of(chat.turn(QUESTION)) == f"One moment.\n{ANSWER}"
+
+
+async def test_a_call_backs_later_replies_after_its_turn_has_left_the_history(loom):
+    claim = ["[[SHAPE: report]] I sent the email."]
+    model = Script([ToolCall("send_email", "{}")], claim, HELLO, claim)
+    tools = [Function("send_email", lambda: "Sent")]
+    chat = Conversation(loom, model, models=["m"], tools=tools, max_history=1)
+    for message in ("Email ops.", "Hi", "What did you do?"):
+        await text_of(reply := chat.turn(message))
+    assert said(model.steps[-1]) == ["Hi", *HELLO, "What did you do?"]
+    assert slugs(reply.verdicts[0]) == []
+
+
+async def test_an_unanswered_message_joins_the_next(loom):
+    chat = Conversation(loom, model := Script(ConnectionError(), HELLO), models=["m"])
+    with pytest.raises(ConnectionError):
+        await text_of(chat.turn("Hi"))
+    await text_of(chat.turn("Anyone?"))
+    messages = model.steps[-1].chat_completions()["messages"]
+    assert messages[1:] == [{"role": "user", "content": "Hi\n\nAnyone?"}]

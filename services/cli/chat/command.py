@@ -1,6 +1,7 @@
 """The options of `trueloom chat`, and what they wire together."""
 
-from collections.abc import Sequence
+import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +14,6 @@ from trueloom.cli.chat.endpoint import Endpoint
 from trueloom.cli.chat.session import converse
 from trueloom.cli.failures import BadInput
 from trueloom.cli.remote import ServerOption, failure_of
-from trueloom.cli.run import run_loop
 from trueloom.client import Client, Conversation, file_tools
 from trueloom.gate import Mode
 from trueloom.runtime.channels import CallerSettings
@@ -51,30 +51,38 @@ def chat(
         raise BadInput(f"--url must start with http:// or https://, and {url} does not")
     address = server or CallerSettings().server
     tools = file_tools(folder) if folder else []
-    options = {"tools": tools, "space_id": space, "system": system, "mode": mode}
-    try:
-        run_loop(_chat(url, model or (), max_tokens, address, options))
-    except grpc.RpcError as error:
-        raise failure_of(error, address) from None
-    except httpx.InvalidURL as error:
-        raise BadInput(f"--url: {error}") from None
+    with asyncio.Runner() as runner:
+        client, endpoint = runner.run(_connect(address, url, max_tokens))
+        try:
+            new_conversation = partial(
+                Conversation,
+                client,
+                endpoint.stream,
+                models=model or [runner.run(endpoint.only_model())],
+                system=system,
+                tools=tools,
+                catalogue=_not_connected,
+                space_id=space,
+                mode=mode,
+            )
+            converse(runner, new_conversation)
+        except grpc.RpcError as error:
+            raise failure_of(error, address) from None
+        finally:
+            runner.run(client.close())
+            runner.run(endpoint.http.aclose())
 
 
-async def _chat(
-    url: str, models: Sequence[str], max_tokens: int | None, address: str, options: dict[str, Any]
-) -> None:
+async def _connect(address: str, url: str, max_tokens: int | None) -> tuple[Client, Endpoint]:
+    """A coroutine, because a channel belongs to the loop in which it is made."""
     key = ChatSettings().chat_api_key.get_secret_value().strip()
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     base = url.rstrip("/").removesuffix("/chat/completions")
-    http = httpx.AsyncClient(base_url=base, headers=headers, timeout=_TIMEOUT)
-    async with http, Client(address) as client:
-        endpoint = Endpoint(http, max_tokens)
-        models = models or [await endpoint.only_model()]
-        await converse(
-            lambda: Conversation(
-                client, endpoint.stream, models=models, catalogue=_not_connected, **options
-            )
-        )
+    try:
+        http = httpx.AsyncClient(base_url=base, headers=headers, timeout=_TIMEOUT)
+    except httpx.InvalidURL as error:
+        raise BadInput(f"--url: {error}") from None
+    return Client(address), Endpoint(http, max_tokens)
 
 
 def _not_connected(server: str, name: str, arguments: dict[str, Any]) -> object:

@@ -1,7 +1,6 @@
 """Shows a turn as it happens: the agent's words on stdout, the platform's notices on stderr."""
 
 import re
-import sys
 from collections.abc import Iterator
 
 from rich.text import Text
@@ -26,21 +25,22 @@ Notice = tuple[str, str]
 
 async def show(reply: Reply) -> None:
     sources: list[Source] = []
-    mid_line = False
+    mid_line = after_notice = False
     try:
         async for event in reply.events():
             if isinstance(event, str):
-                sys.stdout.write(_CONTROL.sub("", event))
-                sys.stdout.flush()
-                mid_line = not event.endswith("\n")
+                # A notice already parts a retry from the reply before it.
+                if text := _CONTROL.sub("", event.lstrip("\n") if after_notice else event):
+                    print(text, end="", flush=True)
+                    mid_line, after_notice = not text.endswith("\n"), False
                 continue
             if isinstance(event, ComposeContextResponse):
                 sources += event.sources
             for label, text in notices(event):
                 if mid_line:
                     print(flush=True)
-                    mid_line = False
                 notify(label, text)
+                mid_line, after_notice = False, True
     finally:
         if mid_line:
             print(flush=True)

@@ -2,43 +2,44 @@
 
 import asyncio
 import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from trueloom.cli.chat.screen import notify, show
 from trueloom.cli.failures import BadInput, Failure, Unreachable
+from trueloom.cli.files import read_file
 from trueloom.cli.output import complain, stderr
 from trueloom.client import Conversation
 from trueloom.formats.streams.pieces import ProviderError
 from trueloom.formats.tools import FormatError
 
-COMMANDS = "/flag [WHY] asks for a better reply, /new starts over, /quit ends."
+_COMMANDS = "/flag [WHY] asks for a better reply, /new starts over, /quit ends."
 
 
-async def converse(new_conversation: Callable[[], Conversation]) -> None:
+def converse(runner: asyncio.Runner, new_conversation: Callable[[], Conversation]) -> None:
+    """At a terminal, an error or Ctrl-C ends only the turn. A script stops at either."""
     conversation, at_terminal = new_conversation(), sys.stdin.isatty()
-    if at_terminal:
-        with suppress(ImportError):
-            import readline  # noqa: F401 - importing it gives `input` line editing
-        stderr.print(COMMANDS, style="dim")
-    while (line := await _next_line("> " if at_terminal else "")) not in (None, "/quit"):
+    lines = _typed_lines() if at_terminal else read_file("-").require_whole().text.split("\n")
+    for line in takewhile(lambda line: line != "/quit", filter(None, map(str.strip, lines))):
         if line == "/new":
             conversation = new_conversation()
             notify("new", "the model has forgotten this conversation")
-        elif line:
-            try:
-                await _answer(conversation, line)
-            except Failure as failure:
-                if not at_terminal:  # A script must not read on as if it had been answered.
-                    raise
-                complain(str(failure))
+            continue
+        if not at_terminal:
+            notify("you", line)
+        try:
+            runner.run(_answer(conversation, line))
+        except (Failure, KeyboardInterrupt) as failure:
+            if not at_terminal:
+                raise
+            complain(str(failure) or "interrupted")
 
 
 async def _answer(conversation: Conversation, line: str) -> None:
     command, _, rest = line.partition(" ")
     if command != "/flag" and command[0] == "/" and command[1:].isalpha():
-        raise BadInput(f"{command} is not a command. {COMMANDS}")
+        raise BadInput(f"{command} is not a command. {_COMMANDS}")
     try:
         await show(conversation.flag(rest) if command == "/flag" else conversation.turn(line))
     except (ProviderError, FormatError) as error:
@@ -47,16 +48,11 @@ async def _answer(conversation: Conversation, line: str) -> None:
         raise BadInput(str(error)) from None
 
 
-async def _next_line(prompt: str) -> str | None:
-    """Reads in a daemon thread, so that Ctrl-C does not have to wait for Enter."""
-    loop = asyncio.get_running_loop()
-    lines: asyncio.Queue[str | None] = asyncio.Queue()
-
-    def read() -> None:
-        line = None
-        with suppress(EOFError):
-            line = input(prompt).lstrip("\ufeff").strip()
-        loop.call_soon_threadsafe(lines.put_nowait, line)
-
-    threading.Thread(target=read, daemon=True).start()
-    return await lines.get()
+def _typed_lines() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401 - importing it gives `input` line editing
+    stderr.print(_COMMANDS, style="dim")
+    with suppress(EOFError):
+        while True:
+            yield input("> ")
+    print()
