@@ -1,0 +1,1 @@
+"""`trueloom chat` against a real model."""
