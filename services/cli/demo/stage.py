@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from rich.table import Table
 from rich.text import Text
 
-from trueloom.cli.chat.screen import _notices as notices
+from trueloom.cli.chat.screen import notices
 from trueloom.cli.demo import script
 from trueloom.client import Client, Conversation, Step, ToolCall
 from trueloom.client.events import Event
