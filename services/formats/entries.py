@@ -149,7 +149,9 @@ def _returned(holder: Mapping[str, Any], call_id: object, content: object) -> Re
 
 
 def _parts(content: object) -> list[Mapping[str, Any]]:
-    given = [] if content is None else content if isinstance(content, list) else [content]
+    if content is None:
+        return []
+    given: list[Any] = content if isinstance(content, list) else [content]
     if not all(isinstance(part, str | Mapping) for part in given):
         raise FormatError('"content" must be text or a list of blocks')
     return [{"text": part} if isinstance(part, str) else part for part in given]
