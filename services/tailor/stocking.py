@@ -5,6 +5,7 @@ out to lack a vector is stored without one, and `upkeep` supplies it.
 """
 
 import asyncio
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -70,7 +71,7 @@ class Stock:
 
     async def import_examples(self, tenant: str, given: Sequence[Lesson]) -> Tally:
         """`given` refers to tools in any way that `Catalogue.named` knows."""
-        given = await asyncio.to_thread(lambda: [Lesson(gist(g.message), g.tools) for g in given])
+        given = await asyncio.to_thread(_tidied, given)
         async with self._database.read("tailor.read_examples", timeout=IMPORT_SECONDS) as sql:
             wanted, stored = (
                 await _resolved(sql, tenant, given),
@@ -112,6 +113,11 @@ class Stock:
         if (size := len(keys | stored.keys()) - len(dropped)) > self._most_tools:
             raise LimitExceeded("definitions", size, self._most_tools, "tools")
         return [e for e in given if e.key not in stored or stored[e.key].tool != e.tool], dropped
+
+
+def _tidied(given: Sequence[Lesson]) -> list[Lesson]:
+    """A message is its own key, so two encodings of one message must come out the same."""
+    return [Lesson(gist(unicodedata.normalize("NFKC", g.message)), g.tools) for g in given]
 
 
 async def _stored(sql: Connection, tenant: str) -> dict[ToolKey, CatalogueTool]:

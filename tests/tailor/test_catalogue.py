@@ -123,6 +123,7 @@ def test_examples_teach_a_tool_and_go_when_it_goes(desk, everything_stored):
     assert "lookup_order" not in names(desk.fit(message))
     examples = [{"message": m, "tools": ["lookup_order"]} for m in ("zorblat?", "Any zorblat news")]
     assert desk.ImportExamples(examples=examples).created == 2
+    examples[1]["message"] = "Any\u00a0zorblat news"
     assert desk.ImportExamples(examples=examples).unchanged == 2
     assert names(desk.fit(message))[0] == "lookup_order"
     desk.DeleteTool(alias="lookup_order")
