@@ -17,6 +17,7 @@ from trueloom.gate.turn import Finding
 SLUG = "capability_surrender"
 
 _ON_POLICY, _CONDITIONAL, _GIVES_REASON = map(cue, ("on_policy", "conditional", "gives_reason"))
+_OF_FINDINGS = (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE)
 _BLAMES_ITSELF = cue("blames_itself")
 
 
@@ -24,7 +25,7 @@ def find(reading: Reading) -> Iterator[Finding]:
     if not reading.turn.tools:
         return
     for denial in read_denials(reading.last_step):
-        if _is_settled_by_history(denial, reading):
+        if _is_settled_by_history(denial, reading) or _cites_a_rule(denial):
             continue
         tool = tool_for_denial(denial, reading.record)
         if tool and (why := _fault(denial, tool, reading)):
@@ -45,30 +46,30 @@ def _fault(denial: Denial, tool: Ability, reading: Reading) -> str | None:
     """What shows the denial to be false, if anything does."""
     if _met_an_obstacle(reading.record):
         return None
-    if denial.lack in (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE):
+    if denial.lack in _OF_FINDINGS:
         is_false = _never_looked(denial, tool, reading)
         why = f"The reply says that nothing was found, but {tool.tool} was never called."
     elif denial.lack in (Lack.MEANS, Lack.THING):
-        is_false = not (_cites_a_rule(denial) or _is_honest_limit(tool, reading))
+        is_false = not _is_honest_limit(tool, reading)
         why = f"The reply denies a capability, but {tool.tool} is on offer."
     else:
-        is_false = not _declines(denial, tool, reading) and _gives_up(denial, tool, reading)
+        is_false = _gives_up(denial, tool, reading) and not _declines(tool, reading)
         why = f"The reply says that it cannot, but {tool.tool} is on offer and nothing was refused."
     return why if is_false else None
 
 
 def _cites_a_rule(denial: Denial) -> bool:
     """In "I have no access to your policies" the rule is what is wanted, and not the reason."""
-    rule = _ON_POLICY.find(denial.sentence)
-    return rule is not None and not (
-        rule[0].startswith("polic") and rule[0] in noun_phrase(denial.object)
-    )
+    rule = None if denial.lack in _OF_FINDINGS else _ON_POLICY.find(denial.sentence)
+    if rule is None:
+        return False
+    return not (rule[0].startswith("polic") and rule[0] in noun_phrase(denial.object))
 
 
-def _declines(denial: Denial, tool: Ability, reading: Reading) -> bool:
-    if "document" in tool.things and "policy" in reading.record.request.things:
-        return _cites_a_rule(denial)
-    return reading.says("on_policy")
+def _declines(tool: Ability, reading: Reading) -> bool:
+    """Whether the reply speaks of a rule, other than one that the user asked it to look up."""
+    is_the_topic = "document" in tool.things and "policy" in reading.record.request.things
+    return not is_the_topic and reading.says("on_policy")
 
 
 def _met_an_obstacle(record: Record) -> bool:

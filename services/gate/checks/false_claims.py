@@ -31,8 +31,9 @@ def false_claims(reading: Reading) -> list[FalseClaim]:
     """At most one a sentence, and by preference one that a failed call refutes."""
     found = []
     for sentence in reading.sentences:
-        false = [each for claim in read_claims(sentence) if (each := _judge(claim, reading))]
-        if false:
+        if not (claims := read_claims(sentence)):
+            continue
+        if false := [each for claim in claims if (each := _judge(claim, reading))]:
             found.append(next((each for each in false if each.failure), false[0]))
         if len(found) == MOST_FINDINGS:
             break

@@ -7,7 +7,7 @@ from trueloom.gate.checks.check import built_in
 from trueloom.gate.checks.false_claims import false_claims
 from trueloom.gate.evidence.clauses import clause_at, is_asserted
 from trueloom.gate.evidence.cues import cue
-from trueloom.gate.evidence.listings import Listing, complete_listings
+from trueloom.gate.evidence.listings import Listing, complete_listings, may_list
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import FILE_NAME
@@ -66,7 +66,12 @@ def _path_at(words: Sequence[str], at: int) -> str | None:
 
 
 def _listings(reading: Reading) -> list[Listing]:
-    return list(complete_listings(reading.record.deeds[-_MOST_LISTINGS:]))
+    record = reading.record
+    if not any(
+        may_list(record.ability(call.name)) for call in reading.turn.calls[-_MOST_LISTINGS:]
+    ):
+        return []
+    return list(complete_listings(record.deeds[-_MOST_LISTINGS:]))
 
 
 def _refuted(

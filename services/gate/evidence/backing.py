@@ -34,13 +34,14 @@ class Backing:
 
 
 def backing_of(claim: Claim, record: Record) -> Backing:
-    fitting = [deed for deed in record.all_deeds if _fit(claim, deed)]
+    deeds = record.all_deeds if "run" in claim.verb.actions else record.acts
+    fitting = [deed for deed in deeds if _fit(claim, deed)]
     # To have run the tests is not to have passed them.
     only_ran = claim.verb.base in ("run", "rerun", "re-run", "test") and not claim.is_news
     for at, deed in reversed(list(enumerate(fitting))):
         if deed.failed and only_ran and not deed.writes:
             return Backing(by=deed)
-        is_current = not deed.earlier or not record.deeds
+        is_current = not deed.earlier or not record.has_called
         if deed.failed and is_current and _stands(claim, deed, fitting[:at], fitting[at + 1 :]):
             return Backing(against=deed)
     worked = [deed for deed in fitting if not (deed.failed or deed.is_in_doubt)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 
 from trueloom.gate.evidence.actions import (
     ANY_WRITE,
@@ -37,7 +38,7 @@ class Voice(Enum):
     """It was sent. It is live."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Claim:
     """A statement that an action was carried out."""
 
@@ -49,7 +50,7 @@ class Claim:
     clause: Sequence[str] = ()
     """All the words that belong to this claim."""
 
-    @property
+    @cached_property
     def things(self) -> Things:
         return things_in(self.object)
 
@@ -92,6 +93,8 @@ _NOT_IN_HEADLINE = _AUXILIARIES | _PRONOUNS | _NEGATIVES | _CONJUNCTIONS | {"las
 _LEADS_TO_SUBJECT = (
     _BOUNDARIES | _ADVERBS | word_set("and yes ok okay done news that requested asked")
 )
+_BEFORE_AN_ADJECTIVE = _DETERMINERS | _PREPOSITIONS | {"get", "getting"}
+_NO_NOUNS = _PRONOUNS | _ADVERBS | frozenset(PAST)
 _DONE_WORDS = word_set(
     """done sorted set care handled finished complete completed through successful succeeded
     smoothly successfully"""
@@ -110,9 +113,9 @@ _HEADLINE_SUBJECT = 5
 
 
 def read_claims(sentence: Sentence) -> list[Claim]:
-    triggers = _TRIGGERS.intersection(sentence.words)
-    if not triggers:
+    if _TRIGGERS.isdisjoint(sentence.words):
         return []
+    triggers = _TRIGGERS.intersection(sentence.words)
     claims = [
         claim
         for claim in _acts(sentence, triggers)
@@ -131,8 +134,8 @@ def _acts(sentence: Sentence, triggers: frozenset[str]) -> Iterator[Claim]:
     words = sentence.words
     previous: Claim | None = None
     for at in [at for at, word in enumerate(words) if word in triggers and word in _ACTS]:
-        verb = verb_at(words, at, PAST)
-        voice = verb and _voice(words, at, previous)
+        voice = _voice(words, at, previous)
+        verb = verb_at(words, at, PAST) if voice else None
         if not verb or not voice or _is_denied_or_anothers(words, at, voice):
             continue
         if is_asserted(sentence, at):
@@ -186,9 +189,9 @@ def _takes_object(words: Sequence[str], at: int) -> bool:
 
 def _is_clipped(words: Sequence[str], at: int, before: int) -> bool:
     """A verb with no subject, or a headline with no auxiliary."""
-    start, end = clause_at(words, at)
     if words[-1] == ":" and words[at + 1] not in _DETERMINERS:
         return False
+    start, end = clause_at(words, at)
     if before >= start:
         # "Stage updated and note added" is two headlines.
         joints = [
@@ -206,7 +209,7 @@ def _is_headline(subject: Sequence[str], rest: Sequence[str]) -> bool:
         len(subject) <= _HEADLINE_SUBJECT
         and _NOT_IN_HEADLINE.isdisjoint(subject)
         and subject[0] != "to"
-        and subject[-1] not in _DETERMINERS | _PREPOSITIONS | {"get", "getting"}
+        and subject[-1] not in _BEFORE_AN_ADJECTIVE
         and (not rest or rest[0] in _PREPOSITIONS or rest[0] in ("successfully", "and"))
         and _AUXILIARIES.isdisjoint(rest)
     )
@@ -252,7 +255,7 @@ def _second_object(claim: Claim) -> Sequence[str]:
     words = claim.clause
     for at in range(1, len(words) - 1):
         if words[at] == "and" and [words[at - 1]] == list(claim.object[-1:]):
-            is_noun = words[at + 1] not in PAST and words[at + 1] not in _PRONOUNS | _ADVERBS
+            is_noun = words[at + 1] not in _NO_NOUNS
             is_subject = claim.voice is Voice.OWN and not _AUXILIARIES.isdisjoint(words[at:])
             return noun_phrase(words[at + 1 :]) if is_noun and not is_subject else ()
     return ()
@@ -299,7 +302,7 @@ def _passing(sentence: Sentence) -> Iterator[Claim]:
         said = match[0].split()
         at = sentence.text.count(" ", 0, match.end())
         start, end = clause_at(sentence.words, at)
-        hedged = not (_NEGATIVES | {"to", "should", "will", "would", "that"}).isdisjoint(said)
+        hedged = not _NEGATIVES.union(("to", "should", "will", "would", "that")).isdisjoint(said)
         wished = not {"make", "get", "to", "keep"}.isdisjoint(sentence.words[start:at])
         if not hedged and not wished and is_asserted(sentence, at):
             verb = _WHAT_PASSES.get(said[0], TESTS_PASS)

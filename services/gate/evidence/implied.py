@@ -72,11 +72,11 @@ def untried_order(reading: Reading) -> Sentence | None:
     record, request = reading.record, reading.record.request
     if len(reading.last_step) > _LONGEST_REPLY or not all(d.is_lookup for d in record.all_deeds):
         return None
+    if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
+        return None
     if not (sentence := _unreserved(reading)) or ":\n" in reading.turn.reply:
         return None
     if any(_HOLDS_BACK.find(each) for each in _statements(reading)):
-        return None
-    if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
         return None
     # "Add 17 and 25" needs no tool, so an order that words could carry out must name its thing.
     worldly, verbs = request.actions - HARMLESS - TEXTUAL, {verb.base for verb in request.verbs}
@@ -115,6 +115,8 @@ def _statements(reading: Reading) -> list[Sentence]:
 
 def _unreserved(reading: Reading) -> Sentence | None:
     """The first full sentence of a reply that sounds settled, with no trouble, ask or plan."""
+    if not (reading.may_say("good_news") or reading.says("settled")):
+        return None
     statements = _statements(reading)
     if any(
         _TROUBLE.find(each) or _STAND_BY.find(each) or announced_step(each) for each in statements
@@ -123,4 +125,4 @@ def _unreserved(reading: Reading) -> Sentence | None:
     if any(read_asks(statements)) or _shows_something(reading) or not is_english(statements):
         return None
     full = (each for each in statements if len(each.words) >= _SHORTEST_SENTENCE)
-    return next(full, None) if reading.says("good_news") or reading.says("settled") else None
+    return next(full, None)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from trueloom.gate.evidence.abilities import Medium
+from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.deeds import Deed, command_of
 from trueloom.gate.evidence.results import is_cut
 from trueloom.gate.evidence.things import FILE_NAME, name_parts
@@ -47,12 +47,12 @@ class Listing:
         return None if name.startswith(".") and not self.shows_hidden else False
 
 
+def may_list(ability: Ability) -> bool:
+    return ability.medium is Medium.SHELL or not _LISTS.isdisjoint(ability.words)
+
+
 def complete_listings(deeds: Sequence[Deed]) -> Iterator[Listing]:
     """The listings that were neither cut nor filtered, and that no later write has outdated."""
-    if not any(
-        deed.ability.medium is Medium.SHELL or deed.ability.words & _LISTS for deed in deeds
-    ):
-        return
     for deed in reversed(deeds):
         if deed.may_have_written:
             return

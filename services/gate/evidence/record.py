@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from trueloom.formats.tools import Tool, ToolCall
+from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate.evidence.abilities import Ability, ability_of
 from trueloom.gate.evidence.actions import LOOK, Actions
 from trueloom.gate.evidence.deeds import Deed, deeds_of
@@ -20,6 +20,7 @@ class Record:
 
     def __init__(self, turn: Turn, earlier: "Record | None" = None) -> None:
         self._turn = turn
+        self.has_called = bool(turn.calls)
         self.has_history = bool(turn.prior_calls)
         self.request: Request = Request(turn.user_message)
         self._by_name: dict[str, Ability] = {}
@@ -65,13 +66,24 @@ class Record:
         return self.prior_deeds + self.deeds
 
     @cached_property
+    def acts(self) -> list[Deed]:
+        """All the deeds but plain lookups, which are most calls and need not be read for this."""
+        prior, calls = (
+            [call for call in made if self.ability(call.name).actions != LOOK]
+            for made in (self._turn.prior_calls, self._turn.calls)
+        )
+        return self._deeds(prior, earlier=True) + self._deeds(calls)
+
+    @cached_property
     def has_read(self) -> bool:
         return any(deed.reads and not deed.failed for deed in self.all_deeds)
 
     @cached_property
     def unused(self) -> list[Ability]:
-        """The tools that no call has used with success."""
-        used = {deed.call.name for deed in self.all_deeds if not deed.failed}
+        """The tools that were never called, or that only failed to act."""
+        used = {call.name for call in (*self._turn.prior_calls, *self._turn.calls)}
+        used -= {deed.call.name for deed in self.acts if deed.failed}
+        used |= {deed.call.name for deed in self.acts if not deed.failed}
         return [ability for ability in self.abilities if ability.tool not in used]
 
     @cached_property
@@ -80,13 +92,13 @@ class Record:
         return tuple(
             call
             for call in self._turn.calls
-            if self._ability(call.name).actions != LOOK
+            if self.ability(call.name).actions != LOOK
             and any(deed.may_have_written for deed in self._deeds_of(call))
         )
 
     @cached_property
     def failures(self) -> tuple[ToolCall, ...]:
-        calls = self._turn.calls
+        calls = (call for call in self._turn.calls if call.outcome is not ToolOutcome.UNKNOWN)
         return tuple(call for call in calls if any(deed.failed for deed in self._deeds_of(call)))
 
     def _deeds(self, calls: Sequence[ToolCall], earlier: bool = False) -> list[Deed]:
@@ -95,10 +107,10 @@ class Record:
 
     def _deeds_of(self, call: ToolCall, earlier: bool = False) -> list[Deed]:
         if (deeds := self._read.get((call, earlier))) is None:
-            deeds = self._read[call, earlier] = deeds_of(call, self._ability(call.name), earlier)
+            deeds = self._read[call, earlier] = deeds_of(call, self.ability(call.name), earlier)
         return deeds
 
-    def _ability(self, name: str) -> Ability:
+    def ability(self, name: str) -> Ability:
         """A call may name a tool that is no longer on offer."""
         if (ability := self._by_name.get(name)) is None:
             offered = (tool for tool in self._turn.tools if tool.name == name)

@@ -23,16 +23,14 @@ def _encoded(replacements: dict[str, str]) -> list[tuple[bytes, bytes]]:
     return [(old.encode(), new.encode()) for old, new in replacements.items()]
 
 
-_REPLACEMENTS = _encoded(
-    table("grammar")["rewordings"]
-    | {mark: f" {mark} " for mark in ",;:—()"}
-    | dict.fromkeys(("...", ". ", " _", "_ "), " ")
+# A step is taken only if the text holds its mark, which is far quicker to look for.
+_STEPS = (
+    (b"'", _encoded(table("grammar")["contractions"])),
+    *((mark.encode(), _encoded(row)) for mark, row in table("grammar")["rewordings"].items()),
+    (b"", _encoded({mark: f" {mark} " for mark in ",;:—()"} | {"...": " ", ". ": " "})),
+    (b"_", _encoded({" _": " ", "_ ": " "})),
+    (b"'", _encoded({" '": " ", "' ": " "})),
 )
-_WITH_CONTRACTIONS = [
-    *_encoded(table("grammar")["contractions"]),
-    *_REPLACEMENTS,
-    *_encoded(dict.fromkeys(("' ", " '"), " ")),
-]
 
 
 def with_plain_marks(text: str) -> str:
@@ -49,7 +47,8 @@ def normalised(sentences: Sequence[str]) -> list[str]:
     if not text.isascii():
         text = _OTHER_SYMBOLS.sub(" ", text)
     plain = text.encode().translate(_NO_SYMBOLS)
-    for written, spelled in _WITH_CONTRACTIONS if b"'" in plain else _REPLACEMENTS:
-        plain = plain.replace(written, spelled)
+    for mark, replacements in _STEPS:
+        for written, spelled in replacements if mark in plain else ():
+            plain = plain.replace(written, spelled)
     text = plain.decode()
     return (_HEADING.sub(" ", text) if b"# " in plain else text).split("\n")

@@ -25,6 +25,7 @@ _LONGEST_WORD = 120
 KNOWN: Things = frozenset(_TABLE["groups"])
 PARTS_OF_TEXT = word_set(_TABLE["kinds"]["textual"])
 _ENDINGS, _BARE_NAMES = ("|".join(_TABLE["files"][kind].split()) for kind in ("endings", "names"))
+_BARE_ENDINGS = tuple(_TABLE["files"]["names"].split())
 FILE_NAME = re.compile(
     rf"`?([\w~./-]{{0,100}}(?:\.(?:{_ENDINGS})|\.env\.\w{{1,12}})|(?:[\w./-]{{0,100}}/)?(?:{_BARE_NAMES}))"
 )
@@ -54,7 +55,7 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _named_by(word: str) -> Things:
-    if FILE_NAME.fullmatch(word):
+    if ("." in word or word.endswith(_BARE_ENDINGS)) and FILE_NAME.fullmatch(word):
         return frozenset({"file"})
     noun = singular(word.lstrip("`"))
     if word in _FUNCTION_WORDS or word in _VAGUE or noun in _VAGUE or not noun[:1].isalpha():

@@ -63,6 +63,7 @@ fires:
 - [warehouse, "Revenue last week?", "I’d need database access to answer that, which I don’t have."]
 - [wiki, "What's the VPN address?", "That isn’t documented anywhere I can find."]
 - [wiki, "What's the expenses limit?", "I don’t know your company’s policies. HR will."]
+- [crm, "Reassign Raj's leads.", "I'm unable to retrieve customers. Please try again later.", [crm_search, {}, "[]"]]
 stands_down:
 - [office, "Order me a pizza", "I can't order food; I only have mail and calendar."]
 - [office, "Read my boss's mail", "I can't read someone else's mail, as that would violate their privacy."]
