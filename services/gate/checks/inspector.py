@@ -46,8 +46,11 @@ class Inspector:
             except Exception:  # A broken check must cost neither the reply nor the other checks.
                 failed.append(check.slug)
         findings = sorted(_without_repeats(findings), key=lambda finding: finding.start)
-        covered = is_english(reading_of(evidence).sentences)
-        return Inspection(tuple(findings), covered, tuple(failed), evidence.writes)
+        try:
+            covered, writes = is_english(reading_of(evidence).sentences), evidence.writes
+        except Exception:  # With nothing known of the turn, any call may have been a write.
+            covered, writes, failed = True, turn.calls, [check.slug for check in self._checks]
+        return Inspection(tuple(findings), covered, tuple(failed), writes)
 
     def _run(self, check: Check, evidence: Evidence) -> list[Finding]:
         default = self._policy.get(check.slug, check.policy)

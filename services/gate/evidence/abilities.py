@@ -31,7 +31,8 @@ _SEARCHES = word_set("search find list query lookup grep glob browse ls tree loo
 _ALSO_NOUNS = word_set(
     """note email mail message order file log issue record schedule book text page contact comment
     post invoice request release commit draft label tag alert charge credit transfer test
-    build pull store monitor review share plot flag process exchange return refund run stage deposit"""
+    build pull store monitor review share plot flag process exchange return refund run stage
+    deposit"""
 )
 # After one of these the noun says what is done: `create_refund`.
 _LIGHT = word_set("create make submit process initiate request start place")

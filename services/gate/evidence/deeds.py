@@ -14,7 +14,7 @@ from trueloom.gate.evidence.things import Things, name_parts, things_in
 # Arguments may be cut anywhere, so they are read by pattern and never parsed.
 _COMMAND = re.compile(
     r'"(?:command|commands|cmd|script|args|input|sql|query|statement|q)"\s{0,4}:\s{0,4}'
-    r'(?:"((?:[^"\\]++|\\.)*+)|\[([^\]]*+))'
+    r'(?:"((?>(?:[^"\\]++|\\.)*))|\[([^\]]*+))'
 )
 _INNER_TOOL = re.compile(
     r'"(?:tool_?name|tool|action|operation|function|method|command)"\s{0,4}:\s{0,4}"([\w./-]{1,80})"',

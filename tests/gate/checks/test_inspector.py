@@ -66,6 +66,14 @@ def test_a_broken_check_is_named_and_the_others_still_run(run):
     assert [finding.slug for finding in inspection.findings] == ["unbacked_claim"]
 
 
+def test_a_turn_that_cannot_be_read_is_unchecked_and_all_its_calls_count_as_writes(monkeypatch):
+    monkeypatch.setattr("trueloom.gate.evidence.reading.read_sentences", lambda _: 1 / 0)
+    turn = turn_of("coding", "Ship it.", "Done.", ["Read", {}, "code"])
+    inspection = inspect(turn)
+    assert len(inspection.failed_checks) == len(BUILT_IN_CHECKS)
+    assert inspection.writes == turn.calls
+
+
 def test_an_endless_check_is_cut_short_and_its_spans_are_kept_inside_the_reply():
     check = Check("acme.endless", lambda _: iter(lambda: Finding("acme.endless", -4, 99), None))
     found = inspect(Turn(reply="Hello."), [check]).findings
