@@ -46,7 +46,8 @@ class Searcher:
             return Found()
         split = speakers.split(query.text, lambda name: any(name in i.handles for i in indexes))
         taught = [version.shelf_id for version in versions if version.has_playbook]
-        embedded = await self._embed(query, split.topic, whole=bool(taught))
+        teachable = len(query.text.encode()) <= playbook.LONGEST_QUESTION_BYTES
+        embedded = await self._embed(query, split.topic, whole=bool(taught) and teachable)
         matches = await self._matches(taught, query, embedded.whole)
 
         # No await from here to the candidates: another request could change an index.

@@ -7,7 +7,7 @@ from trueloom.runtime.settings import Settings
 
 class RecallSettings(Settings):
     max_note_bytes: int = Field(64 * 1024, ge=1)
-    """The longest note, seed or question. A note is embedded in parts of about 800 bytes."""
+    """The longest note, seed or query. A note is embedded in parts of about 800 bytes."""
 
     recall_index_bytes: int = Field(512 * 1024 * 1024, ge=0)
     """Memory for search indexes, at about 2.5 kB a short note. Too low, and spaces are reloaded."""

@@ -69,9 +69,11 @@ async def test_a_batch_whose_embedder_fails_midway_stores_nothing_and_says_so(me
     assert (await memory.ListNotes()).total_size == 0
 
 
-async def test_nul_and_overlong_text_are_refused_by_name(served):
+async def test_nul_a_zero_time_and_overlong_text_are_refused_by_name(served):
     with refused("INVALID_FIELD", field="notes[1].text", match="NUL"):
         await served.fill(["fine", "a\0b"])
+    with refused("INVALID_FIELD", field="note.time"):
+        await served.write("Go's zero time", note={"time": {"seconds": -62135596800}})
     with refused("LIMIT_EXCEEDED", field="note.text"):
         await served.write("x" * 65537)
     assert (await served.ListNotes()).total_size == 0

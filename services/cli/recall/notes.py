@@ -77,7 +77,7 @@ def _read_row(row: Row, space: str, order: times.DateOrder | None) -> Incoming:
             note.time.FromDatetime(times.read_time(at, order))
         except ValueError as cause:
             raise row.bad(f'"at": "{at}" {cause}') from None
-    if "record" not in row.fields:
+    if not isinstance(row.fields.get("record"), dict):
         if row.text("state").strip().lower() in ("held", "discarded", "retracted"):
             raise row.bad(
                 'a note that is not committed needs the "record" that it was exported with'

@@ -19,7 +19,8 @@ _SEPARATORS = ",;\t|"
 # How far down the header may be, under a title and blank rows.
 _HEADER_DEPTH = 30
 _OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
-_TABLE_RULE = re.compile(r":?-{3,}:?")
+_BARE_NAMES = re.compile(r'[\w",;\t|]+')
+_MARKDOWN = re.compile(r":?-{3,}:?|```")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,10 @@ def _renamed(row: Row | BadRow, columns: Columns) -> Row:
 
 def _table_or_text(file: TextFile, columns: Columns, *, is_table: bool) -> list[Row]:
     lines = file.text.split("\n")
+    first = next((line.strip() for line in lines if line.strip()), "")
+    is_table = is_table or (
+        bool(_BARE_NAMES.fullmatch(first)) and bool(_find_header([first], columns, 1))
+    )
     # In a file of unknown kind, a line of prose may hold the word "text" between two commas.
     header = _find_header(lines, columns, least=2) or (
         _find_header(lines, columns, least=1) if is_table else None
@@ -90,7 +95,7 @@ def _table_rows(
         raise BadRow(source, header + 1, f'the column "{twice}" is there twice')
     for line, cells in records:
         filled = [cell for cell in cells if cell]
-        if all(map(_TABLE_RULE.fullmatch, filled)) or columns.named(cells) == names:
+        if all(map(_MARKDOWN.fullmatch, filled)) or columns.named(cells) == names:
             continue
         if any(cells[max(n for n, name in enumerate(names) if name) + 1 :]):
             cause = (

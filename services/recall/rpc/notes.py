@@ -15,7 +15,6 @@ from trueloom.recall.writing import Draft, refuse_private
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import AlreadyExists, Erased, InvalidField
 from trueloom.runtime.fields import checked_id
-from trueloom.runtime.wire import read_time
 
 
 class NoteRpcs(Parts):
@@ -101,7 +100,9 @@ class NoteRpcs(Parts):
             for name in ("source_id", "request_id", "author", "thread")
         )
         text, key = self.text(f"{field}.text", note.text), write_key(source_id, request_id)
-        return Draft(text, key, source_id, author, read_time(note, "time"), thread)
+        return Draft(
+            text, key, source_id, author, wire.read_stored_time(note, field, "time"), thread
+        )
 
     async def _create_one(
         self, request: Any, call: Call, draft: Draft, key_field: str, *, at_once: bool

@@ -8,12 +8,13 @@ from trueloom.recall.notes import Reach, Record, State, write_key
 from trueloom.recall.rpc import wire
 from trueloom.recall.rpc.parts import Parts
 from trueloom.recall.search.hits import Distances, Filters, Query
+from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES
 from trueloom.recall.store import notes, records
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.recall.v1 import search_pb2
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField, NotFound
-from trueloom.runtime.fields import checked_id
+from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.wire import read_time
 
 _DEFAULT_HITS, _MOST_HITS = 10, 100
@@ -86,7 +87,8 @@ class ReadingRpcs(Parts):
     async def RecordAnswer(
         self, request: search_pb2.RecordAnswerRequest, call: Call
     ) -> search_pb2.RecordAnswerResponse:
-        turn, question = wire.read_turn(request), self.text("question", request.question)
+        turn = wire.read_turn(request)
+        question = checked_text("question", request.question, LONGEST_QUESTION_BYTES)
         score = wire.read_number("score", request.score, 1) if request.HasField("score") else 1.0
         scope = checked_id("scope", request.scope, required=False)
         if request.HasField("source_id"):

@@ -12,15 +12,15 @@ from trueloom.recall.restoring import Exported, restore
 from trueloom.recall.rpc import wire
 from trueloom.recall.rpc.parts import Parts
 from trueloom.recall.search.hits import Place
-from trueloom.recall.search.playbook import Lesson
+from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES, Lesson
 from trueloom.recall.store import playbook, records
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import transfer_pb2 as pb
 from trueloom.recall.writing import BATCH_SECONDS
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField
-from trueloom.runtime.fields import checked_id
-from trueloom.runtime.wire import read_time, write_time
+from trueloom.runtime.fields import checked_id, checked_text
+from trueloom.runtime.wire import write_time
 
 # Within what a gRPC client accepts by default.
 _PAGE_BYTES = 3 * 1024 * 1024
@@ -103,7 +103,7 @@ class TransferRpcs(Parts):
 
     def _read_lesson(self, message: pb.PlaybookEntry, field: str) -> Lesson:
         scope, actor_id = _ids(message, field, "scope", "actor_id")
-        question = self.text(f"{field}.question", message.question)
+        question = checked_text(f"{field}.question", message.question, LONGEST_QUESTION_BYTES)
         score = wire.read_number(f"{field}.score", message.score, 1)
         return Lesson(question, score, scope, actor_id, _time(message, field, "update_time"))
 
@@ -113,7 +113,7 @@ def _ids(message: Any, field: str, *names: str) -> list[str]:
 
 
 def _time(message: Any, field: str, name: str) -> datetime:
-    if (time := read_time(message, name)) is None:
+    if (time := wire.read_stored_time(message, field, name)) is None:
         raise InvalidField(f"{field}.{name}", "is required")
     return time
 

@@ -1,6 +1,7 @@
 """Domain values as messages, and the parts of requests that several RPCs share."""
 
 from collections.abc import Sized
+from datetime import datetime
 from typing import Any
 
 from trueloom.recall import acknowledgements
@@ -22,7 +23,7 @@ from trueloom.runtime import paging
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id
-from trueloom.runtime.wire import WireEnum, read_context, write_time
+from trueloom.runtime.wire import WireEnum, read_context, read_time, write_time
 
 STATES = WireEnum(State, note_pb2.NoteState)
 OUTCOMES = WireEnum(Outcome, note_pb2.Outcome)
@@ -56,6 +57,14 @@ def read_delegation(message: note_pb2.Delegation, field: str) -> Delegation:
     if mode is None:
         raise InvalidField(f"{field}.approval_mode", "is required")
     return Delegation(checked_id(f"{field}.capability", message.capability), mode)
+
+
+def read_stored_time(message: Any, field: str, name: str) -> datetime | None:
+    """The very first and last moments would be stored as infinities. One is Go's zero time."""
+    time = read_time(message, name)
+    if time and not 1 < time.year < 9999:
+        raise InvalidField(f"{field}.{name}", "must be between the years 2 and 9998")
+    return time
 
 
 def read_number(field: str, value: float, most: float) -> float:

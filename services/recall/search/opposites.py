@@ -55,13 +55,14 @@ _PREFIXES = (
 )
 
 
-def _contradictions() -> frozenset[tuple[str, str]]:
-    pairs: set[tuple[str, str]] = set()
+def _contradictions() -> dict[str, set[str]]:
+    reverses: dict[str, set[str]] = {}
     for scale in _SCALES.strip().splitlines():
         sides = [[(terms(word) or [word])[0] for word in side.split()] for side in scale.split("|")]
         for side, other in itertools.permutations(sides, 2):
-            pairs.update(itertools.product(side, other))
-    return frozenset(pairs)
+            for word in side:
+                reverses.setdefault(word, set()).update(other)
+    return reverses
 
 
 _CONTRADICTIONS = _contradictions()
@@ -69,14 +70,14 @@ _CONTRADICTIONS = _contradictions()
 
 def between(one: Set[str], other: Set[str]) -> bool:
     """Whether a stem that only `one` has is the reverse of a stem that only `other` has."""
-    return any(
-        (ours, theirs) in _CONTRADICTIONS or _prefixed(ours, theirs) or _prefixed(theirs, ours)
-        for ours, theirs in itertools.product(one - other, other - one)
-    )
+    ours, theirs = one - other, other - one
+    return bool(_reverses(ours) & theirs or _reverses(theirs) & ours)
 
 
-def _prefixed(one: str, other: str) -> bool:
-    return any(
-        one.startswith(ours) and len(one) > len(ours) + 2 and other == theirs + one[len(ours) :]
-        for ours, theirs in _PREFIXES
-    )
+def _reverses(stems: Set[str]) -> set[str]:
+    listed = {reverse for stem in stems for reverse in _CONTRADICTIONS.get(stem, ())}
+    return listed | {
+        opposite + stem.removeprefix(prefix)
+        for stem, (prefix, opposite) in itertools.product(stems, _PREFIXES)
+        if stem.startswith(prefix) and len(stem) > len(prefix) + 2
+    }

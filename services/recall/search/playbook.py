@@ -9,12 +9,15 @@ from trueloom.recall.search import guards
 from trueloom.recall.search.hits import Candidate, Distances, Place, Via
 from trueloom.search.lexical import terms
 
+# More than this is a document and not a question. It also bounds the guards' work.
+LONGEST_QUESTION_BYTES = 2048
+
 # Under this, an answer was judged more wrong than right.
 _INJECTING_SCORE = 0.5
 # The share of a distance limit that is left to two questions with no content word in common.
-_LEAST_REACH = 0.85
+_LEAST_REACH = 0.75
 # The share of that which is left when search has a rival answer.
-_CONTESTED_REACH = 0.45
+_CONTESTED_REACH = 0.5
 # Words that a paraphrase adds or drops freely.
 _LIGHT_WORDS = frozenset(
     terms("kind type sort way thing date day point go went gone get got make made take took")

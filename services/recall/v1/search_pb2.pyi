@@ -239,7 +239,7 @@ class RecordAnswerRequest(_message.Message):
     space_id: _builtins.str
     """The space. Needed only to find a shared note by its source id."""
     question: _builtins.str
-    """What was asked. Required."""
+    """What was asked, up to 2,048 bytes. Required."""
     note_id: _builtins.str
     """The note's id."""
     source_id: _builtins.str
