@@ -36,8 +36,7 @@ async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
     try:
         result = json_text(plain(await _run(functions[call.name].run, arguments)))
     except TimeoutError:
-        notice = "The call timed out. It may or may not have taken effect."
-        return replace(call, result=notice, outcome=ToolOutcome.UNKNOWN)
+        return unknown(call, "timed out")
     except Exception as error:
         return failed(call, str(error) or type(error).__name__)
     return replace(call, result=whole_characters(result), outcome=ToolOutcome.SUCCEEDED)
@@ -45,6 +44,11 @@ async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
 
 def failed(call: ToolCall, cause: str) -> ToolCall:
     return replace(call, result=whole_characters(f"Error: {cause}"), outcome=ToolOutcome.FAILED)
+
+
+def unknown(call: ToolCall, fate: str) -> ToolCall:
+    notice = f"The call {fate}. It may or may not have taken effect."
+    return replace(call, result=notice, outcome=ToolOutcome.UNKNOWN)
 
 
 def parsed_arguments(call: ToolCall) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from trueloom.client.events import Emit, Skipped
-from trueloom.client.functions import Function, failed, parsed_arguments, settle
+from trueloom.client.functions import Function, failed, parsed_arguments, settle, unknown
 from trueloom.client.sources import Source, opened
 from trueloom.client.step import Message, Step
 from trueloom.client.tape import is_settled
@@ -53,14 +53,23 @@ class Loop:
                         yield piece
             for piece in response.note(response.reader.end()):
                 yield piece
-            calls = await self._settle_all(list(response.to_run.values()), response.ending)
-            self.messages.append(Message("assistant", response.text, calls, response.reader.echo))
+            calls = await self._conclude(response)
             for call in calls:
                 yield call
             if response.ending is not Ending.PAUSED and not (calls and response.stopped):
                 return
         await emit(Skipped("steps", f"the model was still calling tools after {self._steps} steps"))
         yield Ending.LENGTH
+
+    async def _conclude(self, response: "_Response") -> tuple[ToolCall, ...]:
+        asked = list(response.to_run.values())
+        # If the turn is abandoned while they run, later turns must still know of these calls.
+        calls = tuple(unknown(call, "was interrupted") for call in asked)
+        try:
+            calls = await self._settle_all(asked, response.ending)
+        finally:
+            self.messages.append(Message("assistant", response.text, calls, response.reader.echo))
+        return calls
 
     async def _settle_all(self, calls: Sequence[ToolCall], ending: Ending) -> tuple[ToolCall, ...]:
         if ending is not Ending.STOP:  # Its last call may have been cut short.

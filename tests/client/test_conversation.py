@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -214,3 +215,20 @@ async def test_an_unanswered_message_joins_the_next(loom):
     await text_of(chat.turn("Anyone?"))
     messages = model.steps[-1].chat_completions()["messages"]
     assert messages[1:] == [{"role": "user", "content": "Hi\n\nAnyone?"}]
+
+
+async def test_a_call_that_was_running_when_its_turn_was_abandoned_is_remembered(loom):
+    running = asyncio.Event()
+
+    async def send_email():
+        running.set()
+        await asyncio.Event().wait()
+
+    model = Script([ToolCall("send_email", "{}")], HELLO)
+    chat = Conversation(loom, model, models=["m"], tools=[Function("send_email", send_email)])
+    reading = asyncio.create_task(text_of(chat.turn("Email ops.")))
+    await running.wait()
+    reading.cancel()
+    await asyncio.wait([reading])
+    await text_of(chat.turn("Did it go?"))
+    assert model.steps[-1].messages[1].calls[0].outcome == "unknown"

@@ -1,6 +1,7 @@
 """Shows a turn as it happens: the agent's words on stdout, the platform's notices on stderr."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from rich.text import Text
@@ -25,17 +26,19 @@ Notice = tuple[str, str]
 
 async def show(reply: Reply) -> None:
     sources: list[Source] = []
-    mid_line = after_notice = False
+    mid_line = after_notice = recalled = False
     try:
         async for event in reply.events():
             if isinstance(event, str):
                 # A notice already parts a retry from the reply before it.
                 if text := _CONTROL.sub("", event.lstrip("\n") if after_notice else event):
-                    print(text, end="", flush=True)
+                    print(_encodable(text), end="", flush=True)
                     mid_line, after_notice = not text.endswith("\n"), False
                 continue
             if isinstance(event, ComposeContextResponse):
                 sources += event.sources
+            elif isinstance(event, SearchNotesResponse):
+                recalled = True  # The readout is its own sources.
             for label, text in notices(event):
                 if mid_line:
                     print(flush=True)
@@ -45,7 +48,7 @@ async def show(reply: Reply) -> None:
         if mid_line:
             print(flush=True)
     for source in sources:
-        if source.citation in reply.text:
+        if source.citation in reply.text and not recalled:
             notify("cited", f"{source.citation} {source.note.text or source.seed}")
 
 
@@ -89,6 +92,11 @@ def _of_verdict(verdict: Verdict) -> Iterator[Notice]:
         yield "coaching", "the same model tries again"
     elif any(finding.retries for finding in findings) and not verdict.retry.HasField("ticket"):
         yield "no retry", _words(ticket_pb2.RetryReason.Name(verdict.retry.reason), 2)
+
+
+def _encodable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def _shape(shape: assessment_pb2.Shape.ValueType) -> str:
