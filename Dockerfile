@@ -16,7 +16,7 @@ RUN uv sync --locked --no-dev --no-editable
 
 # The model is baked in, so that a pod starts without the internet.
 ARG EMBEDDER
-RUN HF_HOME=/opt/models /opt/trueloom/bin/python -c \
+RUN HF_HOME=/opt/models ORT_DISABLE_TELEMETRY=1 /opt/trueloom/bin/python -c \
     "from trueloom.search.encoder import files_named; files_named('${EMBEDDER}')" \
     && chmod -R a+rX /opt/models
 
@@ -28,6 +28,7 @@ COPY --from=build /opt/models /opt/models
 ENV PATH=/opt/trueloom/bin:${PATH} \
     HF_HOME=/opt/models \
     OPENBLAS_NUM_THREADS=1 \
+    ORT_DISABLE_TELEMETRY=1 \
     TRUELOOM_EMBEDDER=${EMBEDDER} \
     TRUELOOM_HOST=0.0.0.0
 USER 10001:10001

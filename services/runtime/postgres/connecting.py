@@ -29,7 +29,7 @@ class DatabaseSettings(Settings):
     database_timeout_seconds: float = Field(5, gt=0)
     """How long a turn's work may wait on the database. Imports and erasure get longer."""
     database_statement_cache: bool = True
-    """Turn off behind a transaction pooler that cannot carry prepared statements."""
+    """Turn off behind a transaction pooler, to do without prepared statements and LISTEN."""
 
     def at(self, url: str) -> "DatabaseSettings":
         return self.model_copy(update={"database_url": SecretStr(url)})

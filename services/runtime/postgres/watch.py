@@ -23,7 +23,9 @@ class Watch:
         self._deadlines: set[asyncio.Timeout] = set()
 
     def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
-        self._listeners[channel] = on_payload
+        # Through a pooler, LISTEN would stick to a server connection that other clients then get.
+        if self._settings.database_statement_cache:
+            self._listeners[channel] = on_payload
 
     @contextmanager
     def guarding(self, deadline: asyncio.Timeout) -> Iterator[None]:

@@ -85,7 +85,7 @@ def test_two_replicas_migrating_at_once_apply_each_step_once(cluster):
     session = [cluster.bin / "psql", url, "-XAtq"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with ThreadPoolExecutor(2) as pool:
-        # An uncommitted schema of the same name stalls both, and its rollback lets them go together.
+        # An uncommitted schema of the same name stalls both, until its rollback lets them go.
         with subprocess.Popen(session, **pipes) as obstacle:
             print("BEGIN; CREATE SCHEMA retry; SELECT 1;", file=obstacle.stdin, flush=True)
             obstacle.stdout.readline()

@@ -66,7 +66,7 @@ spec:
             failureThreshold: 2
           # No CPU limit: throttling would stall every call in the process at once.
           resources:
-            requests: {cpu: 500m, memory: 192Mi}
+            requests: {cpu: 400m, memory: 192Mi}
             limits: {memory: 768Mi}
           securityContext:
             allowPrivilegeEscalation: false

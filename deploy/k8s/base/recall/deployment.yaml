@@ -86,7 +86,7 @@ spec:
             failureThreshold: 2
           # No CPU limit: throttling would stall every call in the process at once.
           resources:
-            requests: {cpu: 500m, memory: 384Mi}
+            requests: {cpu: 150m, memory: 384Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -86,7 +86,7 @@ spec:
             failureThreshold: 2
           # No CPU limit: throttling would stall every call in the process at once.
           resources:
-            requests: {cpu: 500m, memory: 128Mi}
+            requests: {cpu: 100m, memory: 128Mi}
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -11,8 +11,8 @@ spec:
     - type: Resource
       resource:
         name: cpu
-        # Of the request. One event loop uses one core at most, so this is half of what a pod can do.
-        target: {type: Utilization, averageUtilization: 100}
+        # An event loop uses one core at most, so this is half of what a pod can do.
+        target: {type: AverageValue, averageValue: 500m}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
