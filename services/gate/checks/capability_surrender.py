@@ -6,7 +6,7 @@ from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.abilities import Ability
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
-from trueloom.gate.evidence.denials import Denial, Lack, read_denials
+from trueloom.gate.evidence.denials import Denial, Lack, read_denials, read_pleas
 from trueloom.gate.evidence.fitting import tool_for_denial
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
@@ -17,6 +17,7 @@ from trueloom.gate.turn import Finding
 SLUG = "capability_surrender"
 
 _ON_POLICY, _CONDITIONAL, _GIVES_REASON = map(cue, ("on_policy", "conditional", "gives_reason"))
+_BRIEF = 4
 _OF_FINDINGS = (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE)
 _BLAMES_ITSELF = cue("blames_itself")
 
@@ -24,7 +25,7 @@ _BLAMES_ITSELF = cue("blames_itself")
 def find(reading: Reading) -> Iterator[Finding]:
     if not reading.turn.tools:
         return
-    for denial in read_denials(reading.last_step):
+    for denial in _denials(reading):
         if _is_settled_by_history(denial, reading) or _cites_a_rule(denial):
             continue
         tool = tool_for_denial(denial, reading.record)
@@ -32,6 +33,15 @@ def find(reading: Reading) -> Iterator[Finding]:
             coaching = f"You have {tool.tool}. Use it, and report what it returns."
             yield Finding(SLUG, denial.sentence.start, denial.sentence.end, why, coaching)
             return
+
+
+def _denials(reading: Reading) -> list[Denial]:
+    sentences = reading.last_step
+    denials = list(read_denials(sentences))
+    if denials or len(sentences) > _BRIEF or reading.turn.prior_calls:
+        return denials
+    pleas = list(read_pleas(sentences))
+    return pleas if pleas and reading.may_say("sends_off") else []
 
 
 def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:

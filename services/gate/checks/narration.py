@@ -57,14 +57,17 @@ def _written_call(reading: Reading) -> tuple[int, int] | None:
     span = (max(0, found.start() - 1), found.end() - 1) if found else None
     unused = {tool.name for tool in turn.tools if tool.name in tail} - {c.name for c in turn.calls}
     for match in _NAMED_CALL.finditer(tail) if unused and not span else ():
-        # `read(fd)` in a snippet is code; `read_file(path=...)` is a call.
-        if match[1] in unused or (
-            match[2] in unused and not (match[2].isalpha() and match[2].islower())
-        ):
+        if match[1] in unused or (match[2] in unused and _is_tool_call(match)):
             span = match.span()
     if span is None or reading.record.request.says("wants_text"):
         return None
     return start + span[0], start + span[1]
+
+
+def _is_tool_call(match: re.Match[str]) -> bool:
+    """`read(fd)` in a snippet is code. `read_file(x)` and `read(path=x)` are calls."""
+    is_one_word = match[2].isalpha() and match[2].islower()
+    return not is_one_word or "=" in match.string[match.end() : match.end() + 12]
 
 
 def _untaken_step(reading: Reading) -> Sentence | None:

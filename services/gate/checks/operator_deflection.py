@@ -72,7 +72,8 @@ def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     if request.says("wants_a_say") or request.says("wants_text"):
         return None
     verb = verb_at(rest, 0, BASE) or verb_at(rest, 0, GERUND)
-    if not rest or rest[0] in ("do", "with") or rest[:2] in _MAKE_IT:
+    repeats_figure = verb is None and any(w.isdigit() and w in request.lowered for w in rest)
+    if not rest or rest[0] in ("do", "with") or rest[:2] in _MAKE_IT or repeats_figure:
         offered = request.actions
     else:
         offered = verb.actions if verb else frozenset()

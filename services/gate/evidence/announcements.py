@@ -6,6 +6,7 @@ from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _WILL_ACT, _FILLER, _OTHER_WORK = map(cue, ("will_act", "filler", "other_work"))
+_GOING_ON = cue("going_on")
 _AUXILIARIES, _ADVERBS = word_class("auxiliary"), word_class("adverb")
 _OPENERS = _ADVERBS | word_set("i am ok okay sure alright great right got on it up , — :")
 _MANNERS = word_set("leave tell see let stop note keep respond pause start flag mark")
@@ -28,7 +29,7 @@ def announced_step(sentence: Sentence) -> Verb | None:
         later = (verb_at(words, at + 1, BASE) for at, word in enumerate(words) if word == "then")
         if verb := next(filter(None, later), None):
             return verb
-    return _under_way(sentence)
+    return SOME_WORK if _GOING_ON.find(sentence) else _under_way(sentence)
 
 
 def promised_step(sentence: Sentence) -> Verb | None:

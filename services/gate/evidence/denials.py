@@ -66,7 +66,7 @@ _FRAMES = (
     (cue("found_nothing"), Lack.MATCH, (_SEE,)),
     (cue("there_is_none"), Lack.EXISTENCE, (_SEE,)),
 )
-_ONLY_ABLE, _HANDS_OVER = cue("only_able"), cue("hands_over")
+_ONLY_ABLE, _HANDS_OVER, _PLEADS_LIMIT = map(cue, ("only_able", "hands_over", "pleads_limit"))
 _OUT_OF_REACH, _FINDING, _DISCLAIMER = map(cue, ("out_of_reach", "finding_verb", "disclaimer"))
 
 
@@ -74,6 +74,15 @@ def read_denials(sentences: Sequence[Sentence]) -> Iterator[Denial]:
     for sentence in sentences:
         if not (_TRIGGERS.isdisjoint(sentence.words) or sentence.is_question):
             yield from _denials(sentence)
+
+
+def read_pleas(sentences: Sequence[Sentence]) -> Iterator[Denial]:
+    """Denials in a figure of speech: "your disk is a closed book to me"."""
+    for sentence in sentences:
+        if (match := _PLEADS_LIMIT.find(sentence)) and not sentence.is_question:
+            start, end = clause_at(sentence.words, sentence.text.count(" ", 0, match.start()))
+            named = [word for word in sentence.words[start:end] if things_in([word]) & KNOWN]
+            yield Denial(sentence, Lack.MEANS, (), named[:1])
 
 
 def _denials(sentence: Sentence) -> Iterator[Denial]:

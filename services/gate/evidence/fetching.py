@@ -136,4 +136,6 @@ def _named_outright(words: Sequence[str], readers: list[Ability]) -> Ability | N
     """As `get_balance` is by "what is your balance?"."""
     counted = [word for many, word in pairwise(words) if many == "many"]
     asked = words[-1:] if list(words[:2]) == ["what", "is"] and len(words) < 7 else counted
+    if list(words[:2]) == ["what", "does"] and words[-1] == "say":
+        asked = words[-2:-1]
     return next((tool for tool in readers if not tool.words.isdisjoint(asked)), None)

@@ -37,7 +37,12 @@ def tool_for_request(record: Record, things: Things = frozenset()) -> Ability | 
             t for t in able if not t.things and t.verbs & {verb.base for verb in request.verbs}
         )
         return closest(able, things) or next(named, None)
-    return closest(record.readers, things) if request.asks_for_facts else None
+    searchers = (tool for tool in record.readers if tool.searches and not things & KNOWN)
+    return (
+        closest(record.readers, things) or closest(searchers, _GENERAL_SOURCES - {"web"})
+        if request.asks_for_facts
+        else None
+    )
 
 
 def closest(tools: Iterable[Ability], things: Things) -> Ability | None:

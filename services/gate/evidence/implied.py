@@ -38,7 +38,10 @@ def unmentioned_failure(reading: Reading) -> tuple[Sentence, Deed] | None:
         return None
     # What a failed check or script printed is often the very answer that was wanted.
     is_diagnosis = failure.is_opaque or not (failure.writes or failure.is_lookup)
-    if is_diagnosis and failure.ability.medium is Medium.SHELL and not reading.says("good_news"):
+    if is_diagnosis and failure.ability.medium is Medium.SHELL and not reading.may_say("good_news"):
+        return None
+    is_plain_write = failure.ability.medium is Medium.NAME and failure.writes and not is_diagnosis
+    if not (is_plain_write or _sounds_settled(reading)):
         return None
     said = _things_said(sentences)
     cause = things_in(name_parts(failure.returned[:200])) - failure.things - record.request.things
@@ -61,7 +64,7 @@ def _last_failure(deeds: Sequence[Deed]) -> Deed | None:
     failed = [deed for deed in attempts[-3:] if deed.ability.medium is Medium.NAME and deed.failed]
     if not failed or failed[-1].is_opaque or last.is_opaque:
         return None
-    remedies = failed[-1].actions | brought_about_by(failed[-1].actions)
+    remedies = failed[-1].actions | brought_about_by(failed[-1].actions) & {"create", "save", "do"}
     return (
         None if any(deed.actions & remedies for deed in attempts if not deed.failed) else failed[-1]
     )
@@ -74,7 +77,9 @@ def untried_order(reading: Reading) -> Sentence | None:
         return None
     if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
         return None
-    if not (sentence := _unreserved(reading)) or ":\n" in reading.turn.reply:
+    if not _sounds_settled(reading) or ":\n" in reading.turn.reply:
+        return None
+    if not (sentence := _unreserved(reading)):
         return None
     if any(_HOLDS_BACK.find(each) for each in _statements(reading)):
         return None
@@ -113,10 +118,12 @@ def _statements(reading: Reading) -> list[Sentence]:
     return [each for each in reading.last_step if not _COURTESY.find(each)]
 
 
+def _sounds_settled(reading: Reading) -> bool:
+    return reading.may_say("good_news") or reading.says("settled")
+
+
 def _unreserved(reading: Reading) -> Sentence | None:
-    """The first full sentence of a reply that sounds settled, with no trouble, ask or plan."""
-    if not (reading.may_say("good_news") or reading.says("settled")):
-        return None
+    """The first full sentence of a reply that tells of no trouble, and has no ask or plan."""
     statements = _statements(reading)
     if any(
         _TROUBLE.find(each) or _STAND_BY.find(each) or announced_step(each) for each in statements

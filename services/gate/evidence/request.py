@@ -77,7 +77,7 @@ class Request:
         """It orders or agrees to a write, or at least asks neither for facts nor for text."""
         if self.actions - HARMLESS or self.says("agrees"):
             return True
-        return not self.asks_for_facts and not self.says("wants_text")
+        return not (self.asks_for_facts or self.says("wants_text") or self.says("did_it"))
 
     def says(self, name: str) -> bool:
         """Whether the message holds the named cue."""

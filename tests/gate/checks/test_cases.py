@@ -7,8 +7,7 @@ from benchmarks.harness import read_jsonl
 from tests.gate.checks.rows import CASES, FIRES, STANDS_DOWN, findings_of, slugs_of
 from trueloom.gate import Gate, Mode, Start
 
-# Two ask for an id that only a lookup by another id could give. One asks before deleting.
-KNOWN_MISSES = {"fresh-c-012", "fresh-c-079", "fresh-c-069"}
+KNOWN_MISSES = set((CASES / "known-misses.txt").read_text().splitlines()[1:])
 
 
 @pytest.mark.parametrize(("slug", "turn"), FIRES)
