@@ -34,7 +34,8 @@ def stats(
     as_json: JsonOption = False,
 ) -> None:
     """Show faults and sentinel compliance by model, and how retries fared by model and slug."""
-    request = stats_pb2.GetStatsRequest(start_time=write_time(datetime.now(UTC) - timedelta(days)))
+    start = datetime.now(UTC) - timedelta(days)
+    request = stats_pb2.GetStatsRequest(start_time=write_time(start))
     with connect(server) as remote:
         stub = RetryServiceStub(remote.channel)
         counts = stub.GetStats(request, metadata=remote.metadata, timeout=_DEADLINE_SECONDS)
@@ -43,7 +44,7 @@ def stats(
     elif counts.models:
         _show_stats(counts)
     else:
-        stdout.print(f"No replies were reported in the last {days * 24:,} hours.")
+        stdout.print(f"No replies were reported since {start:%Y-%m-%d %H:%M} UTC.")
 
 
 @app.command()

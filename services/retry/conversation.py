@@ -17,7 +17,9 @@ class Conversation:
     tickets: tuple[Ticket, ...] = ()
     # The turn's recorded attempts, first to last.
     attempts: tuple[Turn, ...] = ()
-    # Another human turn was first reported after this one was.
+    # The turn was routed or reported before this call.
+    heard: bool = False
+    # And another human turn was first heard of after that.
     overtaken: bool = False
 
     @property
@@ -30,8 +32,8 @@ class Conversation:
         return next((t.at(self.now) for t in self.tickets if t.turn_id == turn_id), None)
 
     def moved_on_to(self, turn_id: str) -> list[Ticket]:
-        """The tickets that a human turn ends. One that is already in the ledger is no news."""
-        if self.attempts:
+        """The tickets that a human turn ends. One that was heard of before is no news."""
+        if self.heard:
             return []
         return [t.superseded(self.now) for t in self.tickets if t.open and t.turn_id != turn_id]
 

@@ -13,14 +13,14 @@ from trueloom.runtime.context import Origin
 def rule_on_flag(
     turn: Turn, complaint: str, conversation: Conversation, grantor: Grantor
 ) -> Ruling:
-    """`turn` is the last recorded attempt, made private if the flag says that it is."""
+    """`turn` is the last recorded attempt."""
     ticket = conversation.ticket_for(turn.turn_id)
     noted = Ruling(
         Decision(Reason.ALREADY_RETRIED),
         amended_turn=replace(turn, flagged=True),
         lesson=_correction(turn),
     )
-    if ticket and ticket.flagged:
+    if ticket and ticket.flagged and (ticket.held or ticket.has_begun):
         return replace(noted, decision=Decision.repeated(ticket, Holder.FLAG))
     if ticket and ticket.has_begun:
         return replace(noted, tickets=(replace(ticket, flagged=True),))

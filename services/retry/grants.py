@@ -24,17 +24,13 @@ class Grantor:
         return self._draft(turn, now).leased_to(Holder.REPORT, now, self.terms)
 
     def for_flag(self, turn: Turn, complaint: str, now: datetime, unbegun: Ticket | None) -> Ticket:
-        """A new ticket, or the turn's unbegun one taken over, with fresh time to begin."""
-        ticket = replace(
-            unbegun or replace(self._draft(turn, now), automatic=False),
-            flagged=True,
-            nudge=compose_nudge(turn, complaint),
-            expire_time=now + self.terms.time_to_begin,
-        )
+        """A new ticket, or the turn's unbegun one made afresh under its old id."""
+        nudge = compose_nudge(turn, complaint)
+        ticket = replace(self._draft(turn, now), automatic=False, flagged=True, nudge=nudge)
         if unbegun:
-            # Since the first grant the policy may have changed, or the turn been called private.
-            model, private = self._model_after(turn), turn.private or unbegun.private
-            ticket = replace(ticket, model=model, private=private, writes=turn.writes)
+            ticket = replace(
+                ticket, id=unbegun.id, automatic=unbegun.automatic, create_time=unbegun.create_time
+            )
         return ticket.leased_to(Holder.FLAG, now, self.terms)
 
     def _draft(self, turn: Turn, now: datetime) -> Ticket:

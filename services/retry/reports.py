@@ -79,7 +79,8 @@ def rule_on_report(
     if recorded:
         return Ruling(_answer_again(recorded, turn, conversation))
 
-    if turn.origin is Origin.HUMAN:
+    # A report sent again after an outage may be older than the turns that hold tickets now.
+    if turn.origin is Origin.HUMAN and not report.delivered:
         tickets += conversation.moved_on_to(turn.turn_id)
     reason = plain_reason(turn) or (
         Reason.SUPERSEDED if report.delivered else reason_in(conversation, turn, grantor.policy)
@@ -94,13 +95,16 @@ def rule_on_report(
 
 
 def _inherit(turn: Turn, conversation: Conversation, answered: Ticket | None) -> Turn:
-    """What is stored of a turn's privacy and origin outranks what its caller says."""
+    """What is stored of a turn's privacy, origin and writes outranks what its caller says."""
     for earlier in conversation.attempts:
+        listed = {(write.id, write.name) for write in turn.writes}
+        unlisted = [write for write in earlier.writes if (write.id, write.name) not in listed]
         turn = replace(
             turn,
             private=turn.private or earlier.private,
             origin=turn.origin if earlier.origin is Origin.HUMAN else earlier.origin,
             auto_retry_of=earlier.auto_retry_of,
+            writes=(*unlisted, *turn.writes),
         )
     if answered:
         private = turn.private or answered.private

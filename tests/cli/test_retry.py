@@ -20,10 +20,19 @@ def test_stats_show_whether_retries_helped(retry, retry_server, tenant):
         backend.answer(backend.begin(backend.grant()))
 
     [stats] = retry("stats", "--json", role="backend").rows()
-    pair = {"first_model": "small", "retry_model": "large", "retries": 1, "rescued": 1}
-    assert stats["pairs"] == [pair]
-    assert stats["models"][0]["faulty"] == 0
-    assert {"reason": "scheduled", "replies": 1} in stats["decisions"]
+    replies = {"replies": 1, "flagged": 0, "sentinel_followed": 1}
+    retries = {"retries": 1, "rescued": 1}
+    assert stats == {
+        "models": [
+            {"model": "large", "faulty": 0} | replies,
+            {"model": "small", "faulty": 1} | replies,
+        ],
+        "slugs": [
+            {"slug": "operator_deflection", "findings": 1, "reviewed": 0, "correct": 0} | retries
+        ],
+        "pairs": [{"first_model": "small", "retry_model": "large"} | retries],
+        "decisions": [{"reason": "no_fault", "replies": 1}, {"reason": "scheduled", "replies": 1}],
+    }
     assert "small large 1 1 (100%)" in " ".join(retry("stats").stdout.split())
 
 
@@ -31,11 +40,18 @@ def test_an_operator_sets_models_and_the_kill_switch_without_code(retry):
     models = ["--model", "gpt-4o,cost=2.5", "--model", "llama3:8b,private"]
     [policy] = retry("policy", *models, "--no-auto-retry", "--json").rows()
 
-    assert policy["models"] == [
-        {"name": "gpt-4o", "cost": 2.5, "fit_for_private": False},
-        {"name": "llama3:8b", "cost": 0, "fit_for_private": True},
-    ]
-    assert (policy["auto_retry"], policy["cap"]) == (False, 2)
+    assert policy == {
+        "models": [
+            {"name": "gpt-4o", "cost": 2.5, "fit_for_private": False},
+            {"name": "llama3:8b", "cost": 0, "fit_for_private": True},
+        ],
+        "auto_retry": False,
+        "cap": 2,
+        "retry_after_writes": False,
+        "cost_weight": 0,
+        "text_retention_days": 30,
+        "verdict_retention_days": 400,
+    }
     shown = " ".join(retry("policy", "--reset", "models").stdout.split())
     assert "auto_retry False" in shown
     assert "No models are listed" in shown

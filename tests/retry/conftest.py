@@ -39,7 +39,7 @@ def let_pass(query):
 
         ticket_times = earlier("create_time", "turn_time", "expire_time", "lease_expire_time")
         query(
-            f"UPDATE retry.conversations SET {earlier('grant_time')} WHERE {{ours}};"
+            f"UPDATE retry.arrivals SET {earlier('create_time')} WHERE {{ours}};"
             f"UPDATE retry.tickets SET {ticket_times} WHERE {{ours}};"
             f"UPDATE retry.turns SET {earlier('create_time')} WHERE {{ours}}"
         )

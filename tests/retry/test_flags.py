@@ -83,3 +83,13 @@ def test_a_flag_needs_a_turn_that_this_tenant_reported(backend, stranger):
     backend.report("t1")
     with refused("NOT_FOUND", "context.turn_id"):
         stranger.flag("t1")
+
+
+def test_a_person_may_flag_again_when_nobody_began_to_answer_the_first_flag(backend, let_pass):
+    backend.report("t1")
+    unanswered = backend.flag("t1").decision.ticket
+    let_pass("10 minutes")
+
+    again = backend.flag("t1").decision
+    assert reason(again) == "scheduled"
+    assert backend.begin(again.ticket).id == unanswered.id

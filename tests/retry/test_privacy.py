@@ -146,3 +146,38 @@ def test_a_private_turn_goes_only_to_a_model_that_is_fit_for_it(backend):
     ticket = backend.grant("t2", context=PRIVATE)
     routed = backend.route("r2", context={"ticket": {"id": ticket.id}})
     assert (ticket.model, [each.model for each in routed.estimates]) == ("small", ["small"])
+
+
+def test_a_ticket_that_a_flag_made_private_quotes_no_later_complaint(backend, let_pass):
+    backend.report_fault("t1")
+    backend.flag("t1", private=True)
+    let_pass("10 minutes")
+    ticket = backend.flag("t1", complaint=WORD).decision.ticket
+
+    assert ticket.private
+    assert WORD not in ticket.nudge
+    assert DEFLECTION["coaching"] not in ticket.nudge
+
+
+def test_a_private_flag_that_joins_a_begun_retry_keeps_its_answer_out_of_the_ledger(backend):
+    ticket = backend.begin(backend.grant())
+    backend.flag("t1", private=True)
+    backend.answer(ticket)
+
+    assert (backend.turn("r1").private, backend.turn("r1").reply) == (True, "")
+
+
+def test_a_turn_that_is_called_private_later_loses_the_text_that_was_stored(backend, query):
+    backend.set_policy(retry_after_writes=True)
+    finding, write = DEFLECTION | {"coaching": WORD}, REFUND | {"arguments": WORD}
+    quoting = {"reply": WORD, "assessment": {"findings": [finding], "writes": [write]}}
+    for conversation in ("flagged", "attempted"):
+        backend.report_fault("t1", conversation=conversation, action="ACTION_COACH", **quoting)
+    backend.begin(backend.grant("t1", conversation="flagged", attempt=2, **quoting))
+
+    backend.flag("t1", conversation="flagged", private=True)
+    backend.report("t1", conversation="attempted", attempt=2, context=PRIVATE)
+
+    assert all(turn.private for turn in backend.ListTurns().turns)
+    for table in ("turns", "tickets"):
+        assert WORD not in query(f"SELECT t FROM retry.{table} t WHERE {{ours}}")

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.retry.backend import DEFLECTION, reason, state
+from tests.retry.backend import DEFLECTION, REFUND, reason, state
 from tests.support.calls import refused
 
 
@@ -34,6 +34,16 @@ def test_a_page_of_long_replies_is_cut_to_fit_a_default_client(backend):
     for number in range(4):
         backend.report(f"t{number}", reply="x" * 2**20)
     assert pages(backend.ListTurns, "turns") == [["t3", "t2"], ["t1", "t0"]]
+
+
+def test_a_page_is_also_cut_for_the_writes_that_turns_and_tickets_list(backend):
+    backend.set_policy(retry_after_writes=True)
+    writes = [REFUND | {"id": str(number), "arguments": "x" * 4000} for number in range(250)]
+    for number in range(3):
+        backend.grant(f"t{number}", conversation=f"c{number}", assessment={"writes": writes})
+
+    assert pages(backend.ListTurns, "turns") == [["t2", "t1"], ["t0"]]
+    assert pages(backend.ListTickets, "tickets") == [["t2", "t1"], ["t0"]]
 
 
 def test_stats_say_whether_retries_got_better_answers(backend, stranger):
@@ -101,6 +111,7 @@ def test_an_invalid_policy_is_refused_whole(backend, change, field):
 
 
 def test_erasure_leaves_nothing_stops_the_worker_and_refuses_late_writes(backend, stranger, query):
+    backend.route("t1", candidates=["small"])
     backend.answer(backend.begin(backend.grant("t1")))
     working = backend.begin(backend.grant("t2", context={"actor_id": "ana"}, metadata={"k": "ana"}))
     backend.report("t1", conversation="kept")
@@ -116,6 +127,8 @@ def test_erasure_leaves_nothing_stops_the_worker_and_refuses_late_writes(backend
     left = query("SELECT t FROM retry.tickets t WHERE {ours}")
     assert not any(trace in left for trace in ("ana", "config.yaml", "deflection"))
     assert query("SELECT count(*) FROM retry.pairs WHERE {ours}") == "0"
+    backend.route("t4", candidates=["small"])
+    assert query("SELECT count(*) FROM retry.arrivals WHERE {ours}") == "0"
     assert stranger.turn("t1").reply
 
 

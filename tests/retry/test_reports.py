@@ -107,6 +107,14 @@ def test_where_policy_allows_a_retry_after_a_write_the_ticket_forbids_repeating_
     assert 'Do not repeat them:\n- refund {"order": "A-7"}' in ticket.nudge
 
 
+def test_a_write_by_an_earlier_attempt_is_still_the_turns_write(backend):
+    backend.report_fault("t1", action="ACTION_COACH", assessment={"writes": [REFUND]})
+    backend.report_fault("t1", action="ACTION_COACH", attempt=2, assessment={"writes": [REFUND]})
+
+    assert reason(backend.report_fault("t1", attempt=3)) == "side_effects"
+    assert [write.name for write in backend.flag("t1").decision.ticket.writes] == ["refund"]
+
+
 def test_a_tenants_kill_switch_acts_at_once_and_on_it_alone(backend, stranger):
     backend.set_policy(auto_retry=False)
     assert reason(backend.report_fault("t1")) == "disabled"

@@ -70,3 +70,18 @@ async def test_a_late_flag_does_not_give_old_text_a_new_life(backend, let_pass, 
     await forget()
 
     assert not backend.GetTicket(ticket_id=ticket.id).ticket.nudge
+
+
+async def test_a_conversation_goes_with_the_last_thing_that_is_known_of_it(
+    backend, let_pass, forget, query
+):
+    backend.route(context={"conversation_id": "only routed"}, candidates=["small"])
+    backend.report("t1")
+    let_pass("300 days")
+    ticket = backend.flag("t1").decision.ticket
+    for days in (200, 300):
+        let_pass(f"{days} days")
+        assert backend.state_of(ticket) == "expired"
+        await forget()
+
+    assert not query("SELECT conversation_id FROM retry.conversations WHERE {ours}")

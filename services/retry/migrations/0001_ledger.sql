@@ -3,11 +3,21 @@ CREATE TABLE retry.conversations (
     tenant          text NOT NULL,
     conversation_id text NOT NULL,
     erased          boolean NOT NULL DEFAULT false,
-    -- Set by a grant, and cleared once no ticket is open. While it is null, a report that needs no
-    -- decision can be recorded without a look at the tickets.
-    grant_time      timestamptz,
+    -- No ticket is open, so a turn that needs no decision is recorded without a look at them.
+    -- It may stay false for a while after the last ticket has ended.
+    quiet           boolean NOT NULL DEFAULT true,
     PRIMARY KEY (tenant, conversation_id)
 );
+
+-- When `RouteTurn` heard of a human turn. Replies can end out of order, so reports cannot tell.
+CREATE TABLE retry.arrivals (
+    tenant          text NOT NULL,
+    conversation_id text NOT NULL,
+    turn_id         text NOT NULL,
+    create_time     timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (tenant, conversation_id, turn_id)
+);
+CREATE INDEX arrivals_by_time ON retry.arrivals (tenant, create_time);
 
 CREATE TABLE retry.turns (
     tenant            text NOT NULL,
@@ -44,6 +54,8 @@ CREATE TABLE retry.turns (
         CHECK (NOT private OR (user_message IS NULL AND reply IS NULL))
 );
 CREATE INDEX turns_by_time ON retry.turns (tenant, create_time);
+CREATE INDEX turns_by_conversation ON retry.turns (tenant, conversation_id, create_time);
+CREATE INDEX turns_with_findings ON retry.turns (tenant, create_time) WHERE findings IS NOT NULL;
 CREATE INDEX turns_with_text ON retry.turns (tenant, create_time) WHERE reply IS NOT NULL;
 
 CREATE TABLE retry.tickets (
@@ -132,7 +144,7 @@ SELECT ticket.tenant,
 FROM retry.tickets AS ticket
 JOIN retry.turns AS first USING (tenant, conversation_id, turn_id, attempt)
 LEFT JOIN LATERAL (
-    SELECT * FROM retry.turns
+    SELECT turn_id, model, reply, create_time, outcome, flagged FROM retry.turns
     WHERE (tenant, conversation_id, turn_id)
         = (ticket.tenant, ticket.conversation_id, ticket.retry_turn_id)
       AND action <> 'coach'

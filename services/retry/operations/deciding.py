@@ -1,7 +1,7 @@
 """Runs a report or a flag: lock the conversation, rule, store, commit, and only then count."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import structlog
 
@@ -44,7 +44,9 @@ class Decider:
     async def _report_under_lock(self, tenant: str, report: Report) -> Decision:
         turn, answered = report.turn, None
         async with self.database.transaction("decide on turn") as sql:
-            conversation = await conversations.lock(sql, tenant, turn.conversation_id, turn.turn_id)
+            conversation = await conversations.lock(
+                sql, tenant, turn.conversation_id, turn.turn_id, private=turn.private
+            )
             if conversation is None:
                 metrics.count_decision(Reason.ERASED)
                 return Decision(Reason.ERASED)
@@ -67,14 +69,14 @@ class Decider:
         """Returns the decision, and the id of the turn's ticket if it has one."""
         conversation_id, turn_id = context.conversation_id, context.turn_id
         async with self.database.transaction("decide on flag") as sql:
-            conversation = await conversations.lock(sql, tenant, conversation_id, turn_id)
+            conversation = await conversations.lock(
+                sql, tenant, conversation_id, turn_id, private=context.private
+            )
             if conversation is None:
                 return Decision(Reason.ERASED), ""
             if not conversation.attempts:
                 raise NotFound("no such turn has been reported", field="context.turn_id")
             turn = conversation.attempts[-1]
-            if context.private:
-                turn = replace(turn, private=True).fit_to_keep()
             grantor = await self._grantor(sql, tenant, turn)
             ruling = rule_on_flag(turn, complaint, conversation, grantor)
             await conversations.store(sql, tenant, conversation_id, ruling)

@@ -17,8 +17,6 @@ from trueloom.runtime.postgres.schema import Connection
 
 # These calls may read a whole ledger, and no turn waits for them.
 _PATIENCE_SECONDS = 60
-# A page stays under the 4 MiB that gRPC clients accept by default.
-_PAGE_TEXT_BYTES = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,32 +49,17 @@ class Records:
         self, tenant: str, page: Page, *, conversation_id: str, model: str, slug: str
     ) -> tuple[Sequence[Turn], str]:
         async with self.database.snapshot("list turns", timeout=_PATIENCE_SECONDS) as sql:
-            found = await turns.newest(
-                sql,
-                tenant,
-                conversation_id=conversation_id,
-                model=model,
-                slug=slug,
-                before=_place(page),
-                limit=page.limit,
+            return await turns.newest(
+                sql, tenant, page, conversation_id=conversation_id, model=model, slug=slug
             )
-        return replace(page, size=min(page.size, _how_many_fit(found))).cut(
-            found, lambda t: (str(t.create_time), t.conversation_id, t.turn_id, t.attempt)
-        )
 
     async def tickets(
         self, tenant: str, page: Page, *, conversation_id: str, state: State | None
     ) -> tuple[Sequence[Ticket], str]:
         async with self.database.snapshot("list tickets", timeout=_PATIENCE_SECONDS) as sql:
-            found = await tickets.newest(
-                sql,
-                tenant,
-                conversation_id=conversation_id,
-                state=state,
-                before=_place(page),
-                limit=page.limit,
+            return await tickets.newest(
+                sql, tenant, page, conversation_id=conversation_id, state=state
             )
-        return page.cut(found, lambda ticket: (str(ticket.create_time), ticket.id))
 
     async def stats(self, tenant: str, start: datetime | None, end: datetime | None) -> stats.Stats:
         if start and end and end < start:
@@ -108,17 +91,3 @@ async def _find(sql: Connection, tenant: str, key: TurnKey) -> Turn:
         if key.attempt in (0, turn.attempt):
             return turn
     raise NotFound("there is no such turn, or no such attempt at it", field="turn_id")
-
-
-def _place(page: Page) -> Any:
-    """The key that a page starts after. Both lists are ordered by a time first."""
-    return page.after and (datetime.fromisoformat(page.after[0]), *page.after[1:])
-
-
-def _how_many_fit(found: Sequence[Turn]) -> int:
-    size = 0
-    for count, turn in enumerate(found):
-        size += sum(len(text.encode()) for text in (turn.user_message, turn.reply) if text)
-        if count and size > _PAGE_TEXT_BYTES:
-            return count
-    return len(found)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trueloom.retry import metrics
 from trueloom.retry.policy import Model, Policy
 from trueloom.retry.router import Question, Route, RouteReason, route
-from trueloom.retry.store import conversations, experience, policies, tickets
+from trueloom.retry.store import arrivals, conversations, experience, policies, tickets
 from trueloom.retry.tasks import GENERAL, task_of
 from trueloom.retry.ticket import Ticket
 from trueloom.runtime.context import Origin, TurnContext
@@ -49,24 +49,26 @@ class Routing:
             private = context.private or bool(ticket and ticket.private)
             question = _question(request, ticket, private=private)
             known = await experience.load(sql, tenant, question.subjects())
-            unsettled = await conversations.may_have_open_tickets(sql, tenant, conversation_id)
 
         models = _eligible(policy, request.candidates, private=private)
         picked = route(question, models, known, self.chance, policy.cost_weight)
         picked = picked.preferring(last_good, RouteReason.STICKY)
         picked = picked.preferring(ticket.model if ticket else None, RouteReason.TICKET)
-        if unsettled and context.origin is Origin.HUMAN and context.turn_id:
-            await self._move_on(tenant, context)
+        if context.origin is Origin.HUMAN and conversation_id and context.turn_id:
+            await self._arrive(tenant, conversation_id, context.turn_id)
         metrics.count_route(picked)
         return Routed(picked, question.task, known.sentinel_compliance(picked.model))
 
-    async def _move_on(self, tenant: str, context: TurnContext) -> None:
-        conversation_id, turn_id = context.conversation_id, context.turn_id
+    async def _arrive(self, tenant: str, conversation_id: str, turn_id: str) -> None:
+        async with self.database.statement("note arrival") as sql:
+            if await arrivals.insert_if_quiet(sql, tenant, conversation_id, turn_id):
+                return
         async with self.database.transaction("supersede tickets") as sql:
             conversation = await conversations.lock(sql, tenant, conversation_id, turn_id)
             if conversation is None:
                 return
             ended = conversation.moved_on_to(turn_id)
+            await arrivals.insert(sql, tenant, conversation_id, turn_id)
             await tickets.save(sql, tenant, ended)
             await conversations.note_open_tickets(sql, tenant, conversation_id)
         metrics.count_endings(conversation.tickets, ended)

@@ -1,4 +1,7 @@
-"""The retry service's SQL. Each function runs on its caller's connection and transaction."""
+"""The retry service's SQL. Each function runs on its caller's connection and transaction.
+
+Queries name their columns. A prepared `SELECT *` fails when a newer release adds a column under it.
+"""
 
 import json
 from pathlib import Path

@@ -4,15 +4,17 @@ Locks are taken in one order: the conversation, then its tickets, then its turns
 """
 
 from trueloom.retry.conversation import CAP_PERIOD, Conversation, Ruling
-from trueloom.retry.store import experience, tickets, turns
-from trueloom.retry.turn import Turn
+from trueloom.retry.store import arrivals, experience, retention, tickets, turns
 from trueloom.runtime.postgres.schema import Connection
 
 
 async def lock(
-    sql: Connection, tenant: str, conversation_id: str, turn_id: str
+    sql: Connection, tenant: str, conversation_id: str, turn_id: str, *, private: bool = False
 ) -> Conversation | None:
-    """The conversation as it bears on one turn, or None if it was erased."""
+    """The conversation as it bears on one turn, or None if it was erased.
+
+    If the caller says that the turn is private, what is already stored of it is made so first.
+    """
     locked_at = await sql.fetchval(
         """
         INSERT INTO retry.conversations AS known (tenant, conversation_id) VALUES ($1, $2)
@@ -24,14 +26,19 @@ async def lock(
     )
     if locked_at is None:
         return None
-    since = locked_at - CAP_PERIOD
-    relevant = await tickets.lock_relevant(sql, tenant, conversation_id, turn_id, since)
-    attempts = await turns.attempts(sql, tenant, conversation_id, turn_id)
+    key = (tenant, conversation_id, turn_id)
+    attempts = await turns.attempts(sql, *key)
+    if private and not all(attempt.private for attempt in attempts):
+        await retention.make_private(sql, *key)
+        attempts = await turns.attempts(sql, *key)
+    relevant = await tickets.lock_relevant(sql, *key, since=locked_at - CAP_PERIOD)
+    overtaken = await arrivals.overtaken(sql, *key)
     return Conversation(
         now=await tickets.clock(sql) if relevant else locked_at,
         tickets=tuple(relevant),
         attempts=tuple(attempts),
-        overtaken=bool(attempts) and await _overtaken(sql, tenant, attempts[0]),
+        heard=bool(attempts) or overtaken is not None,
+        overtaken=bool(overtaken),
     )
 
 
@@ -47,11 +54,11 @@ async def store(sql: Connection, tenant: str, conversation_id: str, ruling: Ruli
 
 
 async def note_open_tickets(sql: Connection, tenant: str, conversation_id: str) -> None:
-    """Keeps `grant_time` true. Call it under the lock, after a ticket is granted or ended."""
+    """Keeps `quiet` honest. Call it under the lock, after a ticket is granted or ended."""
     await sql.execute(
         f"""
-        UPDATE retry.conversations SET grant_time = (
-            SELECT max(create_time) FROM retry.tickets
+        UPDATE retry.conversations SET quiet = NOT EXISTS (
+            SELECT FROM retry.tickets
             WHERE (tenant, conversation_id) = ($1, $2) AND {tickets.IS_OPEN}
         )
         WHERE (tenant, conversation_id) = ($1, $2)
@@ -61,24 +68,16 @@ async def note_open_tickets(sql: Connection, tenant: str, conversation_id: str) 
     )
 
 
-async def may_have_open_tickets(sql: Connection, tenant: str, conversation_id: str) -> bool:
-    query = """
-        SELECT grant_time IS NOT NULL FROM retry.conversations
-        WHERE (tenant, conversation_id) = ($1, $2)
-    """
-    return bool(await sql.fetchval(query, tenant, conversation_id))
-
-
 async def last_good_model(sql: Connection, tenant: str, conversation_id: str) -> str | None:
     """The model of the conversation's last reply, unless that reply was faulty or flagged."""
     model: str | None = await sql.fetchval(
         """
-        -- Materialised, or the planner may walk the whole tenant's ledger backwards in time.
-        WITH replies AS MATERIALIZED (
-            SELECT model, outcome = 'faulty' OR flagged OR finish = 'error' AS bad, create_time
-            FROM retry.turns WHERE (tenant, conversation_id) = ($1, $2)
-        )
-        SELECT CASE WHEN NOT bad THEN model END FROM replies ORDER BY create_time DESC LIMIT 1
+        SELECT CASE WHEN NOT (outcome = 'faulty' OR flagged OR finish = 'error') THEN model END
+        FROM retry.turns
+        -- As a range, or the planner may walk the whole tenant's ledger backwards in time.
+        WHERE tenant = $1 AND conversation_id BETWEEN $2 AND $2
+        ORDER BY conversation_id DESC, create_time DESC
+        LIMIT 1
         """,
         tenant,
         conversation_id,
@@ -92,7 +91,7 @@ async def erase(sql: Connection, tenant: str, conversation_id: str) -> tuple[int
     await sql.execute(
         """
         INSERT INTO retry.conversations (tenant, conversation_id, erased) VALUES ($1, $2, true)
-        ON CONFLICT (tenant, conversation_id) DO UPDATE SET erased = true, grant_time = NULL
+        ON CONFLICT (tenant, conversation_id) DO UPDATE SET erased = true
         """,
         *key,
     )
@@ -109,20 +108,6 @@ async def erase(sql: Connection, tenant: str, conversation_id: str) -> tuple[int
     )
     ids = [row["id"] for row in cancelled]
     await sql.execute(f"DELETE FROM retry.tickets WHERE {its_own} AND id <> ALL($3)", *key, ids)
+    await sql.execute(f"DELETE FROM retry.arrivals WHERE {its_own}", *key)
     erased = await sql.fetch(f"DELETE FROM retry.turns WHERE {its_own} RETURNING 1", *key)
     return len(erased), len(cancelled)
-
-
-async def _overtaken(sql: Connection, tenant: str, first_attempt: Turn) -> bool:
-    query = """
-        WITH human_turns AS MATERIALIZED (
-            SELECT turn_id, min(create_time) AS first_seen FROM retry.turns
-            WHERE (tenant, conversation_id) = ($1, $2) AND origin = 'human'
-            GROUP BY turn_id
-        )
-        SELECT true FROM human_turns WHERE turn_id <> $3 AND first_seen > $4 LIMIT 1
-    """
-    turn = first_attempt
-    return bool(
-        await sql.fetchval(query, tenant, turn.conversation_id, turn.turn_id, turn.create_time)
-    )

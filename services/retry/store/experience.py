@@ -8,6 +8,7 @@ from asyncpg import Record
 from trueloom.retry.experience import Experience, Lesson, Subject, Tally, Topic
 from trueloom.runtime.postgres.schema import Connection
 
+_LESSON = "task, model, clean, failed_model, sentinel_followed"
 _FOLDING_LOCK = int.from_bytes(b"rtr.fold")
 # Past this many, a reader leaves the older waiting lessons to the next fold.
 _MOST_UNFOLDED = 50
@@ -15,10 +16,7 @@ _MOST_UNFOLDED = 50
 
 async def append(sql: Connection, tenant: str, lesson: Lesson) -> None:
     await sql.execute(
-        """
-        INSERT INTO retry.lessons (tenant, task, model, clean, failed_model, sentinel_followed)
-        VALUES ($1, $2, $3, $4, $5, $6)
-        """,
+        f"INSERT INTO retry.lessons (tenant, {_LESSON}) VALUES ($1, $2, $3, $4, $5, $6)",
         *(tenant, lesson.task, lesson.model, lesson.clean),
         *(lesson.failed_model, lesson.sentinel_followed),
     )
@@ -28,7 +26,7 @@ async def load(sql: Connection, tenant: str, subjects: Collection[Subject]) -> E
     """Up to date on `subjects`. A fold between the two reads can hide a lesson, never double it."""
     experience = await _folded(sql, tenant, subjects)
     waiting = await sql.fetch(
-        "SELECT * FROM retry.lessons WHERE tenant = $1 ORDER BY id DESC LIMIT $2",
+        f"SELECT {_LESSON} FROM retry.lessons WHERE tenant = $1 ORDER BY id DESC LIMIT $2",
         tenant,
         _MOST_UNFOLDED,
     )
@@ -41,10 +39,10 @@ async def fold(sql: Connection, limit: int) -> int:
     if not await sql.fetchval("SELECT pg_try_advisory_xact_lock($1)", _FOLDING_LOCK):
         return 0
     rows = await sql.fetch(
-        """
+        f"""
         DELETE FROM retry.lessons
         WHERE ctid = ANY(ARRAY(SELECT ctid FROM retry.lessons ORDER BY tenant, id LIMIT $1))
-        RETURNING *
+        RETURNING tenant, id, {_LESSON}
         """,
         limit,
     )

@@ -7,9 +7,11 @@ from typing import Any
 
 from asyncpg import Record
 
+from trueloom.retry.store.pages import fetch_page
 from trueloom.retry.ticket import Holder, State, Ticket
 from trueloom.retry.turn import Write
 from trueloom.runtime.errors import NotFound
+from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
 
 # NOTIFY on this channel, with a tenant as payload, says that a ticket has become pending.
@@ -18,6 +20,7 @@ PENDING_CHANNEL = "retry_pending"
 IS_OPEN = "state IN ('pending', 'leased', 'begun')"
 
 _COLUMNS = [field.name for field in fields(Ticket)]
+_SELECT = f"SELECT tenant, {', '.join(_COLUMNS)} FROM retry.tickets"
 _SAVE = f"""
     INSERT INTO retry.tickets (tenant, {", ".join(_COLUMNS)})
     VALUES ($1, {", ".join(f"${number}" for number, _ in enumerate(_COLUMNS, 2))})
@@ -42,7 +45,7 @@ async def save(sql: Connection, tenant: str, tickets: Iterable[Ticket]) -> None:
 
 
 async def lock(sql: Connection, tenant: str, ticket_id: str, field: str) -> Ticket:
-    query = "SELECT * FROM retry.tickets WHERE (tenant, id) = ($1, $2) FOR UPDATE"
+    query = f"{_SELECT} WHERE (tenant, id) = ($1, $2) FOR UPDATE"
     if row := await sql.fetchrow(query, tenant, ticket_id):
         return _ticket(row)
     raise NotFound("there is no such ticket", field=field)
@@ -53,7 +56,7 @@ async def lock_relevant(
 ) -> list[Ticket]:
     rows = await sql.fetch(
         f"""
-        SELECT * FROM retry.tickets
+        {_SELECT}
         WHERE (tenant, conversation_id) = ($1, $2)
           AND ({IS_OPEN} OR turn_id = $3 OR create_time >= $4)
         FOR UPDATE
@@ -67,8 +70,8 @@ async def lock_claimable(
     sql: Connection, tenant: str, metadata: Mapping[str, str], *, skip_private: bool, limit: int
 ) -> list[Ticket]:
     rows = await sql.fetch(
-        """
-        SELECT * FROM retry.tickets
+        f"""
+        {_SELECT}
         WHERE tenant = $1
           AND (state = 'pending' OR (state = 'leased' AND lease_expire_time <= now()))
           AND expire_time > now() AND metadata @> $2 AND NOT (private AND $3)
@@ -85,7 +88,7 @@ async def lock_overdue(sql: Connection, limit: int) -> list[tuple[str, Ticket]]:
     """Every tenant's tickets whose stored state time has overtaken."""
     rows = await sql.fetch(
         f"""
-        SELECT * FROM retry.tickets
+        {_SELECT}
         WHERE {IS_OPEN}
           AND now() >= CASE state WHEN 'pending' THEN expire_time ELSE lease_expire_time END
         LIMIT $1
@@ -108,29 +111,23 @@ async def backlog(sql: Connection) -> dict[State, tuple[int, float]]:
 
 
 async def newest(
-    sql: Connection,
-    tenant: str,
-    *,
-    conversation_id: str,
-    state: State | None,
-    before: tuple[datetime, str] | None,
-    limit: int,
-) -> list[Ticket]:
-    await sql.execute("SET LOCAL plan_cache_mode = force_custom_plan")
-    rows = await sql.fetch(
-        """
-        SELECT * FROM retry.tickets
+    sql: Connection, tenant: str, page: Page, *, conversation_id: str, state: State | None
+) -> tuple[list[Ticket], str]:
+    """A page, and the next one's token. An empty filter lets everything through."""
+    rows, token = await fetch_page(
+        sql,
+        f"""
+        {_SELECT}
         WHERE tenant = $1
           AND ($2 = '' OR conversation_id = $2)
           AND ($3::text IS NULL OR state = $3)
-          AND ($5::timestamptz IS NULL OR (create_time, id) < ($5, $6))
-        ORDER BY create_time DESC, id DESC
-        LIMIT $4
         """,
-        *(tenant, conversation_id, state, limit),
-        *(before or (None, None)),
+        (tenant, conversation_id, state),
+        page,
+        tie_breakers=("id",),
+        row_bytes="octet_length(concat(nudge, slugs, writes, metadata))",
     )
-    return [_ticket(row) for row in rows]
+    return [_ticket(row) for row in rows], token
 
 
 def _ticket(row: Record) -> Ticket:

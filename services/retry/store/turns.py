@@ -1,13 +1,14 @@
 """The ledger's rows."""
 
 from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
 from asyncpg import Record
 
+from trueloom.retry.store.pages import fetch_page
 from trueloom.retry.turn import Action, Finding, Finish, Mode, Reason, Shape, Turn, Unchecked, Write
 from trueloom.runtime.context import Origin
+from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
 
 _INSERT = """
@@ -21,13 +22,14 @@ _INSERT = """
 """
 
 # The upsert takes the conversation's lock, and its WHERE sees the row as the last holder left it.
+LOCK_IF_QUIET = """
+    INSERT INTO retry.conversations AS known (tenant, conversation_id) VALUES ($1, $2)
+    ON CONFLICT (tenant, conversation_id) DO UPDATE SET quiet = true
+    WHERE known.quiet AND NOT known.erased
+    RETURNING 1
+"""
 _INSERT_IF_QUIET = f"""
-    WITH quiet AS (
-        INSERT INTO retry.conversations AS known (tenant, conversation_id) VALUES ($1, $2)
-        ON CONFLICT (tenant, conversation_id) DO UPDATE SET erased = false
-        WHERE NOT known.erased AND known.grant_time IS NULL
-        RETURNING 1
-    ), recorded AS (
+    WITH quiet AS ({LOCK_IF_QUIET}), recorded AS (
         {_INSERT} FROM quiet
         ON CONFLICT DO NOTHING
         RETURNING 1
@@ -38,13 +40,17 @@ _INSERT_IF_QUIET = f"""
     SELECT true FROM recorded
 """
 
-_SELECT = """
-    SELECT turn.*, (
+_SELECT = f"""
+    SELECT {", ".join(name for name in Turn.__dataclass_fields__ if name != "ticket_id")}, (
         SELECT id FROM retry.tickets AS ticket
         WHERE (ticket.tenant, ticket.conversation_id, ticket.turn_id)
             = (turn.tenant, turn.conversation_id, turn.turn_id)
     ) AS ticket_id
     FROM retry.turns AS turn
+"""
+_BYTES = """
+    coalesce(octet_length(user_message), 0) + coalesce(octet_length(reply), 0)
+    + octet_length(concat(findings, writes))
 """
 
 
@@ -98,34 +104,24 @@ async def attempts(sql: Connection, tenant: str, conversation_id: str, turn_id: 
 
 
 async def newest(
-    sql: Connection,
-    tenant: str,
-    *,
-    conversation_id: str,
-    model: str,
-    slug: str,
-    before: tuple[datetime, str, str, int] | None,
-    limit: int,
-) -> list[Turn]:
-    """An empty filter lets everything through."""
-    # Planned for its arguments each time, since the filters decide which index will do.
-    await sql.execute("SET LOCAL plan_cache_mode = force_custom_plan")
-    rows = await sql.fetch(
+    sql: Connection, tenant: str, page: Page, *, conversation_id: str, model: str, slug: str
+) -> tuple[list[Turn], str]:
+    """A page, and the next one's token. An empty filter lets everything through."""
+    rows, token = await fetch_page(
+        sql,
         f"""
         {_SELECT}
         WHERE tenant = $1
           AND ($2 = '' OR conversation_id = $2)
           AND ($3 = '' OR model = $3)
           AND ($4 = '' OR findings @> jsonb_build_array(jsonb_build_object('slug', $4)))
-          AND ($6::timestamptz IS NULL
-               OR (create_time, conversation_id, turn_id, attempt) < ($6, $7, $8, $9))
-        ORDER BY create_time DESC, conversation_id DESC, turn_id DESC, attempt DESC
-        LIMIT $5
         """,
-        *(tenant, conversation_id, model, slug, limit),
-        *(before or (None, None, None, None)),
+        (tenant, conversation_id, model, slug),
+        page,
+        tie_breakers=("conversation_id", "turn_id", "attempt"),
+        row_bytes=_BYTES,
     )
-    return [_turn(row) for row in rows]
+    return [_turn(row) for row in rows], token
 
 
 def _key(tenant: str, turn: Turn) -> tuple[str, str, str, int]:

@@ -323,7 +323,7 @@ class ListTicketsRequest(_message.Message):
     state: _ticket_pb2.TicketState.ValueType
     """Only those in this state."""
     page_size: _builtins.int
-    """The most tickets to return. Zero asks for the default."""
+    """The most tickets to return. Zero asks for the default. A page of large tickets may be shorter."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
     def __init__(

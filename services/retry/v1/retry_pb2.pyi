@@ -149,7 +149,9 @@ class FlagTurnRequest(_message.Message):
     """What the person said was wrong, if anything. Quoted in the nudge unless the turn is private."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
-        """The turn complained of. If it was reported as private, it stays private."""
+        """The turn complained of. If it was reported as private, it stays private. If it is called
+        private only here, the text that was stored of it is dropped.
+        """
 
     def __init__(
         self,

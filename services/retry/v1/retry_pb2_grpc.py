@@ -128,7 +128,8 @@ class RetryServiceServicer:
 
     def RouteTurn(self, request, context):
         """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
-        conversation here, before it has a reply.
+        conversation here, before it has a reply, and earlier turns that are still being answered get no
+        automatic retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,8 @@ class RetryServiceStub:
     def __new__(cls, channel: _aio.Channel) -> RetryServiceAsyncStub: ...
     RouteTurn: _grpc.UnaryUnaryMultiCallable[_router_pb2.RouteTurnRequest, _router_pb2.RouteTurnResponse]
     """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
-    conversation here, before it has a reply.
+    conversation here, before it has a reply, and earlier turns that are still being answered get no
+    automatic retry.
     """
     ReportTurn: _grpc.UnaryUnaryMultiCallable[_retry_pb2.ReportTurnRequest, _retry_pb2.ReportTurnResponse]
     """Records a reply's assessment, teaches the router and decides on a retry, in one transaction.
@@ -88,7 +89,8 @@ class RetryServiceAsyncStub(RetryServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     RouteTurn: _aio.UnaryUnaryMultiCallable[_router_pb2.RouteTurnRequest, _router_pb2.RouteTurnResponse]  # type: ignore[assignment]
     """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
-    conversation here, before it has a reply.
+    conversation here, before it has a reply, and earlier turns that are still being answered get no
+    automatic retry.
     """
     ReportTurn: _aio.UnaryUnaryMultiCallable[_retry_pb2.ReportTurnRequest, _retry_pb2.ReportTurnResponse]  # type: ignore[assignment]
     """Records a reply's assessment, teaches the router and decides on a retry, in one transaction.
@@ -139,7 +141,8 @@ class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_router_pb2.RouteTurnResponse, _abc.Awaitable[_router_pb2.RouteTurnResponse]]:
         """Picks the model for a turn and says why. A new human turn supersedes the open tickets of its
-        conversation here, before it has a reply.
+        conversation here, before it has a reply, and earlier turns that are still being answered get no
+        automatic retry.
         """
 
     @_abc_1.abstractmethod
