@@ -11,10 +11,12 @@ from trueloom.tailor.graduation import LATEST_SIGHTINGS, Sighting
 from trueloom.tailor.lanes import SHIPPED_LANES, Lane, LaneKind
 from trueloom.tailor.store import tenants
 
+_COLUMNS = "id, triggers, tools, intent, kind, demoted, deleted"
+
 
 async def load(sql: Connection, tenant: str) -> dict[str, Lane]:
     """The tenant's lanes, with the shipped ones that it has neither replaced nor deleted."""
-    rows = await sql.fetch("SELECT * FROM tailor.lanes WHERE tenant = $1", tenant)
+    rows = await sql.fetch(f"SELECT {_COLUMNS} FROM tailor.lanes WHERE tenant = $1", tenant)
     lanes = {lane.id: lane for lane in SHIPPED_LANES} | {row["id"]: _lane(row) for row in rows}
     return {key: lane for key, lane in sorted(lanes.items()) if lane}
 
@@ -22,7 +24,7 @@ async def load(sql: Connection, tenant: str) -> dict[str, Lane]:
 async def by_id(sql: Connection, tenant: str, ids: Collection[str]) -> dict[str, Lane | None]:
     """The stored lanes among `ids`. None is one that was deleted."""
     rows = await sql.fetch(
-        "SELECT * FROM tailor.lanes WHERE tenant = $1 AND id = ANY($2)", tenant, list(ids)
+        f"SELECT {_COLUMNS} FROM tailor.lanes WHERE tenant = $1 AND id = ANY($2)", tenant, list(ids)
     )
     return {row["id"]: _lane(row) for row in rows}
 
