@@ -37,6 +37,7 @@ class Caller:
         weights = {
             self.report_fault: 5,
             self.report_clean: 1,
+            self.route_and_report: 2,
             self.repeat_report: 2,
             self.flag: 3,
             self.claim: 1,
@@ -53,6 +54,12 @@ class Caller:
 
     def report_clean(self):
         self._report(self._conversation(), next(self._ids), False)
+
+    def route_and_report(self):
+        conversation, turn = self._conversation(), next(self._ids)
+        context = {"conversation_id": conversation}
+        self._send(lambda b: b.route(turn, context=context, candidates=["small"]))
+        self._report(conversation, turn, True)
 
     def repeat_report(self):
         if report := self._recent(self._history.reports):

@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.retry.backend import DEFLECTION, REFUND, reason, state
 from tests.support.calls import refused
+from tests.support.processes import wait_until
+from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
 
 
 def pages(list_page, field, **filters):
@@ -66,6 +69,22 @@ def test_stats_say_whether_retries_got_better_answers(backend, stranger):
     assert decisions == {"scheduled": 4, "no_fault": 4, "not_human": 1}
     assert not stranger.GetStats().ListFields()
     assert not backend.GetStats(end_time=datetime.now(UTC) - timedelta(hours=1)).ListFields()
+
+
+async def test_slow_stats_leave_connections_for_turns(backend, retry_server):
+    def asked():
+        return retry_server.metric("grpc_server_started_total", grpc_method="GetStats")
+
+    settings = DatabaseSettings().at(retry_server.settings["database_url"])
+    goal = asked() + settings.database_pool_size
+    with ThreadPoolExecutor(settings.database_pool_size) as pool:
+        async with connected(settings) as sql, sql.transaction():
+            await sql.execute("ALTER VIEW retry.pairs OWNER TO CURRENT_USER")  # Locks the view.
+            waiting = [pool.submit(backend.GetStats) for _ in range(settings.database_pool_size)]
+            wait_until(lambda: asked() >= goal, "the stats to start")
+            assert reason(backend.report("t1")) == "no_fault"
+            assert not any(call.done() for call in waiting)
+    assert not any(call.exception() for call in waiting)
 
 
 def test_a_review_needs_a_real_finding_and_a_judgement(backend):

@@ -1,7 +1,8 @@
 """Runs the calls that read or curate the ledger and the policy, and decide nothing."""
 
+import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -31,6 +32,8 @@ class TurnKey:
 class Records:
     database: Database
     defaults: Policy
+    # One count at a time, so that a dashboard cannot take the connections that turns need.
+    _counting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def turn(self, tenant: str, key: TurnKey) -> Turn:
         async with self.database.read("get turn") as sql:
@@ -64,7 +67,10 @@ class Records:
     async def stats(self, tenant: str, start: datetime | None, end: datetime | None) -> stats.Stats:
         if start and end and end < start:
             raise InvalidField("end_time", "is before start_time")
-        async with self.database.snapshot("count stats", timeout=_PATIENCE_SECONDS) as sql:
+        async with (
+            self._counting,
+            self.database.snapshot("count stats", timeout=_PATIENCE_SECONDS) as sql,
+        ):
             return await stats.count(sql, tenant, start, end)
 
     async def policy(self, tenant: str) -> Policy:
