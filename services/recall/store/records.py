@@ -9,9 +9,14 @@ from trueloom.recall.store.notes import read_heading, read_shelf
 from trueloom.recall.store.shelves import IN_REACH, Locked
 from trueloom.runtime.postgres.schema import Connection
 
+# Every column is named: a prepared statement fails if a newer release changes its result's shape.
 _SELECT = """
-    SELECT s.tenant, s.name, s.personal, n.*, ARRAY(
-        SELECT r FROM recall.revisions r
+    SELECT s.tenant, s.name, s.personal, n.shelf_id, n.number, n.id, n.write_key, n.source_id,
+           n.author, n.time, n.thread, n.capability, n.approval_mode, ARRAY(
+        SELECT (r.revision, r.state, r.text, r.actor_id, r.conversation_id, r.turn_id,
+                r.create_time, r.state_time, r.state_actor_id, r.reason, r.state_reason,
+                r.request_id)
+        FROM recall.revisions r
         WHERE (r.shelf_id, r.number) = (n.shelf_id, n.number) ORDER BY r.revision
     ) AS revisions
     FROM recall.shelves s JOIN recall.notes n ON n.shelf_id = s.id
@@ -127,18 +132,8 @@ def _revision_row(revision: Revision) -> tuple[object, ...]:
 
 def _read_record(row: asyncpg.Record) -> Record:
     revisions = tuple(
-        Revision(
-            r["revision"],
-            State(r["state"]),
-            r["text"],
-            Stamp(r["actor_id"], r["conversation_id"], r["turn_id"], r["create_time"]),
-            r["state_time"],
-            r["state_actor_id"],
-            r["reason"],
-            r["state_reason"],
-            r["request_id"],
-        )
-        for r in row["revisions"]
+        Revision(revision, State(state), text, Stamp(actor, conversation, turn, time), *rest)
+        for revision, state, text, actor, conversation, turn, time, *rest in row["revisions"]
     )
     place = row["id"], read_shelf(row), row["number"]
     return Record(*place, row["write_key"], read_heading(row), revisions)
