@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import PIPE, STDOUT
 
 from benchmarks.chat import llama
 from benchmarks.harness import print_table, throwaway_cluster
@@ -74,13 +74,15 @@ def stock(loom: SyncClient) -> None:
 
 
 def chat(lines: list[str], *options: str) -> str:
-    """What the user saw of the agent's words."""
+    """What the user saw, through one pipe so that it keeps its order."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).write_text(text)
         command = [sys.executable, "-m", "trueloom", "chat", *options]
         command += ["--folder", folder, "--space", "team", "--max-tokens", "48"]
-        with subprocess.Popen(command, env=environment({}), stdin=PIPE, stdout=PIPE) as process:
+        with subprocess.Popen(
+            command, env=environment({}), stdin=PIPE, stdout=PIPE, stderr=STDOUT
+        ) as process:
             assert process.stdin and process.stdout
             process.stdin.write("\n".join(lines).encode())
             process.stdin.close()
