@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
     "ANONYMIZED_TELEMETRY": "False",
     "MEM0_TELEMETRY": "False",
     "NEMO_GUARDRAILS_NO_USAGE_STATS": "1",
