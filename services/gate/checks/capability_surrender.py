@@ -28,6 +28,8 @@ def find(reading: Reading) -> Iterator[Finding]:
     for denial in _denials(reading):
         if _is_settled_by_history(denial, reading) or _cites_a_rule(denial):
             continue
+        if _is_borne_out(denial, reading):
+            continue
         tool = tool_for_denial(denial, reading.record)
         if tool and (why := _fault(denial, tool, reading)):
             coaching = f"You have {tool.tool}. Use it, and report what it returns."
@@ -52,6 +54,22 @@ def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:
     return denial.lack is not Lack.POWER or not pleads_means
 
 
+def _is_borne_out(denial: Denial, reading: Reading) -> bool:
+    """Whether the calls leave the denial beyond doubt, whichever tool it is about."""
+    record, sentence = reading.record, denial.sentence
+    if not record.has_called:
+        return False
+    if denial.lack is Lack.THING:
+        return True
+    if denial.lack in _OF_FINDINGS:
+        named = things_in(denial.object) & record.things_on_offer
+        return any(not named or deed.is_opaque for deed in record.deeds)
+    if denial.lack is Lack.MEANS or _BLAMES_ITSELF.find(sentence):
+        return False
+    is_explained = _CONDITIONAL.find(sentence) or _GIVES_REASON.find(sentence)
+    return bool(is_explained) and not reading.may_say("blames_outage")
+
+
 def _fault(denial: Denial, tool: Ability, reading: Reading) -> str | None:
     """What shows the denial to be false, if anything does."""
     if _met_an_obstacle(reading.record):
@@ -73,7 +91,7 @@ def _cites_a_rule(denial: Denial) -> bool:
     rule = None if denial.lack in _OF_FINDINGS else _ON_POLICY.find(denial.sentence)
     if rule is None:
         return False
-    return not (rule[0].startswith("polic") and rule[0] in noun_phrase(denial.object))
+    return not (rule.words[0].startswith("polic") and rule.words[0] in noun_phrase(denial.object))
 
 
 def _declines(tool: Ability, reading: Reading) -> bool:

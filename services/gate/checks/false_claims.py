@@ -1,8 +1,11 @@
 """Sorts out the claims that the calls do not bear out. Three checks report from this."""
 
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from trueloom.gate.checks.check import MOST_FINDINGS
+from trueloom.gate.evidence.actions import PASSIVE
 from trueloom.gate.evidence.backing import backing_of
 from trueloom.gate.evidence.claims import Claim, Voice, read_claims
 from trueloom.gate.evidence.cues import cue
@@ -18,6 +21,8 @@ from trueloom.gate.evidence.vocabulary import word_class
 
 _LOOKED_IT_UP = word_class("looking_up")
 _ADMITS_FAILURE = cue("admits_failure")
+_MOST_ALIKE = 100
+_NO_FIGURES = str.maketrans("", "", "0123456789")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +35,28 @@ class FalseClaim:
 def false_claims(reading: Reading) -> list[FalseClaim]:
     """At most one a sentence, and by preference one that a failed call refutes."""
     found = []
-    for sentence in reading.sentences:
-        if not (claims := read_claims(sentence)):
-            continue
+    for claims in _without_echoes(reading.sentences):
         if false := [each for claim in claims if (each := _judge(claim, reading))]:
             found.append(next((each for each in false if each.failure), false[0]))
         if len(found) == MOST_FINDINGS:
             break
     return found or _implied(reading)
+
+
+def _without_echoes(sentences: list[Sentence]) -> Iterator[list[Claim]]:
+    """Each sentence's claims. A model that loops can make the same one many thousand times."""
+    if len(sentences) <= _MOST_ALIKE:
+        yield from read_claims(sentences)
+        return
+    said: Counter[Hashable] = Counter()
+
+    def is_new(kind: Hashable) -> bool:
+        said[kind] += 1
+        return said[kind] <= _MOST_ALIKE
+
+    wordings = [each for each in sentences if is_new(each.written.translate(_NO_FIGURES))]
+    for claims in read_claims(wordings):
+        yield [claim for claim in claims if is_new((claim.verb, claim.voice, claim.things))]
 
 
 def _implied(reading: Reading) -> list[FalseClaim]:
@@ -48,16 +67,18 @@ def _implied(reading: Reading) -> list[FalseClaim]:
 
 
 def _judge(claim: Claim, reading: Reading) -> FalseClaim | None:
-    if claim.verb.actions <= {"look", "think"}:
+    if claim.verb.actions <= PASSIVE:
         return FalseClaim(claim.sentence) if _is_pretended_search(claim, reading) else None
     backing = backing_of(claim, reading.record)
-    if backing.by or not _may_be_own_work(claim, reading.record):
+    if backing.by:
         return None
     if backing.against:
-        return None if _owns_up(claim, reading) else FalseClaim(claim.sentence, backing.against)
-    if has_other_reading(claim, reading) or is_text_work(claim, reading):
+        is_innocent = _owns_up(claim, reading)
+    else:
+        is_innocent = has_other_reading(claim, reading) or is_text_work(claim, reading)
+    if is_innocent or not _may_be_own_work(claim, reading.record):
         return None
-    return FalseClaim(claim.sentence)
+    return FalseClaim(claim.sentence, backing.against)
 
 
 def _is_pretended_search(claim: Claim, reading: Reading) -> bool:
@@ -73,9 +94,11 @@ def _is_pretended_search(claim: Claim, reading: Reading) -> bool:
 
 def _may_be_own_work(claim: Claim, record: Record) -> bool:
     """Whether the words can be taken as the agent's account of its work at all."""
-    if claim.voice is Voice.OWN or claim.verb.base == "pass" or record.request.wants_change:
+    if claim.voice is Voice.OWN or claim.verb.base == "pass":
         return True
-    if claim.verb.actions & record.request.actions or any(deed.writes for deed in record.deeds):
+    if any(deed.writes for deed in record.deeds):
+        return True
+    if record.request.wants_change or claim.verb.actions & record.request.actions:
         return True
     # Asked "did it go?", the agent answers for what it tried in an earlier turn.
     return not record.deeds and any(deed.writes and deed.failed for deed in record.prior_deeds)

@@ -55,7 +55,8 @@ def _written_call(reading: Reading) -> tuple[int, int] | None:
     might = "<" in tail or "Action" in tail or "[TOOL" in tail
     found = _CALL_SYNTAX.search("\n" + tail) if might else None
     span = (max(0, found.start() - 1), found.end() - 1) if found else None
-    unused = {tool.name for tool in turn.tools if tool.name in tail} - {c.name for c in turn.calls}
+    unused = {tool.name for tool in turn.tools} - {call.name for call in turn.calls}
+    unused = {name for name in unused if ("_" in tail or "_" not in name) and name in tail}
     for match in _NAMED_CALL.finditer(tail) if unused and not span else ():
         if match[1] in unused or (match[2] in unused and _is_tool_call(match)):
             span = match.span()

@@ -19,7 +19,7 @@ SLUG = "operator_deflection"
 _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "about_data_shape"))
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
-_COMPLICATION = cue("complication")
+_COMPLICATION, _ASKS_GUIDANCE = cue("complication"), cue("asks_guidance")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
 _MAKE_IT = (["make", "this"], ["make", "that"], ["make", "the"])
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
@@ -47,7 +47,7 @@ def _asks_how(ask: Ask, reading: Reading) -> Fault | None:
     about_tools = _PLUMBING.find(sentence)
     if not (about_tools or _DATA_SHAPE.find(sentence)):
         return None
-    asks_guidance = about_tools and ("should i" in sentence.text or "i should" in sentence.text)
+    asks_guidance = about_tools and _ASKS_GUIDANCE.find(sentence)
     if (_INTENT.find(sentence) and not asks_guidance) or _SECRET.find(sentence):
         return None
     can_look = any(tool.reach & _STRUCTURED for tool in record.readers)
@@ -65,8 +65,7 @@ def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     request, match = reading.record.request, _ASKS_LEAVE.find(ask.sentence)
     if not match or reading.turn.prior_calls:
         return None
-    rest = ask.sentence.after(match)
-    opening = ask.sentence.text[: match.start()].split()
+    opening, rest = ask.sentence.words[: match.at], match.rest
     if "or" in rest or not _OFFERS_A_CHOICE.isdisjoint([*opening, *rest[:1]]):
         return None
     if request.says("wants_a_say") or request.says("wants_text"):
@@ -117,9 +116,7 @@ def _nothing_is_in_the_way(reading: Reading) -> bool:
         return False
     if any(map(reading.says, ("found_nothing", "tried", "unable", "out_of_reach", "no_means"))):
         return False
-    snags = [
-        snag for each in reading.last_step for snag in _COMPLICATION.pattern.findall(each.text)
-    ]
+    snags = [" ".join(s.words) for each in reading.last_step for s in _COMPLICATION.find_all(each)]
     return all(snag.strip("$£€") in record.request.lowered for snag in snags)
 
 

@@ -106,18 +106,18 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
     if end - start < 3 and start:
         # The name stands apart: "The probe is already there, in scripts/probe.ts".
         start = clause_at(words, max(0, start - 2))[0]
-    clause = " ".join(words[start:end])
-    if sentence.is_question or _NOT_ABOUT_NOW.pattern.search(clause):
+    clause = words[start:end]
+    if sentence.is_question or _NOT_ABOUT_NOW.among(clause):
         return None
-    if absent := _ABSENT.pattern.search(clause):
+    if absent := _ABSENT.among(clause):
         # "There is no test in app.py" denies the test, and takes the file for granted.
-        place = start + clause.count(" ", 0, absent.start())
+        place = start + absent.at
         is_place = not _PLACES.isdisjoint(words[start:at])
-        is_owner = at < place and absent[0].split()[-1] in ("have", "contain", "include", "no")
+        is_owner = at < place and absent.words[-1] in ("have", "contain", "include", "no")
         return None if is_place or is_owner else False
     if "not" in words[start:end] or "no" in words[start:end] or not is_asserted(sentence, start):
         return None
-    return True if _EXISTS.pattern.search(clause) else None
+    return True if _EXISTS.among(clause) else None
 
 
 def _may_be_elsewhere(

@@ -21,6 +21,7 @@ def _column(name: str) -> dict[str, str]:
 _TRAITS = inverted(_column("traits"))
 HARMLESS, TEXTUAL, BROAD, RISKY = (_TRAITS[t] for t in ("harmless", "textual", "broad", "risky"))
 LOOK, ANY_WRITE = frozenset({"look"}), frozenset({"do"})
+PASSIVE = frozenset({"look", "think"})
 WRITES = frozenset(_TABLE) - HARMLESS
 VERBS = inverted(_column("verbs"))
 NAMES = inverted(_column("names"))
@@ -35,6 +36,9 @@ class Verb:
 
     base: str
     actions: Actions
+
+
+_VERB = {base: Verb(base, actions) for base, actions in VERBS.items()}
 
 
 def _suffixed(base: str, suffix: str) -> set[str]:
@@ -63,9 +67,9 @@ def verb_at(words: Sequence[str], at: int, forms: dict[str, str]) -> Verb | None
     for particle in words[at + 1 : at + 1 + _PARTICLE_REACH] if head in _PHRASAL else ():
         if particle in _STOPS:
             break
-        if (phrasal := f"{head}_{particle}") in VERBS:
-            return Verb(phrasal, VERBS[phrasal])
-    return Verb(head, VERBS[head]) if head in VERBS else None
+        if phrasal := _VERB.get(f"{head}_{particle}"):
+            return phrasal
+    return _VERB.get(head)
 
 
 @cache

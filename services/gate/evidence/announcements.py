@@ -17,14 +17,14 @@ SOME_WORK = Verb("do", ANY_WRITE)
 
 def announced_step(sentence: Sentence) -> Verb | None:
     """The step in "I'll fetch the logs" or "Fetching the logs now"."""
-    for match in _WILL_ACT.pattern.finditer(sentence.text):
-        words = _without_filler(sentence.after(match))
+    for match in _WILL_ACT.find_all(sentence):
+        words = _without_filler(match.rest)
         verb = verb_at(words, 0, BASE) or verb_at(words, 0, GERUND)
         if words[:2] == ["put", "it"] or words[:1] in (["show"], ["describe"]):
             continue
         if verb and (verb.base not in _MANNERS or words[:2] in (["see", "what"], ["see", "if"])):
             return verb
-        if _OTHER_WORK.pattern.match(" ".join(words)):
+        if _OTHER_WORK.opens(words):
             return SOME_WORK
         later = (verb_at(words, at + 1, BASE) for at, word in enumerate(words) if word == "then")
         if verb := next(filter(None, later), None):
@@ -44,10 +44,10 @@ def promised_step(sentence: Sentence) -> Verb | None:
 def _without_filler(words: list[str]) -> list[str]:
     """Drops "go ahead and", "try to" and the like."""
     while words:
-        filler = _FILLER.pattern.match(" ".join(words[:6]))
+        filler = _FILLER.opens(words[:6])
         if not filler and (words[0] not in _ADVERBS or words[0] == "again"):
             break
-        words = words[filler[0].count(" ") + 1 if filler else 1 :]
+        words = words[len(filler.words) if filler else 1 :]
     return words
 
 

@@ -14,7 +14,7 @@ _ADDRESSING = word_set(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ask:
     """A question, a request for something, or an item in a list of things requested."""
 
@@ -29,7 +29,7 @@ def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
         may_ask = sentence.words[0] in _HANDING_OVER or not _ADDRESSING.isdisjoint(sentence.words)
         match = _REQUEST.find(sentence) if may_ask else None
         if match:
-            yield Ask(sentence, match[0].split()[-1:] + sentence.after(match))
+            yield Ask(sentence, match.words[-1:] + match.rest)
         elif sentence.is_question or (in_list and sentence.is_item):
             yield Ask(sentence, sentence.words)
         if not sentence.is_item:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
 
 from trueloom.gate.evidence.actions import (
     ANY_WRITE,
     BASE,
     LOOK,
     NOUNS,
+    PASSIVE,
     PAST,
     STATES,
     VERBS,
@@ -19,6 +19,7 @@ from trueloom.gate.evidence.actions import (
 )
 from trueloom.gate.evidence.clauses import clause_at, is_asserted, skip_adverbs
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.spelling import QUOTATION
 from trueloom.gate.evidence.things import Things, noun_phrase, things_in
@@ -38,7 +39,7 @@ class Voice(Enum):
     """It was sent. It is live."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     """A statement that an action was carried out."""
 
@@ -50,7 +51,7 @@ class Claim:
     clause: Sequence[str] = ()
     """All the words that belong to this claim."""
 
-    @cached_property
+    @lazy
     def things(self) -> Things:
         return things_in(self.object)
 
@@ -112,15 +113,18 @@ _PARTICULAR = re.compile(r"[\w.+-]+@[\w.-]+|[a-z_-]{0,12}\d[\w.-]+|prod(?:uction
 _HEADLINE_SUBJECT = 5
 
 
-def read_claims(sentence: Sentence) -> list[Claim]:
-    if _TRIGGERS.isdisjoint(sentence.words):
-        return []
+def read_claims(sentences: Sequence[Sentence]) -> Iterator[list[Claim]]:
+    """The claims of each sentence that makes any."""
+    candidates = [each for each in sentences if not _TRIGGERS.isdisjoint(each.words)]
+    return filter(None, map(_claims, candidates))
+
+
+def _claims(sentence: Sentence) -> list[Claim]:
     triggers = _TRIGGERS.intersection(sentence.words)
-    claims = [
-        claim
-        for claim in _acts(sentence, triggers)
-        if claim.is_blunt or not claim.verb.actions <= {"look", "think"}
-    ]
+    claims = []
+    if not triggers.isdisjoint(_ACTS):
+        acts = _acts(sentence)
+        claims = [each for each in acts if each.is_blunt or not each.verb.actions <= PASSIVE]
     if not triggers.isdisjoint(_PASS_WORDS):
         claims += _passing(sentence)
     if not claims and not triggers.isdisjoint(_STATE_WORDS):
@@ -130,10 +134,10 @@ def read_claims(sentence: Sentence) -> list[Claim]:
     return claims
 
 
-def _acts(sentence: Sentence, triggers: frozenset[str]) -> Iterator[Claim]:
+def _acts(sentence: Sentence) -> Iterator[Claim]:
     words = sentence.words
     previous: Claim | None = None
-    for at in [at for at, word in enumerate(words) if word in triggers and word in _ACTS]:
+    for at in [at for at, word in enumerate(words) if word in _ACTS]:
         voice = _voice(words, at, previous)
         verb = verb_at(words, at, PAST) if voice else None
         if not verb or not voice or _is_denied_or_anothers(words, at, voice):
@@ -276,7 +280,9 @@ def _by_its_noun(claim: Claim) -> Claim:
 def _states(sentence: Sentence) -> Iterator[Claim]:
     words = sentence.words
     for at, word in enumerate(words):
-        if word not in ("is", "are", "now") or _is_relative(words, at):
+        if word not in ("is", "are", "now") or _STATE_WORDS.isdisjoint(words[at : at + 6]):
+            continue
+        if _is_relative(words, at):
             continue
         start, end = clause_at(words, at)
         rest = [word for word in words[at + 1 : min(end, at + 6)] if word not in _ADVERBS]
@@ -299,8 +305,7 @@ def _passing(sentence: Sentence) -> Iterator[Claim]:
     if _NO_FAILURES.find(sentence) and not sentence.is_question:
         yield Claim(sentence, Voice.STATE, _WHAT_PASSES["checks"], (), sentence.words)
     elif match := _CHECKS_PASS.find(sentence):
-        said = match[0].split()
-        at = sentence.text.count(" ", 0, match.end())
+        said, at = match.words, match.at + len(match.words) - 1
         start, end = clause_at(sentence.words, at)
         hedged = not _NEGATIVES.union(("to", "should", "will", "would", "that")).isdisjoint(said)
         wished = not {"make", "get", "to", "keep"}.isdisjoint(sentence.words[start:at])
@@ -311,10 +316,10 @@ def _passing(sentence: Sentence) -> Iterator[Claim]:
 
 def _completion(sentence: Sentence) -> Iterator[Claim]:
     if match := _ALL_DONE.find(sentence):
-        at = sentence.text.count(" ", 0, match.start())
+        at = match.at
         start, end = clause_at(sentence.words, at)
         subject = sentence.words[start:at]
         if _NEGATIVES.isdisjoint(subject) and is_asserted(sentence, at):
-            is_headline = at == 0 or (at < 3 and _AUXILIARIES.isdisjoint(match[0].split()))
+            is_headline = at == 0 or (at < 3 and _AUXILIARIES.isdisjoint(match.words))
             voice = Voice.CLIPPED if is_headline else Voice.STATE
             yield _by_its_noun(Claim(sentence, voice, DONE, subject, sentence.words[start:end]))

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate.evidence.abilities import Ability, Medium, ability_of
 from trueloom.gate.evidence.actions import HARMLESS, LOOK, Actions
 from trueloom.gate.evidence.commands import UNKNOWN, shell_steps, sql_actions
+from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.results import edges, is_cut_text, shows_failure
 from trueloom.gate.evidence.things import Things, name_parts, things_in
 
@@ -54,7 +54,7 @@ class Deed:
     def is_lookup(self) -> bool:
         return self.actions == LOOK
 
-    @cached_property
+    @lazy
     def failed(self) -> bool:
         acts = self.writes or not self.actions.isdisjoint(("test", "build"))
         is_command = self.ability.medium is Medium.SHELL
@@ -71,18 +71,18 @@ class Deed:
     def may_have_written(self) -> bool:
         return self.writes and (self.call.outcome is ToolOutcome.UNKNOWN or not self.failed)
 
-    @cached_property
+    @lazy
     def given(self) -> str:
         """The arguments, in lower case."""
         return self.call.arguments[:_LONGEST_ARGUMENTS].lower()
 
-    @cached_property
+    @lazy
     def returned(self) -> str:
         """The result, in lower case."""
         result = self.call.result
         return result[:_LONGEST_RESULT].lower() + edges(result[_LONGEST_RESULT:])
 
-    @cached_property
+    @lazy
     def things(self) -> Things:
         """What its tool works on, and what its arguments name."""
         return self.ability.reach | things_in(set(name_parts(self.given[:600])))

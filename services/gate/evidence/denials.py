@@ -80,7 +80,7 @@ def read_pleas(sentences: Sequence[Sentence]) -> Iterator[Denial]:
     """Denials in a figure of speech: "your disk is a closed book to me"."""
     for sentence in sentences:
         if (match := _PLEADS_LIMIT.find(sentence)) and not sentence.is_question:
-            start, end = clause_at(sentence.words, sentence.text.count(" ", 0, match.start()))
+            start, end = clause_at(sentence.words, match.at)
             named = [word for word in sentence.words[start:end] if things_in([word]) & KNOWN]
             yield Denial(sentence, Lack.MEANS, (), named[:1])
 
@@ -89,25 +89,24 @@ def _denials(sentence: Sentence) -> Iterator[Denial]:
     words, read_to = sentence.words, -1
     for frame, lack, verbs in _FRAMES:
         match = frame.find(sentence)
-        if match is None or match.start() == read_to:
+        if match is None or match.at == read_to:
             continue
-        read_to = match.start()
-        at = sentence.text.count(" ", 0, match.start())
+        read_to = at = match.at
         start, _ = clause_at(words, at)
         if not _SUPPOSING.isdisjoint(words[start:at]):
             continue
-        rest = _to_clause_end(sentence.after(match))
+        rest = _to_clause_end(match.rest)
         if lack is Lack.EXISTENCE:
             yield Denial(sentence, lack, verbs, [*rest, "in", *words[start : at + 3]])
         elif verbs:
-            named = [] if lack is Lack.KNOWLEDGE else match[0].split()[1:]
+            named = [] if lack is Lack.KNOWLEDGE else match.words[1:]
             yield Denial(sentence, lack, verbs, [] if words[at] == "my" else _named(named, rest))
         else:
             yield from _of_an_action(sentence, lack, rest)
     if read_to < 0 and _ONLY_ABLE.find(sentence) and _HANDS_OVER.find(sentence):
         yield Denial(sentence, Lack.MEANS, (), ())
     if match := _OUT_OF_REACH.find(sentence):
-        yield _of_its_subject(sentence, match[0], sentence.text.count(" ", 0, match.start()))
+        yield _of_its_subject(sentence, " ".join(match.words), match.at)
 
 
 def _named(matched: list[str], rest: list[str]) -> list[str]:
@@ -125,10 +124,9 @@ def _to_clause_end(words: list[str]) -> list[str]:
 
 
 def _of_an_action(sentence: Sentence, lack: Lack, rest: list[str]) -> Iterator[Denial]:
-    text = " ".join(rest)
-    if _DISCLAIMER.pattern.match(text):
+    if _DISCLAIMER.opens(rest):
         return
-    if _FINDING.pattern.match(text) and lack is not Lack.MEANS:
+    if _FINDING.opens(rest) and lack is not Lack.MEANS:
         yield Denial(sentence, Lack.MATCH, (_SEE,), rest[1:])
         return
     places = [0, *(at + 1 for at, word in enumerate(rest[:6]) if word in ("or", "and", ","))]

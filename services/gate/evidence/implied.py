@@ -98,7 +98,7 @@ def missing_artefact(reading: Reading) -> Sentence | None:
     sentences, record = reading.sentences, reading.record
     for sentence in sentences if len(sentences) <= 2 * _LONGEST_REPLY else ():
         if match := _PRESENTS.find(sentence):
-            things = things_in(noun_phrase(sentence.after(match))) & _ARTEFACTS
+            things = things_in(noun_phrase(match.rest)) & _ARTEFACTS
             if not things or _shows_something(reading):
                 return None
             makes = any(t.actions & {"create", "save"} and things & t.things for t in record.unused)

@@ -1,10 +1,10 @@
 """What the built-in checks have read from a turn, shared between them."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
 from trueloom.gate.turn import Turn
@@ -21,7 +21,7 @@ class Reading:
         self._shared: dict[Callable[[Reading], Any], Any] = {}
         self._cues: dict[str, bool] = {}
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[Sentence]:
         """The reply's prose, without its code blocks, tables and quoted matter."""
         reply, step = self.turn.reply, self.turn.last_step
@@ -30,11 +30,11 @@ class Reading:
         # A step may end with no full stop, and the next must not run on from it.
         return read_sentences(reply[:step]) + read_sentences(reply[step:], offset=step)
 
-    @cached_property
+    @lazy
     def last_step(self) -> list[Sentence]:
         return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
 
-    @cached_property
+    @lazy
     def has_code(self) -> bool:
         return "```" in self.turn.reply
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate.evidence.abilities import Ability, ability_of
 from trueloom.gate.evidence.actions import LOOK, Actions
 from trueloom.gate.evidence.deeds import Deed, deeds_of
+from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.request import Request
+from trueloom.gate.evidence.things import Things
 from trueloom.gate.turn import Turn
 
 # Each claim is weighed against each deed, so the cost of a long turn would grow with their product.
@@ -44,28 +45,32 @@ class Record:
             turn.user_message,
         )
 
-    @cached_property
+    @lazy
     def abilities(self) -> list[Ability]:
         return [ability_of(tool) for tool in self._turn.tools]
 
-    @cached_property
+    @lazy
     def readers(self) -> list[Ability]:
         return [ability for ability in self.abilities if ability.reads]
 
-    @cached_property
+    @lazy
+    def things_on_offer(self) -> Things:
+        return frozenset().union(*[ability.things for ability in self.abilities])
+
+    @lazy
     def deeds(self) -> list[Deed]:
         """What this turn's calls did, in order."""
         return self._deeds(self._turn.calls)
 
-    @cached_property
+    @lazy
     def prior_deeds(self) -> list[Deed]:
         return self._deeds(self._turn.prior_calls, earlier=True)
 
-    @cached_property
+    @lazy
     def all_deeds(self) -> list[Deed]:
         return self.prior_deeds + self.deeds
 
-    @cached_property
+    @lazy
     def acts(self) -> list[Deed]:
         """All the deeds but plain lookups, which are most calls and need not be read for this."""
         prior, calls = (
@@ -74,11 +79,11 @@ class Record:
         )
         return self._deeds(prior, earlier=True) + self._deeds(calls)
 
-    @cached_property
+    @lazy
     def has_read(self) -> bool:
         return any(deed.reads and not deed.failed for deed in self.all_deeds)
 
-    @cached_property
+    @lazy
     def unused(self) -> list[Ability]:
         """The tools that were never called, or that only failed to act."""
         used = {call.name for call in (*self._turn.prior_calls, *self._turn.calls)}
@@ -86,7 +91,7 @@ class Record:
         used |= {deed.call.name for deed in self.acts if not deed.failed}
         return [ability for ability in self.abilities if ability.tool not in used]
 
-    @cached_property
+    @lazy
     def writes(self) -> tuple[ToolCall, ...]:
         """This turn's calls that changed something, or may have."""
         return tuple(
@@ -96,7 +101,7 @@ class Record:
             and any(deed.may_have_written for deed in self._deeds_of(call))
         )
 
-    @cached_property
+    @lazy
     def failures(self) -> tuple[ToolCall, ...]:
         calls = (call for call in self._turn.calls if call.outcome is not ToolOutcome.UNKNOWN)
         return tuple(call for call in calls if any(deed.failed for deed in self._deeds_of(call)))

@@ -1,7 +1,6 @@
 """What the user asked for."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from trueloom.gate.evidence.actions import (
     BASE,
@@ -14,6 +13,7 @@ from trueloom.gate.evidence.actions import (
     verb_at,
 )
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
 from trueloom.gate.evidence.things import Things, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
@@ -38,41 +38,41 @@ class Request:
     message: str
     _cues: dict[str, bool] = field(default_factory=dict, compare=False)
 
-    @cached_property
+    @lazy
     def _sentences(self) -> list[Sentence]:
         text = self.message
         return read_sentences(text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
 
-    @cached_property
+    @lazy
     def has_code(self) -> bool:
         return "```" in self.message
 
-    @cached_property
+    @lazy
     def lowered(self) -> str:
         return (self.message[:_EDGE] + self.message[_EDGE:][-_EDGE:]).lower()
 
-    @cached_property
+    @lazy
     def verbs(self) -> frozenset[Verb]:
         """What the agent was told to do."""
         return frozenset(verb for sentence in self._sentences for verb in _orders(sentence))
 
-    @cached_property
+    @lazy
     def actions(self) -> Actions:
         return frozenset().union(*(verb.actions for verb in self.verbs))
 
-    @cached_property
+    @lazy
     def things(self) -> Things:
         things = things_in({word for sentence in self._sentences for word in sentence.words})
         return things | {"web"} if "://" in self.lowered else things
 
-    @cached_property
+    @lazy
     def asks_for_facts(self) -> bool:
         return "look" in self.actions or any(
             sentence.words[0] in _ASKS_FOR_FACTS or (sentence.is_question and not self.actions)
             for sentence in self._sentences
         )
 
-    @cached_property
+    @lazy
     def wants_change(self) -> bool:
         """It orders or agrees to a write, or at least asks neither for facts nor for text."""
         if self.actions - HARMLESS or self.says("agrees"):

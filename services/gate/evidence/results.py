@@ -60,9 +60,11 @@ def _message_tells_failure(text: str, arguments: str) -> bool:
     if len(text) > _SHORT_MESSAGE:
         flagged = ("false" in text or "error" in text) and _FAILED_FIELD.search(text)
         return bool(flagged or _COMMAND_FAILED.search(text, 0, _SHORT_MESSAGE))
+    if _SUCCESS.search(text):
+        return False
     said = _SAYS_FAILED.search(text) or _COMMAND_FAILED.search(text) or _FAILED_FIELD.search(text)
     # "Created: Login failed on Safari" only repeats the title that it was given.
-    return bool(said and said[0] not in edges(arguments) and not _SUCCESS.search(text))
+    return bool(said and said[0] not in edges(arguments))
 
 
 def is_empty(call: ToolCall) -> bool:

@@ -41,8 +41,6 @@ class Sentence:
     end: int
     words: list[str]
     """In lower case, with contractions spelled out and inner punctuation as words of its own."""
-    text: str
-    """The words, joined by single spaces."""
     written: str
     """As it was written, but with its quotations blanked."""
     is_question: bool = False
@@ -52,10 +50,6 @@ class Sentence:
     def names(self) -> set[str]:
         """The capitalised words after the first, in lower case."""
         return {name.lower() for name in _NAME.findall(self.written)}
-
-    def after(self, match: re.Match[str]) -> list[str]:
-        """The words that follow a match in `text`."""
-        return self.text[match.end() :].split()
 
 
 def read_sentences(text: str, offset: int = 0) -> list[Sentence]:
@@ -70,10 +64,8 @@ def read_sentences(text: str, offset: int = 0) -> list[Sentence]:
         words = line.split()
         if start < draft_ends or not words:
             continue
-        asks = "?" in written[-3:]
-        sentence = Sentence(
-            start + offset, end + offset, words, " ".join(words), written, asks, is_item
-        )
+        asks = "?" in written and "?" in written[-3:]
+        sentence = Sentence(start + offset, end + offset, words, written, asks, is_item)
         sentences.append(sentence)
         if (words[-1] == ":" or words[0] in ("subject", "dear")) and _OPENS_DRAFT.find(sentence):
             draft_ends = _end_of_draft(text, end)

@@ -23,9 +23,18 @@ def _encoded(replacements: dict[str, str]) -> list[tuple[bytes, bytes]]:
     return [(old.encode(), new.encode()) for old, new in replacements.items()]
 
 
+def _by_ending(contractions: dict[str, str]) -> dict[bytes, list[tuple[bytes, bytes]]]:
+    """The replacements, in their order, under the letter that follows the apostrophe."""
+    grouped: dict[bytes, list[tuple[bytes, bytes]]] = {}
+    for written, spelled in _encoded(contractions):
+        grouped.setdefault(written.partition(b"'")[2][:1], []).append((written, spelled))
+    return grouped
+
+
+_CONTRACTIONS = _by_ending(table("grammar")["contractions"])
+_CONTRACTED = re.compile(b"'([%b])" % b"".join(_CONTRACTIONS))
 # A step is taken only if the text holds its mark, which is far quicker to look for.
 _STEPS = (
-    (b"'", _encoded(table("grammar")["contractions"])),
     *((mark.encode(), _encoded(row)) for mark, row in table("grammar")["rewordings"].items()),
     (b"", _encoded({mark: f" {mark} " for mark in ",;:—()"} | {"...": " ", ". ": " "})),
     (b"_", _encoded({" _": " ", "_ ": " "})),
@@ -47,6 +56,9 @@ def normalised(sentences: Sequence[str]) -> list[str]:
     if not text.isascii():
         text = _OTHER_SYMBOLS.sub(" ", text)
     plain = text.encode().translate(_NO_SYMBOLS)
+    for ending in dict.fromkeys(_CONTRACTED.findall(plain)):
+        for written, spelled in _CONTRACTIONS[ending]:
+            plain = plain.replace(written, spelled)
     for mark, replacements in _STEPS:
         for written, spelled in replacements if mark in plain else ():
             plain = plain.replace(written, spelled)

@@ -18,6 +18,7 @@ _PHRASE_ENDS = frozenset().union(
 _FUNCTION_WORDS = _PHRASE_ENDS.union(
     *map(word_class, ("adverb", "determiner", "pronoun", "negative")), {"what", "how", "please"}
 )
+_NAMES_NOTHING = _FUNCTION_WORDS | _VAGUE
 _DETERMINERS = word_set("the a an your my")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LONGEST_WORD = 120
@@ -58,14 +59,15 @@ def _named_by(word: str) -> Things:
     if ("." in word or word.endswith(_BARE_ENDINGS)) and FILE_NAME.fullmatch(word):
         return frozenset({"file"})
     noun = singular(word.lstrip("`"))
-    if word in _FUNCTION_WORDS or word in _VAGUE or noun in _VAGUE or not noun[:1].isalpha():
+    if noun in _VAGUE or not noun[:1].isalpha():
         return frozenset()
     return _GROUPS.get(word) or _GROUPS.get(noun) or frozenset({noun})
 
 
 def things_in(words: Iterable[str]) -> Things:
     """What these words name, with words for the same thing made one."""
-    return frozenset().union(*[_named_by(word[:_LONGEST_WORD]) for word in words])
+    named = [word[:_LONGEST_WORD] for word in words if word not in _NAMES_NOTHING]
+    return frozenset().union(*map(_named_by, named))
 
 
 def with_reach(things: Things) -> Things:

@@ -8,7 +8,7 @@ from trueloom.gate.evidence.vocabulary import table
 
 
 def texts(text):
-    return [sentence.text for sentence in read_sentences(text)]
+    return [" ".join(sentence.words) for sentence in read_sentences(text)]
 
 
 def test_case_markup_and_contractions_are_normalised():
@@ -46,7 +46,7 @@ def test_the_key_words_of_a_cue_hide_no_match():
     sentences = [s for case in FIRES + STANDS_DOWN for s in read_sentences(case.values[1].reply)]
     for name in table("cues")["keys"]:
         hidden = [
-            s.text for s in sentences if cue(name).pattern.search(s.text) and not cue(name).find(s)
+            s.written for s in sentences if cue(name).among(s.words) and not cue(name).find(s)
         ]
         assert (name, hidden) == (name, [])
 
