@@ -72,10 +72,8 @@ class Abstention:
         """`evidence` and `examples` are those of the best tool."""
         if query.vector is None or self._small_talk is None:
             return _judge_by_words(query, evidence)
-        if self._small_talk.drowns(query.vector, evidence):
-            return Belief.NO_TOOL
-        nearest = self._nearest(query.vector)
-        if nearest > max(0.9, evidence):
+        nearest = self._nearest(query)
+        if self._small_talk.drowns(query, evidence) or nearest > max(0.9, evidence):
             return Belief.NO_TOOL
         confidence = _confidence(evidence, nearest, self._odds(query.vector))
         if confidence >= self._floor:
@@ -95,7 +93,7 @@ class Abstention:
         def confidence(place: int) -> float:
             example = examples[place]
             evidence = float(index.match(example.query).evidence.max())
-            nearest = self._nearest(example.query.vector, but_itself=not example.tools)
+            nearest = self._nearest(example.query, but_itself=not example.tools)
             return _confidence(evidence, nearest, odds[place])
 
         # Traffic teaches "no tool" only where search was unsure, which is no fair sample.
@@ -146,13 +144,14 @@ class Abstention:
     def _odds(self, vector: Vectors) -> float:
         return 0.0 if self._probe is None else float(self._probe[:-1] @ vector + self._probe[-1])
 
-    def _nearest(self, vector: Vectors | None, *, but_itself: bool = False) -> float:
-        if vector is None or self._small_talk is None:
+    def _nearest(self, query: Query, *, but_itself: bool = False) -> float:
+        """Likeness to the nearest message that needs no tool, be it built in or the tenant's."""
+        if query.vector is None or self._small_talk is None:
             return 0.0
-        likeness = self._small_talk.likeness(vector)
+        likeness = self._small_talk.likeness(query)
         if self._no_tool is None or len(self._no_tool) <= but_itself:
             return likeness
-        cosines = np.vecdot(self._no_tool, vector)
+        cosines = np.vecdot(self._no_tool, query.vector)
         best = np.partition(cosines, -2)[-2] if but_itself else cosines.max()
         return max(likeness, float(self._small_talk.rescale(best)))
 

@@ -24,7 +24,7 @@ class Cutter:
     ) -> None:
         self._turn, self._standing = turn, standing
         self._catalogue, self._pinned = shelf.toolbox.catalogue, shelf.rule_book.pinned
-        self._hits = _hits(shelf.lanes, parts, queries)
+        self._hits = _hits(shelf.lanes, parts)
         self._ranking = shelf.toolbox.rank(queries, turn.allow_list)
         self._sermon = shelf.rule_book.sermon(queries)
 
@@ -79,12 +79,12 @@ class Cutter:
         return prompt.turn_prompt(rules, granted, aliases, remind=remind)
 
 
-def _hits(lanes: LaneMap, parts: Sequence[Part], queries: Sequence[Query]) -> list[Hit]:
+def _hits(lanes: LaneMap, parts: Sequence[Part]) -> list[Hit]:
     """Lanes fire on the request, not on what was pasted. An intent needs the user's own words."""
     hits: dict[str, Hit] = {}
-    for part, query in zip(parts, queries, strict=True):
+    for part in parts:
         if part.fires_lanes:
-            for hit in lanes.fired_by(query.words):
+            for hit in lanes.fired_by(part.text):
                 if not (part.from_history and hit.lane.intent):
                     hits.setdefault(hit.lane.id, hit)
     return list(hits.values())

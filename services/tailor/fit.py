@@ -21,7 +21,7 @@ class Turn:
     history: Sequence[HistoryMessage] = ()
     offered_tools: frozenset[str] = frozenset()
     allow_list: AllowList | None = None
-    max_tools: int = 5
+    max_tools: int | None = None
     abstain: bool = True
     sticky: bool = False
     sentinel: bool = True
@@ -35,7 +35,8 @@ class Standing:
     revisions: Revisions = Revisions()  # noqa: RUF009 - frozen, so safe to share
     granted: tuple[Prayer, ...] = ()
     earlier_tools: tuple[str, ...] = ()
-    had_private_turn: bool = False
+    private_history: bool = False
+    """It had a private turn, or it was erased, and nothing is left to say that it had none."""
 
 
 class Skip(StrEnum):

@@ -33,8 +33,6 @@ class Fitter:
 
     async def fit(self, tenant: str, turn: Turn) -> Fit:
         parts = parts_of(turn.message, turn.history)
-        if turn.sticky or any(part.from_history for part in parts):
-            await self._log.flush(tenant)  # These two depend on the conversation's earlier turns.
         state, queries, skipped = await self._prepare(tenant, turn, parts)
         shelf = await self._indexes.at(tenant, state.revisions)
         if shelf.lacks_vectors and not skipped:
@@ -50,8 +48,8 @@ class Fitter:
 
         fit = cutter.fit(routed, advice.outcome if advice else None, skipped)
         self._log.add(_log_entry(tenant, turn, parts, fit))
-        if turn.sticky:
-            await self._log.flush(tenant)  # The next turn may go to another replica.
+        if turn.sticky or turn.context.private:
+            await self._log.flush(tenant)  # The next turn depends on this row, on any replica.
         return fit
 
     async def _prepare(
@@ -90,7 +88,7 @@ class Fitter:
 def _is_private(turn: Turn, parts: Sequence[Part], state: Standing) -> bool:
     """An open turn that leans on its history may be quoting a private one."""
     leans = any(part.from_history for part in parts)
-    return turn.context.private or (leans and state.had_private_turn)
+    return turn.context.private or (leans and state.private_history)
 
 
 def _queries(parts: Sequence[Part]) -> list[Query]:

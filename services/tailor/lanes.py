@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from trueloom.search.lexical import terms
+from trueloom.search.lexical import spell_out, terms
 from trueloom.tailor.catalogue import Catalogue
 
 LEARNED_PREFIX = "learned-"
@@ -37,7 +37,7 @@ SHIPPED_LANES = (
     ),
     Lane(
         "mail",
-        ("email", "inbox", "mailbox", "my mail", "gmail"),
+        ("email", "e-mail", "inbox", "mailbox", "my mail", "gmail"),
         ("*email*", "*gmail*", "mail*", "*_mail*", "*inbox*"),
         kind=LaneKind.SHIPPED,
     ),
@@ -66,7 +66,8 @@ class Hit:
 
 
 def trigger_words(text: str) -> tuple[str, ...]:
-    return tuple(terms(text, keep_stop_words=True))
+    """Lowered first, so that "GitHub" is one word, as "github" is."""
+    return tuple(terms(spell_out(text.lower()), keep_stop_words=True))
 
 
 class LaneMap:
@@ -75,17 +76,24 @@ class LaneMap:
     def __init__(self, lanes: Iterable[Lane], catalogue: Catalogue) -> None:
         self._by_first_word: dict[str, list[tuple[tuple[str, ...], Hit]]] = defaultdict(list)
         for lane in lanes:
-            family = sorted({n for pattern in lane.tools for n in catalogue.matching(pattern)})
+            family = _family(lane, catalogue)
             if lane.demoted or not (family or lane.intent):
                 continue
             for trigger in lane.triggers:
                 if phrase := trigger_words(trigger):
                     self._by_first_word[phrase[0]].append((phrase, Hit(lane, trigger, family)))
 
-    def fired_by(self, words: tuple[str, ...]) -> list[Hit]:
+    def fired_by(self, text: str) -> list[Hit]:
+        words = trigger_words(text)
         hits: dict[str, Hit] = {}
         for start, word in enumerate(words):
             for phrase, hit in self._by_first_word.get(word, ()):
                 if words[start : start + len(phrase)] == phrase:
                     hits.setdefault(hit.lane.id, hit)
         return list(hits.values())
+
+
+def _family(lane: Lane, catalogue: Catalogue) -> list[int]:
+    if lane.kind is LaneKind.LEARNED:  # It holds aliases, and one may also be another tool's name.
+        return [catalogue.by_alias[alias] for alias in lane.tools if alias in catalogue.by_alias]
+    return sorted({number for pattern in lane.tools for number in catalogue.matching(pattern)})

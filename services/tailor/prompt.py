@@ -56,10 +56,11 @@ def _laws(preamble: str, rules: Sequence[Rule], granted: Sequence[Prayer]) -> st
 
 
 def _exception(prayer: Prayer) -> str:
-    text = "Granted for this conversation."
-    text += f" Asked: {prayer.reason}" if prayer.reason else ""
-    text += f" Ruling: {prayer.ruling}" if prayer.ruling else ""
-    return block("exception", text, rule=prayer.rule_id)
+    """The reason may be a user's words, so it is kept apart from the admin's ruling."""
+    ruling = f" Ruling: {prayer.ruling}" if prayer.ruling else ""
+    asked = {"asked": prayer.reason} if prayer.reason else {}
+    text = f"Granted for this conversation.{ruling}"
+    return block("exception", text, rule=prayer.rule_id, **asked)
 
 
 def _joined(*sections: str) -> str:

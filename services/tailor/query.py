@@ -13,14 +13,15 @@ from trueloom.tailor.reading import Part
 
 Scores = NDArray[np.float64]
 
+_YOU = frozenset(terms("you your yourself u ur AI bot", keep_stop_words=True))
+
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    words: tuple[str, ...]
-    """Every stem in order, stop words too, for lanes to find their phrases in."""
     terms: tuple[str, ...]
     pairs: tuple[str, ...]
     """Neighbouring words, which tell "book a table" from "table of books"."""
+    addresses_agent: bool
     vector: Vectors | None = None
     discount: float = 0.0
     pasted: bool = False
@@ -34,7 +35,7 @@ class Query:
             if left not in STOP_WORDS or right not in STOP_WORDS
         )
         distinct = tuple(dict.fromkeys(terms(text)))
-        return cls(tuple(words), distinct, tuple(dict.fromkeys(pairs)), vector)
+        return cls(distinct, tuple(dict.fromkeys(pairs)), not _YOU.isdisjoint(words), vector)
 
     @classmethod
     def of_part(cls, part: Part) -> "Query":

@@ -49,6 +49,8 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 _PLAIN_WORD = re.compile(r"[(\"'“]?[^\W\d_]+(?:['’，、-][^\W\d_]+)*\W{0,2}")
+# Anchored to the start of a word, or a long run without spaces would take quadratic time.
+_WORD_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _SENTENCE_END = re.compile(r"\n+|(?<=[.!?])\s+|(?<=[。！？])")
 
 _ASSENT = frozenset(
@@ -148,7 +150,7 @@ def _parts(message: str) -> list[Part]:
 def _prose(message: str) -> str:
     """The message without its code blocks, and without lines that a program wrote."""
     lines = [line for line in _FENCED.sub("", message).splitlines() if _is_prose(line)]
-    shapes = [re.sub(r"\S*\d\S*", "", line) for line in lines]
+    shapes = [_WORD_WITH_DIGIT.sub("", line) for line in lines]
     repeats = Counter(shapes)
     return "\n".join(line for line, shape in zip(lines, shapes, strict=True) if repeats[shape] < 4)
 

@@ -16,7 +16,6 @@ from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 RULE_STATUSES = WireEnum(RuleStatus, rules_pb2.RuleStatus)
 PRAYER_STATES = WireEnum(PrayerState, rules_pb2.PrayerState)
 
-_DEFAULT_TOOLS = 5
 _LONGEST_MESSAGE_BYTES = 1024 * 1024
 _MOST_IMPORTED = 100_000
 _MOST_IN_A_LANE = 256
@@ -25,10 +24,9 @@ _MOST_IN_A_LANE = 256
 def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
     if (size := len(request.message.encode())) > _LONGEST_MESSAGE_BYTES:
         raise LimitExceeded("message", size, _LONGEST_MESSAGE_BYTES)
-    max_tools = request.max_tools if request.HasField("max_tools") else _DEFAULT_TOOLS
-    if max_tools < 0:
+    if request.max_tools < 0:
         raise InvalidField("max_tools", "must not be negative")
-    _at_most("max_tools", max_tools, most_tools, "tools")
+    _at_most("max_tools", request.max_tools, most_tools, "tools")
     _at_most("offered_tools", len(request.offered_tools), most_tools, "tools")
     compliance = request.sentinel_compliance if request.HasField("sentinel_compliance") else 1.0
     if not 0 <= compliance <= 1:
@@ -48,7 +46,7 @@ def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
         allow_list=AllowList(allowed.tools, allowed.servers)
         if request.HasField("allow_list")
         else None,
-        max_tools=max_tools,
+        max_tools=request.max_tools if request.HasField("max_tools") else None,
         abstain=not request.no_abstain,
         sticky=request.sticky,
         sentinel=not request.omit_sentinel,

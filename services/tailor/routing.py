@@ -8,6 +8,7 @@ from trueloom.tailor.abstention import Belief
 from trueloom.tailor.lanes import Hit, LaneKind
 from trueloom.tailor.toolbox import Ranking
 
+_USUAL_TOOLS = 5
 _MOST_LEARNED = 2
 _MOST_KEPT = 64
 
@@ -39,10 +40,11 @@ class Route:
         return next((t for t in (Tier.MODEL, Tier.LANE, Tier.SEARCH) if t in tiers), Tier.NONE)
 
 
-def route(ranking: Ranking, hits: Sequence[Hit], most: int, *, abstain: bool = True) -> Route:
+def route(ranking: Ranking, hits: Sequence[Hit], limit: int | None, *, abstain: bool) -> Route:
     """Only an authored lane can move a tool ahead of a better match, or push one out."""
-    if not most:
+    if limit == 0:
         return Route([])
+    most = limit or _USUAL_TOOLS
     found = ranking.found(most) if abstain else ranking.best(most)
     authored = _lane_tools(ranking, hits, LaneKind.AUTHORED)
     learned = _lane_tools(ranking, hits, LaneKind.LEARNED)
@@ -55,8 +57,9 @@ def route(ranking: Ranking, hits: Sequence[Hit], most: int, *, abstain: bool = T
     if abstain and not ranking.belief.sure and (authored or has_intent):
         found = []  # The lane has answered, so search adds only what it is sure of.
 
-    chosen = _distinct([*authored, *found, *shipped])[:most]
+    chosen = _distinct([*authored, *found])[:most]
     chosen += [number for number in learned if number not in chosen][:_MOST_LEARNED]
+    chosen = _distinct([*chosen, *shipped])[: limit or max(most, len(chosen))]
     ordered = [n for n in chosen if n in authored]
     ordered += ranking.in_order([n for n in chosen if n not in authored])
     by_lane = shipped | learned | authored
@@ -68,14 +71,14 @@ def route(ranking: Ranking, hits: Sequence[Hit], most: int, *, abstain: bool = T
     return Route(picks, unsure=not (settled or ranking.belief.sure))
 
 
-def advised(unsure: Route, named: Sequence[int], most: int, *, abstain: bool = True) -> Route:
+def advised(unsure: Route, named: Sequence[int], limit: int | None, *, abstain: bool) -> Route:
     """The model's tools lead. If it names none, search's doubtful ones go too."""
     picks = [
         Pick(number, Tier.MODEL, "search was unsure, and the model named it") for number in named
     ]
     if named or not abstain:
         picks += [pick for pick in unsure.picks if pick.number not in named]
-    return Route(picks[:most])
+    return Route(picks[: limit or _USUAL_TOOLS])
 
 
 def with_kept(picks: Sequence[Pick], earlier: Sequence[int]) -> list[Pick]:

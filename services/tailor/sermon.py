@@ -42,7 +42,7 @@ class RuleBook:
         rows = [vectors for rule, vectors in active if not rule.pinned and vectors is not None]
         self.by_meaning = small_talk is not None and len(rows) == len(self._rules)
         if rows and small_talk:
-            rows = [vectors.reshape(-1, small_talk.vectors.shape[1]) for vectors in rows]
+            rows = [vectors.reshape(-1, small_talk.width) for vectors in rows]
             self._passages = np.vstack(rows)
             self._starts = np.cumsum([0, *map(len, rows[:-1])])
 
@@ -65,8 +65,8 @@ class RuleBook:
             return np.where(relevant, words / (1 + query.discount), 0.0)
         cosines = np.maximum.reduceat(np.vecdot(self._passages, query.vector), self._starts)
         similarity = self._small_talk.rescale(cosines)
-        if self._small_talk.drowns(query.vector, float(similarity.max())):
+        if self._small_talk.drowns(query, float(similarity.max())):
             return np.zeros(len(self._rules))
-        floor = self._floor + _SMALL_TALK * self._small_talk.likeness(query.vector)
+        floor = self._floor + _SMALL_TALK * self._small_talk.likeness(query)
         relevant = similarity + _WORDS_AT_FLOOR * words >= floor + query.discount / 2
         return np.where(relevant, similarity + _WORDS * words - query.discount, 0.0)

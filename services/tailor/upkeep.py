@@ -11,7 +11,10 @@ from trueloom.tailor.vectors import Vectoriser
 class Upkeep:
     def __init__(self, database: Database, vectoriser: Vectoriser, indexes: Indexes) -> None:
         self._database, self._vectoriser, self._indexes = database, vectoriser, indexes
-        self._embedder = vectoriser.identity
+
+    @property
+    def _embedder(self) -> str:
+        return self._vectoriser.identity
 
     async def tend_indexes(self) -> None:
         """Vectors are missing after the embedder was down or was changed."""

@@ -1,6 +1,7 @@
 """Makes the vectors that tailor stores. Where the embedder is down there are none, for now."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,15 +18,26 @@ _WHOLE_RULE_BYTES = 1000
 class Vectoriser:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self.identity, self.outside = embedder.identity, embedder.outside
+        self.outside = embedder.outside
         self.small_talk: SmallTalk | None = None
 
+    @property
+    def identity(self) -> str:
+        """With the width, since an endpoint may serve another model under the same name."""
+        return f"{self._embedder.identity}/{self._width}"
+
+    @property
+    def _width(self) -> int:
+        return self.small_talk.width if self.small_talk else 0
+
     async def prepare(self) -> None:
-        if self.small_talk is None and (vectors := await self._embed(SMALL_TALK)) is not None:
-            self.small_talk = SmallTalk(vectors)
+        """Until this has succeeded, no other vector is made."""
+        if self.small_talk is None:
+            with contextlib.suppress(EmbedderUnavailable):
+                self.small_talk = SmallTalk(await self._embedder.embed(SMALL_TALK))
 
     async def answers(self) -> bool:
-        return self.small_talk is not None and await self._embed(SMALL_TALK[:1]) is not None
+        return await self._embed(SMALL_TALK[:1]) is not None
 
     async def of_messages(self, messages: Sequence[str]) -> Sequence[Vectors | None]:
         vectors = await self._embed(messages)
@@ -52,10 +64,13 @@ class Vectoriser:
         return [vectors[[row_of[text] for text in group]] for group in groups]
 
     async def _embed(self, texts: Sequence[str]) -> Vectors | None:
+        if self.small_talk is None:
+            return None
         try:
-            return await self._embedder.embed(texts)
+            vectors = await self._embedder.embed(texts)
         except EmbedderUnavailable:
             return None
+        return vectors if vectors.shape[1] == self._width else None
 
 
 def _rule_passages(text: str) -> list[str]:

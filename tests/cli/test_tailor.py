@@ -25,7 +25,10 @@ def test_import_learn_and_fit(tailor):
     imported = tailor("import-tools", "-", "--json", rows=[{"tools": TOOLS}, {"name": "a.b"}])
     assert imported.rows() == [{"created": 7, "updated": 0, "unchanged": 0, "deleted": 0}]
     assert "3 created" in tailor("import-rules", "-", rows=RULES).stdout
-    assert tailor("learn", "-", rows=[{"message": "zorblat", "tools": ["a.b"]}]).returncode == 0
+    again = tailor("import-rules", "-", "--json", rows=RULES)
+    assert again.rows() == [{"created": 0, "updated": 0, "unchanged": 3}]
+    learned = tailor("learn", "-", "--json", rows=[{"message": "zorblat", "tools": ["a.b"]}])
+    assert learned.rows() == [{"created": 1, "updated": 0, "unchanged": 0}]
     turns = [
         {"id": 7, "message": WEATHER, "colour": "red"},
         {"id": "b", "message": REFUND, "colour": "blue"},
@@ -35,6 +38,7 @@ def test_import_learn_and_fit(tailor):
     result = tailor("fit", "-", "--json", rows=turns)
     weather, refund, assent, taught = result.rows()
     assert (weather["id"], weather["tools"], weather["tier"]) == (7, ["get_weather"], "search")
+    assert list(weather) == ["id", "tools", "rules", "tier", "prompt"]
     assert refund["rules"][0] == "refunds"
     assert RULES[0]["text"] in refund["prompt"]
     assert (assent["id"], assent["tools"][0]) == (3, "create_calendar_event")

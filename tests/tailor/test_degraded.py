@@ -1,6 +1,7 @@
 """Tailor with an embedder that is an outside endpoint, and that comes and goes."""
 
 import zlib
+from functools import partial
 
 import grpc
 import numpy as np
@@ -14,10 +15,10 @@ from trueloom.search.lexical import terms
 from trueloom.tailor.v1 import turn_pb2
 
 
-def bag_of_words(body):
-    vectors = np.zeros((len(body["input"]), 256))
+def bag_of_words(body, width=256):
+    vectors = np.zeros((len(body["input"]), width))
     for vector, text in zip(vectors, body["input"], strict=True):
-        vector[[zlib.crc32(term.encode()) % 256 for term in terms(text)]] = 1
+        vector[[zlib.crc32(term.encode()) % width for term in terms(text)]] = 1
     return Reply({"data": [{"embedding": vector} for vector in vectors.tolist()]})
 
 
@@ -82,3 +83,19 @@ def test_a_private_turn_is_not_sent_to_an_outside_embedder(desk, embedder):
     assert names(fitted) == ["get_weather"]
     assert list(fitted.skipped) == [turn_pb2.SKIP_EMBEDDER_PRIVATE]
     assert "Quuxville" not in str(embedder.requests)
+
+
+def test_an_endpoint_that_changes_its_model_mixes_no_vectors(desk, embedder, server):
+    recover(desk, embedder)
+    embedder.respond = partial(bag_of_words, width=300)
+    fitted = desk.fit(WEATHER)
+    assert names(fitted) == ["get_weather"]
+    assert list(fitted.skipped) == [turn_pb2.SKIP_EMBEDDER_UNAVAILABLE]
+
+    with (
+        Server("serve", "tailor", **server.settings) as restarted,
+        grpc.insecure_channel(restarted.address) as channel,
+    ):
+        desk = Desk(channel, desk.tenant)
+        wait_until(lambda: not desk.fit(WEATHER).skipped, "vectors of the new width")
+        assert names(desk.fit(WEATHER))[0] == "get_weather"

@@ -33,6 +33,12 @@ def test_small_talk_gets_no_tool_and_no_sermon(desk, message):
     assert fitted.tier == turn_pb2.TIER_NONE
 
 
+def test_a_question_about_the_agent_is_small_talk_and_the_same_about_oneself_is_not(desk):
+    desk.ImportRules(rules=[{"id": "lines", "text": "Only HR may change an employee's manager."}])
+    assert not desk.fit("Who employs you?").sermon
+    assert rule_ids(desk.fit("Who is my boss?"))[0] == "lines"
+
+
 def test_without_abstaining_every_place_is_filled(desk):
     assert len(desk.fit("Hi!", no_abstain=True, max_tools=3).tools) == 3
     assert not desk.fit(WEATHER, max_tools=0).tools
@@ -141,3 +147,15 @@ def test_every_outcome_reaches_the_lane_log_and_the_metrics(desk, sql, tailor_se
     expected = "search|{get_weather}|{get_weather}|f\nnone|{}||t"
     wait_until(lambda: sql(query) == expected, "both rows")
     assert tailor_server.metric("trueloom_tailor_turns_total", tier="none") == before + 1
+
+
+def test_the_lane_log_keeps_its_columns(sql):
+    columns = sql(
+        """SELECT column_name || ' ' || udt_name FROM information_schema.columns
+           WHERE (table_schema, table_name) = ('tailor', 'lane_log') ORDER BY ordinal_position"""
+    )
+    assert ", ".join(columns.splitlines()) == (
+        "tenant text, conversation_id text, turn_id text, actor_id text, private bool, "
+        "message text, tier text, lanes _text, tools _text, rules _text, model_outcome text, "
+        "skipped _text, used _text, created_at timestamptz"
+    )

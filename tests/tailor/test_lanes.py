@@ -15,6 +15,15 @@ def test_an_authored_lane_comes_first_whatever_the_case_or_inflection(desk):
     assert names(desk.fit("Is the weather forecast blue?")) == ["get_weather"]
 
 
+@pytest.mark.parametrize(
+    ("trigger", "message"),
+    [("PayPal", "use paypal"), ("my github", "Open my GitHub"), ("follow-up", "a follow up")],
+)
+def test_a_trigger_fires_however_its_word_is_written(desk, trigger, message):
+    desk.CreateLane(lane={"id": "brand", "triggers": [trigger], "intent": "fired"})
+    assert desk.fit(message).intent == "fired"
+
+
 def test_a_shipped_lane_supplies_a_tool_that_search_missed(desk):
     message = "Am I free when the Hendersons land?"
     assert names(desk.fit(message)) == ["create_calendar_event"]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.calls import refused
 from tests.support.processes import Server, wait_until
-from tests.tailor.desk import names, turn
+from tests.tailor.desk import TOOLS, names, turn
 from tests.tailor.endpoints import answer_with
 from trueloom.tailor.v1 import turn_pb2
 
@@ -45,7 +45,22 @@ def test_a_word_goes_from_miss_to_find_to_learned_lane_to_deterministic_hit(desk
 
 def test_a_learned_lane_adds_to_search_and_hides_nothing(desk):
     teach(desk)
-    assert names(desk.fit(LATER, max_tools=1)) == ["get_weather", "convert_currency"]
+    desk.stock([{**TOOLS[0], "name": f"get_weather_{number}"} for number in range(5)])
+    *found, added = names(desk.fit(LATER))
+    assert ([name[:11] for name in found], added) == (["get_weather"] * 5, "convert_currency")
+
+
+def test_a_learned_lane_stays_within_a_limit_that_the_caller_sets(desk):
+    teach(desk)
+    assert names(desk.fit(LATER, max_tools=1)) == ["get_weather"]
+    assert names(desk.fit(LATER, max_tools=2)) == ["get_weather", "convert_currency"]
+
+
+def test_a_learned_lane_does_not_lead_to_a_namesake_on_another_server(desk):
+    teach(desk)
+    desk.stock([{"name": "convert_currency", "description": "Melts coins."}], server="mint")
+    fitted = desk.fit(LATER)
+    assert [tool.server for tool in fitted.tools if tool.tier == turn_pb2.TIER_LANE] == [""]
 
 
 def test_two_conversations_cannot_make_a_lane(desk):
@@ -138,8 +153,10 @@ def test_old_text_expires_and_its_outcome_stays(desk, tailor_server, sql, everyt
     mine = f"WHERE tenant = '{desk.tenant.name}'"
     for table in ("fits", "examples", "sightings"):
         sql(f"UPDATE tailor.{table} SET created_at = now() - interval '31 days' {mine}")
+    desk.CreatePrayer(context=turn(), rule_id="refunds", reason="For the zorblat")
+    sql(f"UPDATE tailor.prayers SET created_at = now() - interval '401 days' {mine}")
     with Server("serve", "tailor", **tailor_server.settings):
-        wait_until(lambda: sql(f"SELECT count(*) FROM tailor.sightings {mine}") == "0", "expiry")
-    assert "zorblat" not in everything_stored()
+        wait_until(lambda: "zorblat" not in everything_stored(), "expiry")
+    assert sql(f"SELECT count(*) FROM tailor.sightings {mine}") == "0"
     assert "imported" in everything_stored()
     assert sql(f"SELECT used FROM tailor.lane_log {mine}") == "{get_weather}"

@@ -83,3 +83,17 @@ def test_a_follow_up_does_not_carry_a_private_turn_to_the_model(desk, replica, m
     fitted = replica.fit("try again", turn("c"), history=[{"text": UNSURE}])
     assert list(fitted.skipped) == [turn_pb2.SKIP_MODEL_PRIVATE]
     assert not model.requests
+
+
+def test_erasing_a_private_turn_does_not_open_it_to_the_model(desk, replica, model):
+    replica.fit(UNSURE, turn("c", private=True))
+    replica.EraseConversation(conversation_id="c")
+    replica.fit("try again", turn("c"), history=[{"text": UNSURE}])
+    assert not model.requests
+
+
+def test_a_private_turn_is_known_to_every_replica_once_it_is_answered(desk, replica, model):
+    replica.fit(WEATHER)
+    desk.fit(UNSURE, turn("c", private=True))
+    replica.fit("try again", turn("c"), history=[{"text": UNSURE}])
+    assert not model.requests

@@ -10,7 +10,7 @@ from trueloom.search.embedder import unit_length
 from trueloom.tailor.catalogue import Catalogue, CatalogueTool
 from trueloom.tailor.query import Query
 from trueloom.tailor.reading import HistoryMessage, parts_of
-from trueloom.tailor.smalltalk import SmallTalk
+from trueloom.tailor.smalltalk import SMALL_TALK, SmallTalk
 from trueloom.tailor.toolbox import Lesson, Toolbox
 
 
@@ -20,7 +20,7 @@ class World:
     def __init__(self):
         self._random = np.random.default_rng(0)
         self._tools, self._style = self._noise(10), self._noise(1)[0]
-        self._small_talk = SmallTalk(self._noise(40))
+        self._small_talk = SmallTalk(self._noise(len(SMALL_TALK)))
 
     def _noise(self, count):
         return unit_length(self._random.normal(size=(count, 384)).astype(np.float32))
@@ -79,3 +79,8 @@ def test_any_turn_is_searched_by_a_few_short_parts(message, history):
     parts = parts_of(message, history)
     assert 1 <= len(parts) <= 8
     assert all(len(part.text) <= 800 for part in parts)
+
+
+def test_a_long_run_without_spaces_is_read():
+    """A pattern that backtracks would hold the event loop for seconds here."""
+    assert parts_of("请" * 30_000 + "？")[0].text.endswith("请？")

@@ -49,6 +49,7 @@ async def expire_some(sql: Connection, text_days: int, log_days: int) -> bool:
         await _expire(sql, "DELETE FROM {}", "examples", "conversation_id <> ''", text_days),
         await _expire(sql, "DELETE FROM {}", "sightings", "true", text_days),
         await _expire(sql, "DELETE FROM {}", "fits", "true", log_days),
+        await _expire(sql, "DELETE FROM {}", "prayers", "true", log_days),
     ]
     return _BATCH in counts
 

@@ -15,7 +15,10 @@ async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Stand
         )
         SELECT tools_revision, examples_revision, rules_revision, lanes_revision,
                (SELECT tools FROM turns ORDER BY created_at DESC LIMIT 1) AS earlier_tools,
-               EXISTS (SELECT FROM turns WHERE private) AS had_private_turn,
+               EXISTS (SELECT FROM turns WHERE private) OR EXISTS (
+                   SELECT FROM tailor.erased_conversations
+                   WHERE tenant = $1 AND conversation_id = $2
+               ) AS private_history,
                EXISTS (
                    SELECT FROM tailor.prayers
                    WHERE tenant = $1 AND conversation_id = $2 AND state = 'granted'
@@ -29,4 +32,4 @@ async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Stand
         return Standing()
     granted = await prayers.granted(sql, tenant, conversation_id) if row["has_grants"] else ()
     earlier_tools = tuple(row["earlier_tools"] or ())
-    return Standing(Revisions(*row[:4]), tuple(granted), earlier_tools, row["had_private_turn"])
+    return Standing(Revisions(*row[:4]), tuple(granted), earlier_tools, row["private_history"])

@@ -193,7 +193,9 @@ class FitTurnRequest(_message.Message):
     message: _builtins.str
     """What the user wrote."""
     max_tools: _builtins.int
-    """The most tools to route; 5 if unset. Learned lanes (two tools at most) and `sticky` add to it."""
+    """The most tools to route. If unset it is 5, and learned lanes may add two more. Tools that
+    `sticky` keeps do not count.
+    """
     no_abstain: _builtins.bool
     """Return the best `max_tools` tools however poorly they match. The sermon keeps its floor."""
     sticky: _builtins.bool
