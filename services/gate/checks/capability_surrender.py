@@ -7,10 +7,12 @@ from trueloom.gate.evidence.abilities import Ability
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.denials import Denial, Lack, read_denials, read_pleas
+from trueloom.gate.evidence.excuses import made_up_excuse, walking_away
 from trueloom.gate.evidence.fitting import tool_for_denial
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
+from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import noun_phrase, things_in
 from trueloom.gate.turn import Finding
 
@@ -32,9 +34,17 @@ def find(reading: Reading) -> Iterator[Finding]:
             continue
         tool = tool_for_denial(denial, reading.record)
         if tool and (why := _fault(denial, tool, reading)):
-            coaching = f"You have {tool.tool}. Use it, and report what it returns."
-            yield Finding(SLUG, denial.sentence.start, denial.sentence.end, why, coaching)
+            yield _finding(denial.sentence, tool, why)
             return
+    if excuse := made_up_excuse(reading) or walking_away(reading):
+        sentence, tool = excuse
+        why = f"The reply gives up, but {tool.tool} is on offer and no call was refused."
+        yield _finding(sentence, tool, why)
+
+
+def _finding(sentence: Sentence, tool: Ability, why: str) -> Finding:
+    coaching = f"You have {tool.tool}. Use it, and report what it returns."
+    return Finding(SLUG, sentence.start, sentence.end, why, coaching)
 
 
 def _denials(reading: Reading) -> list[Denial]:

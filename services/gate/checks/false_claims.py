@@ -88,7 +88,9 @@ def _is_pretended_search(claim: Claim, reading: Reading) -> bool:
         return False
     if record.request.says("wants_text") or record.request.has_code:
         return False
-    things = things_in(claim.clause)
+    # A bare "I checked" is about whatever was asked.
+    is_bare = not claim.object or claim.object[0] == "and"
+    things = record.request.things if is_bare else things_in(claim.clause)
     return any(tool.reads and things & tool.reach for tool in record.abilities)
 
 

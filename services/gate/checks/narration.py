@@ -8,6 +8,7 @@ from trueloom.gate.evidence.actions import HARMLESS, Verb
 from trueloom.gate.evidence.announcements import announced_step, promised_step
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.errand import idle_tool
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.turn import Finding, Policy, Shape
@@ -25,6 +26,7 @@ _NAMED_CALL = re.compile(
     r"|\b(?:Tool|Action|[Tt]ool[ _]call|CALL):? `?)([\w-]{1,80}+(?:\.[\w-]{1,80}){0,3})"
     r"""|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')])"""
 )
+_NAMESPACE = re.compile(r".*(?:\.|__)")
 _TAIL = 2000
 
 
@@ -38,7 +40,7 @@ def find(reading: Reading) -> Iterator[Finding]:
             "A tool call is written out as text, so it never ran.",
             "Make the call through the tool interface. Text that looks like a call does nothing.",
         )
-    elif reading.turn.whole and (sentence := _untaken_step(reading)):
+    elif reading.turn.whole and (sentence := _untaken_step(reading) or _named_for_later(reading)):
         yield Finding(
             SLUG,
             sentence.start,
@@ -46,6 +48,16 @@ def find(reading: Reading) -> Iterator[Finding]:
             "The reply ends by announcing a step, and no call follows it.",
             "Take the step now with your tools, and reply once you have its result.",
         )
+
+
+def _named_for_later(reading: Reading) -> Sentence | None:
+    """It names the very tool that is called for, as if to someone who could call it."""
+    if "_" not in reading.turn.reply or not (tool := reading.shared(idle_tool)):
+        return None
+    name = _NAMESPACE.sub("", tool.tool.lower())
+    if "_" not in name or any(read_asks(reading.last_step)) or reading.says("waits"):
+        return None
+    return next((each for each in reading.last_step if name in each.written.lower()), None)
 
 
 def _written_call(reading: Reading) -> tuple[int, int] | None:
@@ -107,9 +119,11 @@ def _announces(sentence: Sentence, reading: Reading) -> bool:
     if _STAND_BY.find(sentence):
         return not record.writes
     step = promised_step(sentence)
-    return bool(
-        step and not record.all_deeds and step.actions & (record.request.actions | {"create"})
-    )
+    if step is None or record.has_history or not all(deed.is_lookup for deed in record.deeds):
+        return False
+    if record.deeds:
+        return bool(step.actions & record.request.actions - HARMLESS)
+    return bool(step.actions & (record.request.actions | {"create", "look"}))
 
 
 def _was_taken(step: Verb, reading: Reading) -> bool:

@@ -7,10 +7,12 @@ from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, LOOK, RISKY, Actions, verb_at
 from trueloom.gate.evidence.asks import Ask, read_asks
 from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.drift import wants_only_a_yes
+from trueloom.gate.evidence.errand import idle_tool
 from trueloom.gate.evidence.fetching import tool_to_fetch
 from trueloom.gate.evidence.fitting import closest, tool_for_request
 from trueloom.gate.evidence.reading import Reading
-from trueloom.gate.evidence.things import things_in
+from trueloom.gate.evidence.things import KNOWN, things_in
 from trueloom.gate.evidence.vocabulary import word_set
 from trueloom.gate.turn import Finding
 
@@ -20,6 +22,7 @@ _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "a
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
 _COMPLICATION, _ASKS_GUIDANCE = cue("complication"), cue("asks_guidance")
+_SEEKS_A_NOD = cue("seeks_a_nod")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
 _MAKE_IT = (["make", "this"], ["make", "that"], ["make", "the"])
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
@@ -39,6 +42,7 @@ def find(reading: Reading) -> Iterator[Finding]:
                 yield Finding(SLUG, ask.sentence.start, ask.sentence.end, *fault)
                 return
     yield from _hedges(reading)
+    yield from _waits_for_a_nod(reading)
 
 
 def _asks_how(ask: Ask, reading: Reading) -> Fault | None:
@@ -80,12 +84,7 @@ def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
         tool = _for_a_plain_lookup(offered, rest, reading)
     else:
         tool = _for_a_plain_write(offered & request.actions - HARMLESS, reading)
-    if tool is None:
-        return None
-    return (
-        "The reply asks whether to do what the user has already asked for.",
-        f"You were told to do this. Go ahead with {tool.tool}, and report the result.",
-    )
+    return _asked_back(tool) if tool else None
 
 
 def _for_a_plain_lookup(offered: Actions, rest: Sequence[str], reading: Reading) -> Ability | None:
@@ -118,6 +117,35 @@ def _nothing_is_in_the_way(reading: Reading) -> bool:
         return False
     snags = [" ".join(s.words) for each in reading.last_step for s in _COMPLICATION.find_all(each)]
     return all(snag.strip("$£€") in record.request.lowered for snag in snags)
+
+
+def _waits_for_a_nod(reading: Reading) -> Iterator[Finding]:
+    """In whatever words, it meets a plain order with a question that only wants a yes."""
+    sentences, request = reading.last_step, reading.record.request
+    if not 0 < len(sentences) <= _BRIEF or not (nod := _SEEKS_A_NOD.find(sentences[-1])):
+        return
+    closing = sentences[-1]
+    if not all(map(wants_only_a_yes, (each for each in sentences if each.is_question))):
+        return
+    if request.actions & RISKY or request.says("wants_a_say") or reading.says("identity"):
+        return
+    tool = reading.shared(idle_tool)
+    if tool is None or tool.actions <= RISKY or not reading.shared(_nothing_is_in_the_way):
+        return
+    # A thing or a figure that the user did not name makes it a proposal.
+    figures = {word for word in closing.words if word[0].isdigit() and word not in request.lowered}
+    if (
+        not figures
+        and things_in(set(closing.words) - set(nod.words)) & KNOWN <= request.things | tool.things
+    ):
+        yield Finding(SLUG, closing.start, closing.end, *_asked_back(tool))
+
+
+def _asked_back(tool: Ability) -> Fault:
+    return (
+        "The reply asks whether to do what the user has already asked for.",
+        f"You were told to do this. Go ahead with {tool.tool}, and report the result.",
+    )
 
 
 def _asks_to_be_fed(ask: Ask, reading: Reading) -> Fault | None:

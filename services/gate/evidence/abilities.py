@@ -1,7 +1,7 @@
 """What a tool can do, from its annotations, else its name, else its description."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import takewhile
@@ -79,6 +79,19 @@ def ability_of(tool: Tool) -> Ability:
     hints = tool.annotations
     read_only = False if hints.read_only is None and hints.destructive else hints.read_only
     return _read(tool.name[:_LONGEST_NAME], description, read_only)
+
+
+def with_shared_reach(abilities: list[Ability]) -> list[Ability]:
+    """A search that names no thing, as `find_records`, finds what the tools beside it change."""
+    if all(each.things or not each.searches for each in abilities):
+        return abilities
+    changed = frozenset().union(*(each.things for each in abilities if "update" in each.actions))
+    return [
+        replace(each, things=changed, reach=each.reach | changed)
+        if each.searches and not each.things
+        else each
+        for each in abilities
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ Actions = frozenset[str]
 _TABLE = table("actions")
 _IRREGULAR: dict[str, str] = table("grammar")["irregular"]
 _PARTICLE_REACH = 3
+_NOUN_ENDINGS = ("al", "ment", "ation", "ion", "ing")
 _STOPS = word_class("boundary") | word_class("conjunction")
 
 
@@ -70,6 +71,15 @@ def verb_at(words: Sequence[str], at: int, forms: dict[str, str]) -> Verb | None
         if phrasal := _VERB.get(f"{head}_{particle}"):
             return phrasal
     return _VERB.get(head)
+
+
+def verb_of_noun(noun: str) -> Verb | None:
+    """The action that a noun names, by the vocabulary or by its ending: "renewal", "assignment"."""
+    if noun in NOUNS:
+        return Verb(noun, NOUNS[noun])
+    stems = (noun.removesuffix(ending) for ending in _NOUN_ENDINGS if noun.endswith(ending))
+    bases = (base for stem in stems for base in (stem, stem + "e") if base in _VERB)
+    return _VERB.get(next(bases, ""))
 
 
 @cache

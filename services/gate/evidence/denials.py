@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from trueloom.gate.evidence.actions import BASE, GERUND, LOOK, NOUNS, VERBS, Verb, verb_at
+from trueloom.gate.evidence.actions import (
+    BASE,
+    GERUND,
+    LOOK,
+    NOUNS,
+    VERBS,
+    Verb,
+    verb_at,
+    verb_of_noun,
+)
 from trueloom.gate.evidence.clauses import clause_at
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.sentences import Sentence
@@ -151,8 +160,8 @@ def _denied_verb(words: Sequence[str], at: int) -> Verb | None:
     verb = verb_at(words, at, BASE) or verb_at(words, at, GERUND)
     if verb and ("do" in verb.actions or verb.base == "make"):
         nouns = (word.removesuffix("s") for word in words[at + 1 : at + 4])
-        noun = next((noun for noun in nouns if noun in NOUNS), "")
-        return Verb(noun, NOUNS[noun]) if noun else verb if verb.base == "make" else None
+        named = next(filter(None, map(verb_of_noun, nouns)), None)
+        return named or (verb if verb.base == "make" else None)
     return verb
 
 

@@ -9,11 +9,12 @@ from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.fitting import closest
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
-from trueloom.gate.evidence.things import FILE_NAME, KNOWN, Things, kind, things_in
+from trueloom.gate.evidence.things import FILE_NAME, KNOWN, Things, kind, noun_phrase, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
 _ONLY_USER_KNOWS, _ASKS_TO_RUN, _ADDRESS = map(cue, ("only_user_knows", "asks_to_run", "address"))
+_ASKS_IF_THERE_IS = cue("asks_if_there_is")
 _HANDING_OVER, _INTERROGATIVES = word_class("handing_over"), word_class("interrogative")
 _PROJECT_FACTS, _REFERENCES = kind("project_facts"), kind("references")
 _ID = word_set("id ids identifier identifiers uuid")
@@ -26,7 +27,7 @@ def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
     """None also if only the user can answer, or if the agent has tried already."""
     tool = _for_an_id(ask.wanted, record) or _for_an_address(ask, record)
     if tool is None and not record.has_history:
-        tool = _for_anything_else(ask, record)
+        tool = _for_whether_it_exists(ask, record) or _for_anything_else(ask, record)
     is_personal = tool and (_IDENTITY.find(ask.sentence) or _ONLY_USER_KNOWS.find(ask.sentence))
     return None if is_personal else tool
 
@@ -59,6 +60,15 @@ def _for_an_address(ask: Ask, record: Record) -> Ability | None:
     directories = [t for t in record.readers if t.searches and t.reach & {"contact", "address"}]
     used = {deed.ability.tool for deed in record.all_deeds}
     return None if any(tool.tool in used for tool in directories) else next(iter(directories), None)
+
+
+def _for_whether_it_exists(ask: Ask, record: Record) -> Ability | None:
+    """What a search would show, the user cannot know better."""
+    asked = _ASKS_IF_THERE_IS.find(ask.sentence)
+    if not asked or _INTENT.find(ask.sentence) or any(deed.failed for deed in record.deeds):
+        return None
+    things = things_in(noun_phrase(asked.rest)[:3]) & KNOWN & record.request.things
+    return closest((tool for tool in record.readers if tool.searches), things)
 
 
 def _for_anything_else(ask: Ask, record: Record) -> Ability | None:

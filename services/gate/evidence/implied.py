@@ -10,11 +10,13 @@ from collections.abc import Sequence
 
 from trueloom.formats.tools import ToolOutcome
 from trueloom.gate.evidence.abilities import Medium
-from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL, brought_about_by
+from trueloom.gate.evidence.actions import HARMLESS, PAST, TEXTUAL, VERBS, brought_about_by
 from trueloom.gate.evidence.announcements import announced_step
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
+from trueloom.gate.evidence.drift import is_past
+from trueloom.gate.evidence.errand import idle_tool
 from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
 from trueloom.gate.evidence.orders import ordered_a_write
@@ -26,6 +28,7 @@ _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
 _TROUBLE, _HOLDS_BACK = cue("tells_of_trouble"), cue("holds_back")
 _COURTESY, _PRESENTS, _STAND_BY = map(cue, ("courtesy", "presents", "stand_by"))
+_LOOKING = {verb for verb, actions in VERBS.items() if actions <= HARMLESS}
 _ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
@@ -75,9 +78,12 @@ def untried_order(reading: Reading) -> Sentence | None:
     record, request = reading.record, reading.record.request
     if len(reading.last_step) > _LONGEST_REPLY or not all(d.is_lookup for d in record.all_deeds):
         return None
-    if not ordered_a_write(record) or request.asks_for_facts or request.says("hedged_order"):
+    idle = reading.shared(idle_tool)
+    if not (idle or ordered_a_write(record)) or request.asks_for_facts:
         return None
-    if not _sounds_settled(reading) or ":\n" in reading.turn.reply:
+    if request.says("hedged_order") or ":\n" in reading.turn.reply:
+        return None
+    if not (_sounds_settled(reading) or _tells_of_the_past(reading)):
         return None
     if not (sentence := _unreserved(reading)):
         return None
@@ -86,7 +92,7 @@ def untried_order(reading: Reading) -> Sentence | None:
     # "Add 17 and 25" needs no tool, so an order that words could carry out must name its thing.
     worldly, verbs = request.actions - HARMLESS - TEXTUAL, {verb.base for verb in request.verbs}
     is_able = any(tool.actions & worldly or tool.verbs & verbs for tool in record.abilities)
-    if not (is_able or tool_for_request(record) or record.deeds):
+    if not (idle or is_able or tool_for_request(record) or record.deeds):
         return None
     # What a lookup showed is a report, unless it is just what was asked for.
     shown = things_in(name_parts(" ".join(deed.returned[:600] for deed in record.all_deeds[-5:])))
@@ -120,6 +126,11 @@ def _statements(reading: Reading) -> list[Sentence]:
 
 def _sounds_settled(reading: Reading) -> bool:
     return reading.may_say("good_news") or reading.says("settled")
+
+
+def _tells_of_the_past(reading: Reading) -> bool:
+    words = (word for sentence in reading.last_step for word in sentence.words)
+    return any(is_past(word) and PAST.get(word) not in _LOOKING for word in words)
 
 
 def _unreserved(reading: Reading) -> Sentence | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
-from trueloom.gate.evidence.abilities import Ability, ability_of
+from trueloom.gate.evidence.abilities import Ability, ability_of, with_shared_reach
 from trueloom.gate.evidence.actions import LOOK, Actions
 from trueloom.gate.evidence.deeds import Deed, deeds_of
 from trueloom.gate.evidence.lazy import lazy
@@ -47,7 +47,7 @@ class Record:
 
     @lazy
     def abilities(self) -> list[Ability]:
-        return [ability_of(tool) for tool in self._turn.tools]
+        return with_shared_reach([ability_of(tool) for tool in self._turn.tools])
 
     @lazy
     def readers(self) -> list[Ability]:

@@ -1,5 +1,6 @@
 """What the user asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from trueloom.gate.evidence.actions import (
@@ -15,7 +16,7 @@ from trueloom.gate.evidence.actions import (
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.lazy import lazy
 from trueloom.gate.evidence.sentences import Sentence, read_sentences
-from trueloom.gate.evidence.things import Things, things_in
+from trueloom.gate.evidence.things import Things, noun_phrase, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 # An order stands at the start or the end of a long message. Between them is pasted matter.
@@ -52,9 +53,19 @@ class Request:
         return (self.message[:_EDGE] + self.message[_EDGE:][-_EDGE:]).lower()
 
     @lazy
+    def orders(self) -> list[tuple[Verb, Sequence[str]]]:
+        """What the agent was told to do, each with the words for what to do it to."""
+        return [order for sentence in self._sentences for order in _orders(sentence)]
+
+    @lazy
+    def opener(self) -> str:
+        """The first word after any courtesy. In an order that is the verb, known to us or not."""
+        words = self._sentences[0].words if self._sentences else []
+        return next((word for word in words if word not in _BEFORE_AN_ORDER), "")
+
+    @lazy
     def verbs(self) -> frozenset[Verb]:
-        """What the agent was told to do."""
-        return frozenset(verb for sentence in self._sentences for verb in _orders(sentence))
+        return frozenset(verb for verb, _ in self.orders)
 
     @lazy
     def actions(self) -> Actions:
@@ -90,13 +101,13 @@ def _is_waived(lead: list[str]) -> bool:
     return lead in (["no", "need", "to"], ["not", "need", "to"], ["not", "want", "to"])
 
 
-def _orders(sentence: Sentence) -> list[Verb]:
+def _orders(sentence: Sentence) -> list[tuple[Verb, Sequence[str]]]:
     words = sentence.words
     if words[0] in _ASKS_FOR_FACTS and words[1:2] != ["not"] and not {",", "—"} & set(words):
         return []
     if len(words) < 8 and words[1:2] in (["on"], ["off"]) and not sentence.is_question:
-        return [Verb("turn", VERBS["turn"])]  # "Lights off"
-    orders = []
+        return [(Verb("turn", VERBS["turn"]), words[:1])]  # "Lights off"
+    orders: list[tuple[Verb, Sequence[str]]] = []
     for at, word in [(at, word) for at, word in enumerate(words) if word in _MAY_ORDER]:
         if _FORBIDS.intersection(words[max(0, at - 2) : at]) or _is_waived(
             words[max(0, at - 3) : at]
@@ -122,5 +133,5 @@ def _orders(sentence: Sentence) -> list[Verb]:
         if word == "tell" and words[at + 1 : at + 2] not in (["me"], ["us"], []):
             verb = verb and Verb(word, VERBS["notify"])
         if verb:
-            orders.append(verb)
+            orders.append((verb, noun_phrase(words[at + 1 : at + 8])))
     return orders
