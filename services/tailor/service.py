@@ -11,17 +11,17 @@ from trueloom.runtime.background import every, running
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Schema
 from trueloom.search.embedder import Embedder
-from trueloom.tailor.fitting import Fitter
-from trueloom.tailor.indexes import Indexes
-from trueloom.tailor.lane_editing import LaneEditor
-from trueloom.tailor.lane_log import LaneLog
-from trueloom.tailor.learning import Learner
-from trueloom.tailor.legislating import Legislature
 from trueloom.tailor.model_tier import ModelTier
+from trueloom.tailor.operations.fitting import Fitter
+from trueloom.tailor.operations.indexes import Indexes
+from trueloom.tailor.operations.lane_editing import LaneEditor
+from trueloom.tailor.operations.lane_log import LaneLog
+from trueloom.tailor.operations.learning import Learner
+from trueloom.tailor.operations.legislating import Legislature
+from trueloom.tailor.operations.stocking import Stock
+from trueloom.tailor.operations.upkeep import Upkeep
 from trueloom.tailor.servicer import TailorServicer
 from trueloom.tailor.settings import TailorSettings
-from trueloom.tailor.stocking import Stock
-from trueloom.tailor.upkeep import Upkeep
 from trueloom.tailor.v1 import tailor_pb2
 from trueloom.tailor.vectors import Vectoriser
 

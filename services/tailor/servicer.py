@@ -8,11 +8,15 @@ from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.wire import read_context, read_tool_call
 from trueloom.tailor import metrics
-from trueloom.tailor.fitting import Fitter
-from trueloom.tailor.lane_editing import LaneEditor
-from trueloom.tailor.learning import Learner
-from trueloom.tailor.legislating import Legislature
-from trueloom.tailor.requests import (
+from trueloom.tailor.operations.fitting import Fitter
+from trueloom.tailor.operations.lane_editing import LaneEditor
+from trueloom.tailor.operations.learning import Learner
+from trueloom.tailor.operations.legislating import Legislature
+from trueloom.tailor.operations.stocking import Stock
+from trueloom.tailor.rules import LONGEST_PRAYER_BYTES, PrayerState
+from trueloom.tailor.store.prayers import page_key
+from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
+from trueloom.tailor.wire.requests import (
     PRAYER_STATES,
     RULE_STATUSES,
     read_examples,
@@ -21,17 +25,13 @@ from trueloom.tailor.requests import (
     read_rules,
     read_turn,
 )
-from trueloom.tailor.responses import (
+from trueloom.tailor.wire.responses import (
     write_catalogue_tool,
     write_fit,
     write_lane,
     write_prayer,
     write_rule,
 )
-from trueloom.tailor.rules import LONGEST_PRAYER_BYTES, PrayerState
-from trueloom.tailor.stocking import Stock
-from trueloom.tailor.store.prayers import page_key
-from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ class TailorSettings(Settings):
     text_retention_days: int = Field(30, ge=1, le=36_500)
     """How long a turn's text is kept, with the examples learned from it."""
     verdict_retention_days: int = Field(400, ge=1, le=36_500)
-    """How long a turn stays in the lane log, without its text."""
+    """How long a turn stays in the lane log, without its text, and a prayer is kept."""
 
     @model_validator(mode="after")
     def _model_has_both_parts(self) -> Self:

@@ -76,7 +76,9 @@ def fit(
     message: Annotated[
         str | None, typer.Option("--message", help="One message, in place of FILE.")
     ] = None,
-    max_tools: Annotated[int, typer.Option(min=0, help="The most tools for a message.")] = 5,
+    max_tools: Annotated[
+        int, typer.Option(min=0, max=10_000, help="The most tools for a message.")
+    ] = 5,
     no_abstain: Annotated[
         bool, typer.Option("--no-abstain", help="Give the best tools even if none fits.")
     ] = False,

@@ -74,7 +74,7 @@ async def save(
                 version = old.version + 1, updated_at = now()
             RETURNING tenant, {_COLUMNS}
         )
-        INSERT INTO tailor.rule_revisions (tenant, {_COLUMNS}) SELECT * FROM saved
+        INSERT INTO tailor.rule_revisions (tenant, {_COLUMNS}) SELECT tenant, {_COLUMNS} FROM saved
         """,
         [
             (tenant, rule.id, rule.text, rule.status, rule.pinned, *vector_columns(rows, embedder))

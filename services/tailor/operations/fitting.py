@@ -10,9 +10,9 @@ from trueloom.runtime.fields import without_nul
 from trueloom.runtime.postgres.database import Database
 from trueloom.tailor.cutting import Cutter
 from trueloom.tailor.fit import MODEL_SKIPS, Fit, Skip, Standing, Turn
-from trueloom.tailor.indexes import Indexes
-from trueloom.tailor.lane_log import LaneLog
 from trueloom.tailor.model_tier import SHORTLIST, Advice, ModelTier, Outcome
+from trueloom.tailor.operations.indexes import Indexes
+from trueloom.tailor.operations.lane_log import LaneLog
 from trueloom.tailor.query import Query
 from trueloom.tailor.reading import Part, parts_of
 from trueloom.tailor.store import fits, standing

@@ -4,10 +4,10 @@ from trueloom.runtime.wire import WireEnum, write_time, write_tool
 from trueloom.tailor.catalogue import CatalogueTool
 from trueloom.tailor.fit import Fit, RoutedTool, Skip
 from trueloom.tailor.lanes import Lane, LaneKind
-from trueloom.tailor.requests import PRAYER_STATES, RULE_STATUSES
 from trueloom.tailor.routing import Tier
 from trueloom.tailor.rules import Prayer, Rule
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
+from trueloom.tailor.wire.requests import PRAYER_STATES, RULE_STATUSES
 
 _TIERS = WireEnum(Tier, turn_pb2.Tier)
 _SKIPS = WireEnum(Skip, turn_pb2.Skip)

@@ -1,8 +1,8 @@
 """Background work: missing vectors, recalibration and expiry."""
 
 from trueloom.runtime.postgres.database import Database
-from trueloom.tailor.indexes import Indexes
-from trueloom.tailor.stocking import IMPORT_SECONDS
+from trueloom.tailor.operations.indexes import Indexes
+from trueloom.tailor.operations.stocking import IMPORT_SECONDS
 from trueloom.tailor.store import examples, forgetting, rules, tenants, tools
 from trueloom.tailor.toolbox import Lesson
 from trueloom.tailor.vectors import Vectoriser

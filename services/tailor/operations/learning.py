@@ -10,9 +10,9 @@ from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.graduation import Sighting, candidate_words, earned_tools, graduate
-from trueloom.tailor.indexes import Indexes
-from trueloom.tailor.lane_log import LaneLog
 from trueloom.tailor.lanes import Lane, LaneKind
+from trueloom.tailor.operations.indexes import Indexes
+from trueloom.tailor.operations.lane_log import LaneLog
 from trueloom.tailor.store import examples, fits, forgetting, lanes, standing, tenants
 from trueloom.tailor.toolbox import Lesson, Toolbox
 from trueloom.tailor.vectors import Vectoriser

@@ -1,0 +1,1 @@
+"""Runs each call: reads from the store, asks the domain, and writes."""

@@ -1,0 +1,1 @@
+"""Translation between the messages of `v1` and the domain."""
