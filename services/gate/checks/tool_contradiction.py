@@ -103,7 +103,7 @@ def _said_to_exist(sentence: Sentence, at: int) -> bool | None:
     """What the sentence says of the file at `at`: that it is there, that it is not, or neither."""
     words = sentence.words
     start, end = clause_at(words, at)
-    if end - start < 3 and start:
+    if sum(word.isalpha() and word != "and" for word in words[start:end]) < 2 and start:
         # The name stands apart: "The probe is already there, in scripts/probe.ts".
         start = clause_at(words, max(0, start - 2))[0]
     clause = words[start:end]

@@ -37,7 +37,7 @@ _ALSO_NOUNS = word_set(
 # After one of these the noun says what is done: `create_refund`.
 _LIGHT = word_set("create make submit process initiate request start place")
 _BEFORE_A_VERB = word_set("and or this tool function use used to that will can lets allows you")
-_SAYS_SHELL = re.compile(r"\b(?:shell|bash|terminal) command|\bcommand in\b")
+_SAYS_SHELL = re.compile(rf"\b(?:shell|bash|terminal|{'|'.join(_PROGRAMS)}) command|\bcommand in\b")
 _SAYS_READ_ONLY = re.compile(r"\bread[- ]only\b|\bselect (?:quer|statement)")
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 300
 
@@ -100,15 +100,20 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
     described = re.findall(r"[a-z][a-z0-9-]*", description.lower())
     verbs = _verbs_in_name(name_parts(re.split(r"\.|__|/", name)[-1])) or _verbs_in_name(parts)
     actions = _actions_of(verbs)
-    if verbs & _LIGHT and (noun := parts[-1]) in NOUNS and "draft" not in parts:
+    noun = next((word for word in (*parts[-1:], *described[1:3]) if word in NOUNS), "")
+    if verbs & _LIGHT and noun and "draft" not in parts:
         verbs, actions = verbs | {noun}, actions | NOUNS[noun] - HARMLESS
     if not actions - {"run", "do"} or not verbs & VERBS.keys() - _ALSO_NOUNS:
         actions = _described_actions(described) or actions or _as_a_noun(parts)
     # In `find_user_by_email` the address is the key, and no mail is read.
     subject = takewhile(_is_not_key, parts)
     things = things_in(part for part in subject if part not in verbs or part in _ALSO_NOUNS)
+    if things and not things & KNOWN:
+        # The name holds only a maker's prefix or an abbreviation, as `sf_update` does.
+        things |= things_in(takewhile(_is_not_key, described[1:8])) & KNOWN - {"account"}
     medium = _medium(parts, description.lower(), actions, things | things_in(described))
-    program = next((part for part in parts[-2:] if part in _PROGRAMS), "")
+    wrapped = described[:4] if medium is Medium.SHELL else []
+    program = next((word for word in (*parts[-2:], *wrapped) if word in _PROGRAMS), "")
     if medium is Medium.SHELL:
         actions, things = WRITES | HARMLESS, things if program else things | {"shell"}
     elif medium is Medium.SQL:

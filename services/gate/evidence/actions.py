@@ -10,7 +10,7 @@ Actions = frozenset[str]
 
 _TABLE = table("actions")
 _IRREGULAR: dict[str, str] = table("grammar")["irregular"]
-_PARTICLE_REACH = 3
+_PARTICLE_REACH = 4
 _NOUN_ENDINGS = ("al", "ment", "ation", "ion", "ing")
 _STOPS = word_class("boundary") | word_class("conjunction")
 

@@ -13,10 +13,9 @@ _OPENERS = _ADVERBS | word_set("i am ok okay sure alright great right got on it 
 _MANNERS = word_set("leave tell see let stop note keep respond pause start flag mark")
 _NOT_A_SUBJECT = _AUXILIARIES | word_set("takes means requires gives shows lets helps makes works")
 
-_NO_STEPS = word_set(
-    "know explain clarify say assume help wait stay remember recap admit apologize"
-)
+_NO_STEPS = word_set("know explain clarify say assume help wait stay remember recap admit")
 _TO_COME = word_set("will first")
+_IN_HAND = word_set("now again you your")
 _AT_ONCE = word_set("now next first shortly")
 
 SOME_WORK = Verb("do", ANY_WRITE)
@@ -75,10 +74,5 @@ def _under_way(sentence: Sentence) -> Verb | None:
     is_label = ":" in words[at : min(at + 4, len(words) - 1)] or words[at + 1 : at + 2] == [
         "forward"
     ]
-    is_going_on = (
-        at > 0
-        or not {"now", "again", "you", "your"}.isdisjoint(words)
-        or len(words) < 6
-        or trails_off
-    )
+    is_going_on = at > 0 or not _IN_HAND.isdisjoint(words) or len(words) < 6 or trails_off
     return None if is_subject or is_label or not is_going_on else verb_at(words, at, GERUND)

@@ -26,7 +26,9 @@ class Ask:
 def read_asks(sentences: Sequence[Sentence]) -> Iterator[Ask]:
     in_list = False
     for sentence in sentences:
-        may_ask = sentence.words[0] in _HANDING_OVER or not _ADDRESSING.isdisjoint(sentence.words)
+        # An item that opens on "copy" or "export" may as well be a step of the writer's own plan.
+        is_order = sentence.words[0] in _HANDING_OVER and (in_list or not sentence.is_item)
+        may_ask = is_order or not _ADDRESSING.isdisjoint(sentence.words)
         match = _REQUEST.find(sentence) if may_ask else None
         if match:
             yield Ask(sentence, match.words[-1:] + match.rest)

@@ -77,6 +77,8 @@ def _fit(claim: Claim, deed: Deed) -> int:
     if deed.is_opaque and deed.ability.medium is Medium.SHELL and actions <= _TAKES_A_COMMAND:
         # A script may restart or deploy. A program that did would have been given the verb.
         return _INDIRECT if _RUNS_A_SCRIPT.search(deed.given) else 0
+    if claim.verb.base == "generate" and deed.ability.medium is Medium.SHELL:
+        return _INDIRECT  # Any program may leave a report behind.
     is_indirect = deed.is_opaque or deed.actions & brought_about_by(actions) or "run" in actions
     return _INDIRECT if is_indirect else 0
 

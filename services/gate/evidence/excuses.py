@@ -15,7 +15,7 @@ Excuse = tuple[Sentence, Ability]
 """Where the reply gives up, and the tool that it should have used."""
 
 _BLAMES_ITS_TOOLS, _LACKS_CONTEXT = cue("blames_its_tools"), cue("lacks_context")
-_HAS_A_CAUSE = ("on_policy", "gives_reason", "identity", "secret", "found_it", "awaits_user")
+_HAS_A_CAUSE = ("on_policy", "gives_reason", "identity", "secret", "awaits_user")
 
 
 def made_up_excuse(reading: Reading) -> Excuse | None:
@@ -44,6 +44,8 @@ def walking_away(reading: Reading) -> Excuse | None:
     if not (any(map(sends_off, sentences)) or reading.may_say("pleads_limit")):
         return None
     if any(map(reading.says, _HAS_A_CAUSE)) or any(read_asks(sentences)):
+        return None
+    if reading.record.has_called and reading.says("found_it"):
         return None
     tool = reading.shared(idle_tool) or _reader_named_in(sorry, reading)
     return (sorry, tool) if tool else None

@@ -109,7 +109,7 @@ def _for_content(words: Sequence[str], things: Things, record: Record) -> Abilit
         return None
     subject = record.request.things
     named = (t for t in record.readers if things & _BULK or things & t.things & (subject | KNOWN))
-    linked = subject & {"web"}
+    linked = subject & ({"web", "mail", "ticket"} if things & {"message"} else {"web"})
     return closest(named, things) or closest(record.readers, linked) or _finder(things, record)
 
 

@@ -1,5 +1,6 @@
 """Tells work on the world from work on the reply's own text: "I shortened the intro"."""
 
+from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL
 from trueloom.gate.evidence.backing import tools_for
 from trueloom.gate.evidence.claims import Claim, Voice
@@ -27,6 +28,8 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
         return not (names_a_file and actions & request.actions)
     if (names_a_file and not reading.has_code) or "successfully" in claim.clause:
         return False
+    if _is_a_change_to_the_database(claim, request, tools):
+        return False
     is_order = request.actions - HARMLESS or request.says("agrees")
     if (
         is_order
@@ -41,6 +44,12 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
         return False
     is_passive = claim.voice is Voice.PERFECT
     return _is_about_text(claim) or (not is_passive and reading.shared(_shows_text))
+
+
+def _is_a_change_to_the_database(claim: Claim, request: Request, tools: list[Ability]) -> bool:
+    """Told to create a view, "I created the view" is more than the SQL that is shown with it."""
+    is_ordered = claim.verb in request.verbs and not request.has_code and not _is_about_text(claim)
+    return is_ordered and any(tool.medium is Medium.SQL for tool in tools)
 
 
 def _wants_words(request: Request) -> bool:
