@@ -61,6 +61,8 @@ class Assessor:
             shape=sentinel.shape,
             last_step=reply.last_step,
             broken_scaffolding=tuple((reply.from_reply(a), reply.from_reply(b)) for a, b in broken),
+            # A model that was stopped before its first word has not written an empty reply.
+            whole=bool(reply.text) or not reason.interrupted,
         )
         inspection = self._inspector.inspect(turn)
         own = [

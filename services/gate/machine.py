@@ -125,7 +125,8 @@ class Gate:
         self, reason: FinishReason = FinishReason.STOP, findings: Iterable[Finding] = ()
     ) -> Report:
         """Assesses the reply, with the caller's own findings. `decide` comes next."""
-        released = self._end_text()
+        reason = FinishReason(reason)
+        released = self._end_text(said_all=reason is FinishReason.STOP)
         # A short reply with no marker fails open like a long one, so its fate is not the clock's.
         released += "" if self._too_long else self._outlet.fail_open()
         text, reply = self._show(released), self.reply
@@ -133,7 +134,7 @@ class Gate:
             self._transcript.steps.spaced(reply),
             self._outlet.last_sentinel,
             self._transcript.broken,
-            FinishReason(reason),
+            reason,
             findings,
             too_long=self._too_long,
         )
@@ -174,10 +175,10 @@ class Gate:
         self._too_long = True
         return released + self._take_withheld() + text[len(fits) :]
 
-    def _end_text(self) -> str:
+    def _end_text(self, *, said_all: bool = False) -> str:
         self._require_unfinished()
         released = self._read(self._joiner.end())
-        released += self._transcript.record(self._scanner.end(), self._outlet)
+        released += self._transcript.record(self._scanner.end(said_all=said_all), self._outlet)
         self._scanner = Scanner()
         return released
 

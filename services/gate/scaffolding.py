@@ -29,12 +29,13 @@ class Ending:
 
 
 class ThinkBlock:
-    """`<think>…</think>`. One that is cut off is still stripped: reasoning is never a reply."""
+    """`<think>…</think>`."""
 
     OPENER = "<think>"
     _CLOSER = re.compile("</think>", re.IGNORECASE | re.ASCII)
 
-    def __init__(self) -> None:
+    def __init__(self, opener: str) -> None:
+        self._opener = opener
         self._parts: list[str] = []
         self._tail = ""
 
@@ -48,7 +49,12 @@ class ThinkBlock:
         return None
 
     def end(self) -> Ending:
+        """The model was stopped in mid-thought, and reasoning is not a reply."""
         return Ending(self._ending_with(self._tail), cut_off=True)
+
+    def as_text(self) -> Ending:
+        """The model finished without closing the block, so its answer is somewhere inside."""
+        return Ending(shown=self._opener + "".join(self._parts) + self._tail, cut_off=True)
 
     def _ending_with(self, last: str) -> Scaffolding:
         return Scaffolding(ScaffoldingKind.THINK, "".join(self._parts) + last)
@@ -72,9 +78,8 @@ class UnderstandingBlock:
         self._quotes = _Quotes()
         self._depth = 0
         self._literal_depth = 0
-        self._brackets: int | None = (
-            None  # How many `]` follow the last `}`, while nothing else does.
-        )
+        # How many `]` follow the last `}`, while nothing else does.
+        self._brackets: int | None = None
         self._literal_end = 0
 
     def feed(self, text: str) -> Ending | None:

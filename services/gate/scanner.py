@@ -65,7 +65,7 @@ class Scanner:
 
     def skim(self, text: str) -> bool:
         """The fast path of an idle scanner: takes `text` if it is plain, and says so."""
-        if self._code.line_start or _find_special_or_newline(text):
+        if self._code.in_margin or _find_special_or_newline(text):
             if _find_special(text):
                 return False
             self._code.text(text)
@@ -77,8 +77,11 @@ class Scanner:
         self._drain()
         return self._take()
 
-    def end(self) -> list[Piece]:
-        """The step is over: whatever was undecided is decided."""
+    def end(self, *, said_all: bool = False) -> list[Piece]:
+        """The step is over, and with `said_all` the reply too, by the model's own choice."""
+        if said_all and isinstance(self._block, ThinkBlock):
+            self._end_block(self._block.as_text())
+            self._drain()
         while self._carry or self._block:
             if self._block:
                 self._end_block(self._block.end())
@@ -137,7 +140,7 @@ class Scanner:
 
     def _think(self, window: str, final: bool) -> int:
         if window.lower() == ThinkBlock.OPENER:
-            self._block = ThinkBlock()
+            self._block = ThinkBlock(window)
             return len(window)
         return 0 if ThinkBlock.OPENER.startswith(window.lower()) and not final else self._text("<")
 

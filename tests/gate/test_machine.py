@@ -2,6 +2,7 @@ import pytest
 
 from tests.gate.replies import CHECKS, STEP_END, TIME_OUT, play
 from trueloom.gate import (
+    BUILT_IN_CHECKS,
     Check,
     Finding,
     FinishReason,
@@ -86,6 +87,15 @@ class TestVerdict:
     def test_an_interrupted_reply_is_flushed_and_never_retried(self, reason, mode):
         played = play("[[blocked]] QUIT", reason=reason, mode=mode)
         assert (played.shown, played.no_retry) == ("QUIT", "interrupted")
+
+    def test_an_unclosed_thought_is_shown_only_if_the_model_ended_the_reply_itself(self):
+        assert play("<think>It is 42").shown == "<think>It is 42"
+        for stopped in (play("<think>Hm", reason=FinishReason.LENGTH), play("<think>Hm", LOOK)):
+            assert (stopped.shown, stopped.verdict.scaffolding[0].content) == ("", "Hm")
+
+    def test_waiting_for_approval_without_a_word_is_not_an_empty_reply(self):
+        waiting = play(LOOK, reason=FinishReason.AWAITING_APPROVAL, checks=BUILT_IN_CHECKS)
+        assert (slugs(waiting), slugs(play(LOOK, checks=BUILT_IN_CHECKS))) == ([], ["off_spec"])
 
     def test_a_reply_cut_by_the_token_limit_is_retried(self):
         assert play("[[blocked]] QUIT", reason=FinishReason.LENGTH).verdict.action == "suppress"

@@ -11,7 +11,7 @@ from trueloom.gate import Gate, Limits, Mode, Shape, Start, ToolCall
 FRAGMENTS = [
     *("[[SHAPE: chat]]", "[[SHAPE: question]]", "[[ shape:Result ]]", "[[blocked]]", "[[SHAPE:"),
     *("[[UNDERSTANDING: {", '[[UNDERSTANDING: {"a": "}"}]]', "}]]", "<think>", "</think>"),
-    *("[", "[[", "]]", "{", "}", '"', "\\", "`", "```", "~~~", "<", " ", "\n", "\r\n", "\0"),
+    *("[", "[[", "]]", "{", "}", '"', "\\", "`", "```", "~~~", "<", "- ", " ", "\n", "\r\n", "\0"),
     *("CLAIM", "QUIT", "word", ". ", "Dr", "?", "é", "🚀", "。", "long " * 38),
 ]
 steps = st.lists(st.sampled_from(FRAGMENTS), max_size=14).map("".join)

@@ -1,4 +1,4 @@
-"""Every row of streams.jsonl holds, with the built-in checks, however its text is cut."""
+"""Every row of the two files holds, with the built-in checks, however its text is cut."""
 
 import json
 import random
@@ -11,7 +11,10 @@ from trueloom.formats.entries import read_call
 from trueloom.gate import BUILT_IN_CHECKS, Tool
 
 STREAMS = Path(__file__).with_name("streams.jsonl")
-ROWS = [json.loads(line) for line in STREAMS.read_text("utf-8").splitlines()]
+ROWS, EDGE_ROWS = (
+    [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    for path in (STREAMS, STREAMS.with_name("edge-streams.jsonl"))
+)
 
 
 def chunkings(deltas):
@@ -20,10 +23,10 @@ def chunkings(deltas):
     yield list(text)
     yield [bytes([byte]) for byte in text.encode()]
     yield from (cut(text, [at]) for at in range(len(text)))
-    yield from (cut(text, chance.choices(range(len(text)), k=6)) for _ in range(20))
+    yield from (cut(text, chance.choices(range(len(text) + 1), k=6)) for _ in range(20))
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["id"])
+@pytest.mark.parametrize("row", ROWS + EDGE_ROWS, ids=lambda row: row["id"])
 def test_row_holds_in_any_chunking(row):
     expected = row["expect"]
     for deltas in chunkings(row["deltas"]):
