@@ -36,7 +36,7 @@ class Returned:
     call_id: str
     name: str
     result: str
-    failed: bool = False
+    outcome: ToolOutcome | None
 
     def answers(self, call: ToolCall) -> bool:
         return call.id == self.call_id if call.id and self.call_id else self.name in ("", call.name)
@@ -45,6 +45,7 @@ class Returned:
 Entry = Said | Wrote | Called | Returned
 
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNREAD_ITEMS = ("reasoning", "item_reference", "compaction")
 _ANSWERED_BY_THE_CALLER = ("function_call", "custom_tool_call", "local_shell_call", "shell_call")
 
@@ -79,17 +80,34 @@ def read_call(call: object) -> ToolCall:
     name = inner.get("name") if isinstance(inner, Mapping) else None
     if not isinstance(name, str) or not name.strip():
         raise FormatError('a tool call needs a "name" that is text')
-    ok, result = call.get("ok"), call.get("result")
-    if not isinstance(ok, bool | None):
-        raise FormatError(f'"ok" of the call of {name} must be true or false, not {ok!r}')
-    unsaid = ToolOutcome.UNKNOWN if result is None else None
+    result = _first(call, "result", "output")
     return ToolCall(
         name=name,
-        arguments=_as_text(inner.get("arguments", inner.get("input"))),
-        result=_as_text(result),
-        outcome=unsaid if ok is None else ToolOutcome.SUCCEEDED if ok else ToolOutcome.FAILED,
+        arguments=_as_text(_first(inner, "arguments", "input", "args")),
+        result=_result_text(result),
+        outcome=_outcome(call) or (ToolOutcome.UNKNOWN if result is None else None),
         id=str(call.get("call_id") or call.get("id") or ""),
     )
+
+
+def _outcome(holder: Mapping[str, Any]) -> ToolOutcome | None:
+    """What the runner reported. No error flagged is not yet success: the result must tell."""
+    ok = _flag(holder, "ok")
+    if ok is False or _flag(holder, "is_error") or holder.get("status") == "error":
+        return ToolOutcome.FAILED
+    return ToolOutcome.SUCCEEDED if ok else None
+
+
+def _flag(holder: Mapping[str, Any], name: str) -> bool | None:
+    value = holder.get(name)
+    word = "" if value is None else str(value).strip().lower()
+    if word and word not in _TRUTH:
+        raise FormatError(f'"{name}" must be true or false, not {value!r}')
+    return _TRUTH.get(word)
+
+
+def _first(holder: Mapping[str, Any], *names: str) -> Any:
+    return next((holder[name] for name in names if holder.get(name) is not None), None)
 
 
 def _from_user(parts: list[Mapping[str, Any]]) -> Iterator[Entry]:
@@ -107,7 +125,8 @@ def _from_assistant(message: Mapping[str, Any]) -> Iterator[Entry]:
     parts = _parts(message.get("content"))
     if message.get("refusal"):
         parts.append({"type": "refusal", "refusal": message["refusal"]})
-    refused = message.get("stop_reason") == "refusal" or "refusal" in map(_kind, parts)
+    stopped_by = _first(message, "stop_reason", "finish_reason")
+    refused = stopped_by in ("refusal", "content_filter") or "refusal" in map(_kind, parts)
     read = [part for part in parts if _kind(part).endswith((*_TEXT_PARTS, "_use", "_result"))]
     for is_text, group in groupby(read, lambda part: _kind(part) in _TEXT_PARTS):
         if is_text:
@@ -130,7 +149,7 @@ def _tool_block(part: Mapping[str, Any]) -> Entry:
 
 def _item_call(kind: str, item: Mapping[str, Any]) -> ToolCall:
     """A Responses item. A hosted tool is named by its type, and its item says how it went."""
-    arguments = next((item[k] for k in ("arguments", "input", "action") if k in item), None)
+    arguments = _first(item, "arguments", "input", "action")
     call = {"name": kind.removesuffix("_call"), **item, "arguments": arguments}
     if kind not in _ANSWERED_BY_THE_CALLER and "call_id" not in item:
         call["result"] = item.get("error") or item.get("output") or item.get("results") or ""
@@ -139,13 +158,17 @@ def _item_call(kind: str, item: Mapping[str, Any]) -> ToolCall:
 
 
 def _returned(holder: Mapping[str, Any], call_id: object, content: object) -> Returned:
-    is_parts = isinstance(content, list) and all(
-        isinstance(part, Mapping) and "type" in part for part in content
-    )
-    if is_parts and (texts := [_text(p) for p in _parts(content) if _kind(p) in _TEXT_PARTS]):
-        content = "\n".join(texts)
-    failed = holder.get("is_error") is True or holder.get("status") == "error"
-    return Returned(str(call_id or ""), str(holder.get("name") or ""), _as_text(content), failed)
+    name = str(holder.get("name") or "")
+    return Returned(str(call_id or ""), name, _result_text(content), _outcome(holder))
+
+
+def _result_text(result: object) -> str:
+    """The text of content blocks. Anything else is the tool's own data, and is kept as JSON."""
+    if isinstance(result, list) and all(isinstance(p, Mapping) and "type" in p for p in result):
+        texts = [part.get("text") for part in result if part["type"] in _TEXT_PARTS]
+        if texts and all(isinstance(text, str) for text in texts):
+            return "\n".join(texts)
+    return _as_text(result)
 
 
 def _parts(content: object) -> list[Mapping[str, Any]]:
@@ -162,7 +185,9 @@ def _kind(part: Mapping[str, Any]) -> str:
 
 
 def _text(part: Mapping[str, Any]) -> str:
-    text = part.get("text", part.get("refusal"))
+    text = _first(part, "text", "refusal")
+    if isinstance(text, Mapping):  # As the Assistants API writes it.
+        text = text.get("value")
     if not isinstance(text, str):
         raise FormatError('a text block needs a "text" that is text')
     return text

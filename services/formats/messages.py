@@ -4,12 +4,16 @@ It takes OpenAI chat messages, OpenAI Responses items and Anthropic messages, in
 what the agent did between one message from the user and the next.
 """
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trueloom.formats.entries import Called, Entry, Returned, Said, Wrote, read_entries
 from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
+
+_API_FIELDS = frozenset({"messages", "model", "choices", "stop_reason"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +30,27 @@ class LoggedTurn:
     steps: tuple[Step, ...]
     prior_calls: tuple[ToolCall, ...] = ()
     refused: bool = False
-    """The provider marked the reply as a refusal."""
+    """The provider marked the reply as a refusal, or filtered it."""
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether it ends on a call, as each request of a tool loop does but the last."""
+        return bool(self.steps[-1].calls)
 
 
 def is_message(value: object) -> bool:
     return isinstance(value, Mapping) and ("role" in value or "call_id" in value)
 
 
+def logged_request(log: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The part of a log's row that was sent to the model, which may be all of it."""
+    request = _body(log.get("request", log))
+    return request if isinstance(request, Mapping) else log
+
+
 def logged_messages(log: Mapping[str, Any]) -> list[object] | None:
     """The messages of a logged request, then its response's. None if `log` is no such thing."""
-    request = log["request"] if isinstance(log.get("request"), Mapping) else log
+    request = logged_request(log)
     asked = request.get("messages", request.get("input"))
     if asked is None:
         return None
@@ -43,11 +58,11 @@ def logged_messages(log: Mapping[str, Any]) -> list[object] | None:
         asked = [{"role": "user", "content": asked}]
     if not isinstance(asked, list):
         raise FormatError('"messages" must be a list')
-    return [*asked, *_response_messages(log.get("response", log))]
+    return [*asked, *_response_messages(_body(log.get("response", log.get("reply", log))))]
 
 
 def read_turns(messages: Sequence[object]) -> list[LoggedTurn]:
-    """The turns in which the agent replied, oldest first."""
+    """The turns in which the agent wrote or called a tool, oldest first."""
     conversation = _Conversation()
     for number, message in enumerate(messages, 1):
         try:
@@ -58,22 +73,38 @@ def read_turns(messages: Sequence[object]) -> list[LoggedTurn]:
     return list(conversation.turns())
 
 
+def _body(logged: object) -> object:
+    """A request or response as the API has it. Batch files wrap it, and proxies keep it as text."""
+    if isinstance(logged, Mapping) and isinstance(body := _body(logged.get("body")), Mapping):
+        return body
+    if isinstance(logged, str) and logged.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            # A reply may itself be JSON.
+            if _API_FIELDS & (parsed := json.loads(logged)).keys():
+                return parsed
+    return logged
+
+
 def _response_messages(response: object) -> list[object]:
-    if isinstance(response, str):
-        return [{"role": "assistant", "content": response}]
+    if isinstance(response, list):
+        return response
     if not isinstance(response, Mapping):
-        return []
-    choices, output = response.get("choices"), response.get("output")
-    if isinstance(choices, list) and choices and isinstance(choices[0], Mapping):
-        return [choices[0].get("message")]
-    if output is not None:
-        return output if isinstance(output, list) else _response_messages(output)
-    return [response] if "role" in response else []
+        return [] if response is None else [{"role": "assistant", "content": response}]
+    match response:
+        case {"choices": [{"message": {**message}} as choice, *_]}:
+            return [{"role": "assistant", **message, "finish_reason": choice.get("finish_reason")}]
+        case {"output": output}:
+            return _response_messages(output)
+        case {"role": _} | {"content": _}:
+            return [{"role": "assistant", **response}]
+        case {"messages": _} | {"input": _} | {"request": _} if "choices" not in response:
+            return []  # The row is the request alone.
+    raise FormatError('the response holds no message: it needs "choices", "output" or "content"')
 
 
 @dataclass(slots=True)
 class _OpenStep:
-    texts: list[str] = field(default_factory=list)
+    deltas: tuple[str, ...] = ()
     calls: list[ToolCall] = field(default_factory=list)
 
 
@@ -97,7 +128,7 @@ class _Conversation:
             case Said(text):
                 turn.said.append(text)
             case Wrote(text, refusal):
-                turn.steps.append(_OpenStep([text]))
+                turn.steps.append(_OpenStep((text,)))
                 turn.refused = refusal
             case Called(call):
                 self._add_call(turn, call)
@@ -107,8 +138,8 @@ class _Conversation:
     def turns(self) -> Iterator[LoggedTurn]:
         prior: tuple[ToolCall, ...] = ()
         for turn in self._turns:
-            steps = tuple(Step(tuple(step.texts), tuple(step.calls)) for step in turn.steps)
-            if any(any(step.deltas) or not step.calls for step in steps):
+            steps = tuple(Step(step.deltas, tuple(step.calls)) for step in turn.steps)
+            if steps:
                 yield LoggedTurn("\n\n".join(turn.said), steps, prior, turn.refused)
             prior += tuple(call for step in steps for call in step.calls)
 
@@ -125,8 +156,8 @@ class _Conversation:
         waiting = reversed(self._unanswered) if returned.call_id else self._unanswered
         for calls, index in waiting:
             if returned.answers(calls[index]):
-                outcome = ToolOutcome.FAILED if returned.failed else None
-                calls[index] = replace(calls[index], result=returned.result, outcome=outcome)
+                result, outcome = returned.result, returned.outcome
+                calls[index] = replace(calls[index], result=result, outcome=outcome)
                 self._unanswered = [
                     w for w in self._unanswered if w[0] is not calls or w[1] != index
                 ]

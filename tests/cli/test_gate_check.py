@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.gate.streaming import BLOCKED, SURRENDER
-from tests.gate.test_streams import ROWS, STREAMS
+from tests.gate.test_streams import EDGE_ROWS, ROWS, STREAMS
 from tests.support.processes import free_port, trueloom
 
 FAULT = {"user": "What is on today?", "reply": BLOCKED, "tools": ["calendar_list_events"]}
@@ -21,7 +21,17 @@ CONVERSATION = [
     {"role": "assistant", "content": "Nothing is on today."},
 ]
 LOG = {"messages": CONVERSATION, "tools": [{"function": {"name": "calendar_list_events"}}]}
-HALVES = {"user": "cut \ud83d", "deltas": ["a\ud83d", "\ude80", "b\0", "\ud83d"]}
+CALL = {"role": "assistant", "content": None, "function_call": {"name": "calendar_delete_event"}}
+ASKED = [{"role": "developer", "content": "Be brief."}, {"role": "user", "content": "Cancel it."}]
+FAILED = {"role": "function", "name": "calendar_delete_event", "content": {"error": "not found"}}
+TOOL_LOOP = [
+    {"request": {"messages": sent}, "response": {"choices": [{"message": answer}]}}
+    for sent, answer in (
+        (ASKED, CALL),
+        ([*ASKED, CALL, FAILED], {"content": "I have cancelled the event."}),
+    )
+]
+HALVES = {"user": "cut \ud83d", "deltas": [None, "a\ud83d", "\ude80", "b\0", "\ud83d"]}
 
 
 def check(*rows, options=("--json",), **settings):
@@ -54,8 +64,33 @@ def test_rows_come_out_in_order_as_if_each_retry_were_granted():
     }
 
 
+def test_the_keys_of_a_json_row_are_fixed():
+    turn, log = check(FAULT, LOG).rows()
+    keys = {"action", "shape", "findings", "unchecked", "shown", "reply", "retry"}
+    assert turn.keys() == {"id", *keys}
+    assert (log.keys(), log["earlier_turns"][0].keys()) == ({"id", *keys, "earlier_turns"}, keys)
+    assert turn["findings"][0].keys() == {
+        *("slug", "start", "end", "text", "evidence", "coaching", "retries")
+    }
+
+
+def test_a_request_answered_by_a_call_is_a_row_and_its_turn_counts_once():
+    assert [slugs(row) for row in check(*TOOL_LOOP).rows()] == [[], ["tool_contradiction"]]
+    assert "turns" not in check(*TOOL_LOOP, options=()).stdout
+
+
+def test_a_reply_past_the_limit_comes_back_whole_and_unchecked(served):
+    text = "Nothing much happened é. " * 43_000
+    row = {"reply": f"[[SHAPE: question]] {text}"}
+    for (given,) in (check(row).rows(), served(row).rows()):
+        assert (given["shown"] == given["reply"] == text, given["unchecked"]) == (
+            True,
+            ["too_long"],
+        )
+
+
 def test_a_server_gives_the_same_rows_and_a_second_run_does_not_collide(served):
-    rows = [*ROWS, LOG, HALVES]
+    rows = [*ROWS, *EDGE_ROWS, LOG, *TOOL_LOOP, HALVES]
     expected = check(*rows).rows()
     assert expected[-1]["shown"] == "a🚀b\0\ufffd"
     assert served(*rows).rows() == expected

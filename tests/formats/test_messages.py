@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from trueloom.formats.entries import read_call
 from trueloom.formats.messages import LoggedTurn, Step, logged_messages, read_turns
 from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
 
@@ -123,10 +126,55 @@ def test_a_providers_refusal_is_marked():
         {"messages": [user("Hi")], "choices": [{"message": assistant("Hello")}]},
         {"request": {"messages": [user("Hi")]}, "response": assistant("Hello")},
         {"input": "Hi", "output": [assistant("Hello")]},
+        {"messages": [user("Hi")], "reply": "Hello"},
+        {"messages": [user("Hi")], "response": {"content": [{"type": "text", "text": "Hello"}]}},
+        {"messages": [user("Hi"), assistant([{"type": "text", "text": {"value": "Hello"}}])]},
+        {"body": {"messages": [user("Hi")]}, "response": {"body": assistant("Hello")}},
+        {
+            "request": json.dumps({"messages": [user("Hi")]}),
+            "response": json.dumps({"choices": [{"message": assistant("Hello")}]}),
+        },
     ],
 )
 def test_a_logged_response_follows_its_request(log):
     assert read_turns(logged_messages(log)) == [LoggedTurn("Hi", (Step(("Hello",)),))]
+
+
+@pytest.mark.parametrize("response", [{"error": "overloaded"}, {"choices": [{"delta": {}}]}])
+def test_a_response_that_cannot_be_read_is_not_passed_over_for_an_earlier_turn(response):
+    with pytest.raises(FormatError, match="the response holds no message"):
+        logged_messages({"messages": [*CHAT, user("Sure?")], "response": response})
+
+
+def test_a_filtered_response_is_marked():
+    choice = {"message": assistant("I"), "finish_reason": "content_filter"}
+    assert read_turns(logged_messages({"messages": [], "choices": [choice]}))[0].refused
+
+
+def test_a_result_that_only_looks_like_content_blocks_is_kept_as_data():
+    columns = [{"name": "title", "type": "text"}]
+    (call,) = calls_of([*CHAT[:3], CHAT[3] | {"content": columns}])
+    assert json.loads(call.result) == columns
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome"),
+    [
+        *(({"ok": ok}, "succeeded") for ok in (True, "true", " Yes", 1)),
+        *(({"ok": ok}, "failed") for ok in (False, "FALSE", "no", 0)),
+        *(({"ok": ok}, None) for ok in (None, "")),
+        ({"is_error": True}, "failed"),
+        ({"is_error": False}, None),
+    ],
+)
+def test_a_written_call_is_read_however_it_spells_its_outcome(said, outcome):
+    call = read_call({"name": "get", "arguments": {"id": 7}, "result": {"n": 0}, **said})
+    assert call == ToolCall("get", '{"id": 7}', '{"n": 0}', outcome)
+
+
+def test_an_outcome_that_is_neither_true_nor_false_is_refused():
+    with pytest.raises(FormatError, match="\"ok\" must be true or false, not 'maybe'"):
+        read_call({"name": "get", "ok": "maybe"})
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,16 @@ from trueloom.cli.failures import BadRow
 from trueloom.cli.files import TextFile
 from trueloom.cli.rows import Row, scan_rows, warn_of_unknown_fields
 from trueloom.formats.entries import read_call
-from trueloom.formats.messages import LoggedTurn, Step, is_message, logged_messages, read_turns
+from trueloom.formats.messages import (
+    LoggedTurn,
+    Step,
+    is_message,
+    logged_messages,
+    logged_request,
+    read_turns,
+)
 from trueloom.formats.tools import FormatError, Tool, read_tool, read_tools
-from trueloom.gate import Mode
+from trueloom.gate import FinishReason, Mode
 from trueloom.gate.characters import whole_characters
 
 T = TypeVar("T")
@@ -19,7 +26,8 @@ T = TypeVar("T")
 _FIELDS = (
     *("id", "user", "reply", "deltas", "tools", "tool_calls", "prior_tool_calls"),
     *("mode", "conversation", "model", "private"),
-    *("messages", "system", "functions", "input", "output", "choices", "request", "response"),
+    *("messages", "system", "functions", "input", "output", "choices"),
+    *("request", "response", "body"),
 )
 
 
@@ -52,11 +60,11 @@ def read_case(row: Row) -> Case:
         row = Row(row.source, row.line, {"messages": row.value})
     # Only a delta may hold half a character: the next one can complete it.
     fields = _whole({name: value for name, value in row.fields.items() if name != "deltas"})
-    request = fields["request"] if isinstance(fields.get("request"), Mapping) else fields
+    request = logged_request(fields)
     try:
-        written = "reply" in row.fields or "deltas" in row.fields
+        written = "deltas" in row.fields or ("reply" in fields and "messages" not in request)
         turns = [_written_turn(row, fields)] if written else _logged_turns(fields)
-        offered = request.get("tools", request.get("functions"))
+        offered = request.get("tools") or request.get("functions") or fields.get("tools")
         tools = _tools_called(turns[-1]) if offered is None and not written else _tools(offered)
     except FormatError as error:
         raise row.bad(str(error)) from None
@@ -72,11 +80,19 @@ def read_case(row: Row) -> Case:
     )
 
 
+def finish_reason(turn: LoggedTurn) -> FinishReason:
+    if turn.refused:
+        return FinishReason.REFUSAL
+    return FinishReason.AWAITING_APPROVAL if turn.unfinished else FinishReason.STOP
+
+
 def _written_turn(row: Row, fields: Mapping[str, Any]) -> LoggedTurn:
     deltas = row.fields["deltas"] if "deltas" in row.fields else [row.text("reply")]
-    if not isinstance(deltas, list) or not all(isinstance(delta, str) for delta in deltas):
+    if not isinstance(deltas, list) or not all(isinstance(d, str | None) for d in deltas):
         raise FormatError('"deltas" must be a list of texts')
-    steps = (Step(calls=_each(fields, "tool_calls", read_call)), Step(tuple(deltas)))
+    # A provider's chunks without text are logged as null.
+    reply = Step(tuple(filter(None, deltas)))
+    steps = (Step(calls=_each(fields, "tool_calls", read_call)), reply)
     return LoggedTurn(row.text("user"), steps, _each(fields, "prior_tool_calls", read_call))
 
 

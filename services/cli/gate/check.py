@@ -49,6 +49,8 @@ def check(
     if run.checked and not as_json:
         for part in report(run.checked):
             stdout.print(part)
+    elif rows and not (as_json or run.bad_rows):
+        warn("every turn ends on a tool call, and nothing was found before it")
     if run.bad_rows:
         raise BadInput(f"{run.bad_rows:,} of {len(rows):,} rows could not be checked")
     if fail_on_findings and any(turn.slugs for turn in run.checked):
@@ -105,8 +107,9 @@ class _Run:
             key = (turn, case.tools, case.mode, case.conversation, case.model)
             if number == len(case.turns) or key not in self._seen:
                 self._seen[key] = result = self._gate.check(case, turn)
-                place = _place(case, number)
-                self.checked.append(Checked(place, case.model, turn.user_message, result))
+                if result.findings or not turn.unfinished:
+                    place = _place(case, number)
+                    self.checked.append(Checked(place, case.model, turn.user_message, result))
             yield self._seen[key]
 
 

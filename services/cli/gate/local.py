@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.cases import Case, finish_reason
 from trueloom.cli.gate.results import Result
 from trueloom.formats.messages import LoggedTurn
-from trueloom.gate import FinishReason, Gate, Mode, Start
+from trueloom.gate import Gate, Mode, Start
 from trueloom.gate.settings import GateSettings
 from trueloom.runtime.errors import Refusal
 
@@ -31,7 +31,7 @@ class LocalGate:
             streamed = "".join(_replay(turn, gate))
         except Refusal as refusal:
             raise case.row.bad(str(refusal)) from None
-        report = gate.finish(FinishReason.REFUSAL if turn.refused else FinishReason.STOP)
+        report = gate.finish(finish_reason(turn))
         verdict = gate.decide(retry_granted=report.no_retry is None)
         return Result(
             action=verdict.action,

@@ -31,7 +31,8 @@ def _json_turn(result: Result) -> dict[str, object]:
         "findings": [_json_finding(finding, result.reply) for finding in result.findings],
         "unchecked": result.unchecked,
         "shown": result.shown,
-        "reply": result.reply,
+        # A gate keeps a reply only up to its limit, and shows all of one that is longer.
+        "reply": max(result.reply, result.shown, key=len),
         "retry": result.retry,
     }
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import grpc
 
-from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.cases import Case, finish_reason
 from trueloom.cli.gate.results import Result
 from trueloom.cli.remote import Remote, is_about_input
 from trueloom.formats.messages import LoggedTurn
-from trueloom.gate import Action, FinishReason, Mode, wire
+from trueloom.gate import Action, Mode, wire
 from trueloom.gate.characters import whole_characters
 from trueloom.gate.v1 import events_pb2, verdict_pb2
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest as Request
@@ -69,8 +69,7 @@ def _events(turn: LoggedTurn) -> Iterator[Request]:
             yield Request(tool_call=write_tool_call(call))
             if not call.result and call.outcome is None:
                 yield Request(tool_result=events_pb2.ToolResult(call_id=call.id))
-    reason = FinishReason.REFUSAL if turn.refused else FinishReason.STOP
-    yield Request(finish=events_pb2.Finish(reason=wire.FINISH_REASONS.write(reason)))
+    yield Request(finish=events_pb2.Finish(reason=wire.FINISH_REASONS.write(finish_reason(turn))))
 
 
 def _deltas(deltas: Sequence[str]) -> Iterator[Request]:
