@@ -70,6 +70,15 @@ async def test_verdicts_are_counted_under_bounded_labels(turn, gate_server):
     assert "sentence" not in gate_server.scrape()
 
 
+async def test_every_message_of_a_stream_is_counted(keys_file, tenant):
+    requests = (start(), deltas("[[chat]] a"), *[deltas("a")] * 40, FINISH)
+    with Server("serve", "gate", keys_file=keys_file) as gate:
+        async with stub_at(gate.address) as stub:
+            await streamed(stub, *requests, metadata=tenant.backend)
+        wait_until(lambda: gate.metric("grpc_server_msg_sent_total") == 42, "the last count")
+        assert gate.metric("grpc_server_msg_received_total") == len(requests)
+
+
 async def test_with_retry_frozen_the_held_reply_is_delivered(retry_server, keys_file, tenant):
     settings = {"retry_address": retry_server.address, "report_timeout_seconds": 0.3}
     with Server("serve", "gate", keys_file=keys_file, **settings) as gate:
