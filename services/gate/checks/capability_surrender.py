@@ -20,6 +20,7 @@ SLUG = "capability_surrender"
 
 _ON_POLICY, _CONDITIONAL, _GIVES_REASON = map(cue, ("on_policy", "conditional", "gives_reason"))
 _BRIEF = 4
+_YOU = frozenset({"you", "your"})
 _OF_FINDINGS = (Lack.MATCH, Lack.EXISTENCE, Lack.KNOWLEDGE)
 _BLAMES_ITSELF = cue("blames_itself")
 
@@ -123,9 +124,15 @@ def _never_looked(denial: Denial, tool: Ability, reading: Reading) -> bool:
         return False
     if request.has_code or "alone" in denial.object:
         return False
-    if denial.lack is Lack.KNOWLEDGE and reading.says("identity"):
+    if denial.lack is Lack.KNOWLEDGE and (reading.says("identity") or _is_unclear(denial)):
         return False
     return not any(_looked_there(deed, denial, tool) for deed in reading.record.deeds)
+
+
+def _is_unclear(denial: Denial) -> bool:
+    """In "I don't know which one you mean" it is the request that is not known."""
+    words = denial.object
+    return bool(words) and words[0] in ("which", "what", "who") and not _YOU.isdisjoint(words)
 
 
 def _looked_there(deed: Deed, denial: Denial, tool: Ability) -> bool:

@@ -10,7 +10,7 @@ from trueloom.gate.evidence.claims import Claim
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_cut_text
-from trueloom.gate.evidence.things import things_in
+from trueloom.gate.evidence.things import name_parts, things_in
 
 _DIRECT, _INDIRECT = 2, 1
 _FIRST_VALUE = re.compile(r':\s?"?([^",}]{1,80})')
@@ -171,11 +171,11 @@ def _has_better_tool(claim: Claim, deed: Deed, record: Record) -> bool:
     """Whether a tool that was never used is plainly the one for this claim, and `deed` is not."""
     if deed.is_opaque:
         return False
-    if _is_only_an_edit(claim, deed):
+    if _is_only_an_edit(claim, deed) or _is_not_the_command(claim, deed):
         return any(tool.medium is Medium.SHELL for tool in record.abilities)
     if deed.ability.medium is not Medium.NAME:
         return False
-    rivals = (tool for tool in record.unused if tool.actions & claim.verb.actions)
+    rivals = (tool for tool in record.unused if tool.actions & (claim.verb.actions | {"do"}))
     if not any(_is_better(claim, deed, tool) for tool in rivals if tool.medium is Medium.NAME):
         return False
     return _fit(claim, deed) == _DIRECT or not is_reported(claim, [deed])
@@ -185,6 +185,14 @@ def _is_only_an_edit(claim: Claim, deed: Deed) -> bool:
     """Where there is a shell, to write a file is not to commit, push or deploy it."""
     is_local = "file" in deed.ability.reach and deed.actions <= {"create", "update", "save"}
     return is_local and claim.verb.actions <= _TAKES_A_COMMAND
+
+
+def _is_not_the_command(claim: Claim, deed: Deed) -> bool:
+    """Only a shell backs "I ran `npm install`", unless the tool is the one that is named."""
+    command = claim.object[0] if "run" in claim.verb.actions and claim.object else ""
+    if not command.startswith("`") or deed.ability.medium is not Medium.NAME:
+        return False
+    return deed.ability.words.isdisjoint(name_parts(command))
 
 
 def _is_better(claim: Claim, deed: Deed, tool: Ability) -> bool:

@@ -29,6 +29,7 @@ _BEFORE_AN_ORDER = word_class("boundary") | word_set(
 )
 _NOT_BEFORE_AN_ORDER = word_class("pronoun") | word_class("auxiliary") | word_class("determiner")
 _MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS])
+_GIVE_ME = ["give", "me", "the"]
 _FORBIDS = word_set("not never without")
 
 
@@ -79,7 +80,8 @@ class Request:
     @lazy
     def asks_for_facts(self) -> bool:
         return "look" in self.actions or any(
-            sentence.words[0] in _ASKS_FOR_FACTS or (sentence.is_question and not self.actions)
+            sentence.words[0] in _ASKS_FOR_FACTS
+            or (not self.actions and (sentence.is_question or sentence.words[:3] == _GIVE_ME))
             for sentence in self._sentences
         )
 
