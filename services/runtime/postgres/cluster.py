@@ -7,7 +7,6 @@ comes free exactly when the last of them is gone, however they ended.
 
 import fcntl
 import os
-import pwd
 import shutil
 import signal
 import subprocess
@@ -16,12 +15,13 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from pydantic import Field
 
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.postgres.binaries import ensure_binaries
+from trueloom.runtime.postgres.unprivileged import server_folder, spawn
 from trueloom.runtime.settings import Settings
 
 NEW_CLUSTER_MAJOR = 18
@@ -76,7 +76,7 @@ class Cluster:
             if not self.data.exists():
                 self._initialise()
             # A socket's path may have only about 100 bytes, so it cannot live in the folder.
-            self._sockets = _hand_over(Path(tempfile.mkdtemp(prefix="trueloom-", dir="/tmp")))
+            self._sockets = Path(tempfile.mkdtemp(prefix="trueloom-", dir="/tmp"))
             held.callback(shutil.rmtree, self._sockets, ignore_errors=True)
             held.callback(self.stop)
             self.start()
@@ -95,10 +95,10 @@ class Cluster:
         with (self.folder / "server.lock").open("w") as lock, self.log.open("a") as log:
             self._outwait_old_server(lock)
             (self.data / "postmaster.pid").unlink(missing_ok=True)
-            options = ["-p", "5432", "-k", str(_own_folder(self._sockets)), "-h", ""]
+            options = ["-p", "5432", "-k", str(server_folder(self._sockets)), "-h", ""]
             # An error's detail can quote a row, and with it a turn's text.
             options += ["-c", "log_error_verbosity=terse", "-c", "log_min_error_statement=panic"]
-            self.server = self._spawn("postgres", self.data, options, log, lock.fileno())
+            self.server = spawn(self.bin / "postgres", self.data, options, log, lock.fileno())
         warden = subprocess.Popen(
             ["/bin/sh", "-c", _WARDEN, "warden", str(self.server.pid), str(self._sockets)],
             stdin=subprocess.PIPE,
@@ -149,38 +149,9 @@ class Cluster:
         shutil.rmtree(draft, ignore_errors=True)
         options = ["-U", "trueloom", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         with self.log.open("a") as log:
-            if self._spawn("initdb", _own_folder(draft), options, log).wait():
+            if spawn(self.bin / "initdb", server_folder(draft), options, log).wait():
                 raise self._failure("initdb failed")
         draft.rename(self.data)
-
-    def _spawn(
-        self, program: str, data: Path, options: list[str], log: IO[str], *keep_open: int
-    ) -> "subprocess.Popen[bytes]":
-        identity: dict[str, Any] = {}
-        place = str(data)
-        if os.geteuid() == 0:
-            # PostgreSQL refuses root. Its user may have no way down to the data folder, so it is
-            # started inside and names it through /proc, and no folder's mode has to change.
-            owner = _hand_over(data).stat()
-            identity = {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": []}
-            place = "/proc/self/cwd" if Path("/proc/self/cwd").exists() else place
-        try:
-            return subprocess.Popen(
-                [self.bin / program, "-D", place, *options],
-                cwd=data,
-                env={"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=keep_open,
-                start_new_session=True,  # Ctrl-C must reach us first, so that calls can drain.
-                **identity,
-            )
-        except OSError as error:
-            raise StartupError(
-                f"Cannot run {self.bin / program}: {error.strerror}. Under root it runs as an "
-                "unprivileged user. Set TRUELOOM_CACHE_DIR to a folder that every user can reach."
-            ) from None
 
     def _outwait_old_server(self, lock: IO[str]) -> None:
         if _try_lock(lock):
@@ -208,20 +179,6 @@ class Cluster:
     def _failure(self, what: str) -> StartupError:
         last_lines = self.log.read_text(errors="replace").splitlines()[-5:]
         return StartupError("\n  ".join([f"{what}. The end of {self.log}:", *last_lines]))
-
-
-def _own_folder(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return _hand_over(folder)
-
-
-def _hand_over(folder: Path) -> Path:
-    """Under root, gives a folder of ours that root still owns to the server's user."""
-    if os.geteuid() == 0 and folder.stat().st_uid == 0:
-        nobody = pwd.getpwnam("nobody")
-        for path in (*folder.rglob("*"), folder):
-            os.lchown(path, nobody.pw_uid, nobody.pw_gid)
-    return folder
 
 
 def _try_lock(file: IO[str]) -> bool:
