@@ -3,15 +3,15 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from trueloom.recall.indexes import Indexes
-from trueloom.recall.rpc.servicer import RecallServicer
-from trueloom.recall.searching import Searcher
+from trueloom.recall.operations.indexes import Indexes
+from trueloom.recall.operations.searching import Searcher
+from trueloom.recall.operations.writing import Writer
+from trueloom.recall.servicer import RecallServicer
 from trueloom.recall.settings import RecallSettings
 from trueloom.recall.store.embedder import claim
 from trueloom.recall.store.schema import SCHEMA
 from trueloom.recall.store.shelves import require_embedder
 from trueloom.recall.v1 import recall_pb2
-from trueloom.recall.writing import Writer
 from trueloom.runtime.errors import EmbedderChanged, StartupError
 from trueloom.runtime.postgres.database import Database
 from trueloom.search.embedder import Embedder

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.recall.memory import Memory, WordEmbedder
-from trueloom.recall.reindex import reindex
+from trueloom.recall.operations.reindex import reindex
 from trueloom.recall.service import open_servicer
 from trueloom.recall.v1.search_pb2 import VIA_INJECTED
 from trueloom.runtime import errors

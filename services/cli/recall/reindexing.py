@@ -19,7 +19,7 @@ def reindex(data_dir: DataDirOption = None) -> None:
 
 async def _reindex(url: str) -> str:
     # Imported here, so that the other commands load neither a database driver nor a model.
-    from trueloom.recall.reindex import reindex
+    from trueloom.recall.operations.reindex import reindex
     from trueloom.recall.store.schema import SCHEMA
     from trueloom.runtime.postgres.connecting import DatabaseSettings
     from trueloom.runtime.postgres.database import open_database

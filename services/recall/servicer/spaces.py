@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall import acknowledgements, erasing, readout
+from trueloom.recall import acknowledgements, readout, wire
 from trueloom.recall.notes import Reach, Shelf, State
-from trueloom.recall.rpc import wire
-from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.operations import erasing
+from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.spaces import Capability, Space
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import space_pb2 as pb

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from trueloom.recall.embedding import embed_passages, embed_whole
+from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.store import embedder as stored
 from trueloom.recall.store import passages
 from trueloom.runtime.postgres.database import Database

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from trueloom.recall.searching import Searcher
+from trueloom.recall.operations.searching import Searcher
+from trueloom.recall.operations.writing import Writer
 from trueloom.recall.settings import RecallSettings
-from trueloom.recall.writing import Writer
 from trueloom.runtime.fields import checked_text
 from trueloom.runtime.postgres.database import Database
 

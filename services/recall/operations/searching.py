@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from trueloom.recall import metrics
-from trueloom.recall.indexes import Indexes
 from trueloom.recall.notes import Reach
+from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.search import playbook, speakers
 from trueloom.recall.search.hits import Found, Hit, Query, Skipped
 from trueloom.recall.search.ranking import Ranking

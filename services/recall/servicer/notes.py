@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from trueloom.recall import acknowledgements, erasing, life
+from trueloom.recall import acknowledgements, life, wire
 from trueloom.recall.notes import Outcome, Receipt, Record, Stamp, write_key
-from trueloom.recall.rpc import wire
-from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.operations import erasing
+from trueloom.recall.operations.writing import Draft, refuse_private
+from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.store import spaces
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import note_requests_pb2 as pb
-from trueloom.recall.writing import Draft, refuse_private
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import AlreadyExists, Erased, InvalidField
 from trueloom.runtime.fields import checked_id

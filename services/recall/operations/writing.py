@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trueloom.recall import life
-from trueloom.recall.embedding import embed_passages, embed_whole
 from trueloom.recall.notes import (
     Delegation,
     Heading,
@@ -22,6 +21,7 @@ from trueloom.recall.notes import (
     State,
     new_note_id,
 )
+from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.search.hits import Place
 from trueloom.recall.search.index import Passage
 from trueloom.recall.search.playbook import Lesson

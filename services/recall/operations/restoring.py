@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trueloom.recall.embedding import embed_passages, embed_whole
 from trueloom.recall.notes import Outcome, Receipt, Record, Shelf, State, new_note_id
+from trueloom.recall.operations.embedding import embed_passages, embed_whole
+from trueloom.recall.operations.writing import BATCH_SECONDS, Writer
 from trueloom.recall.search.hits import Place
 from trueloom.recall.search.playbook import Lesson
 from trueloom.recall.store import playbook, records
-from trueloom.recall.writing import BATCH_SECONDS, Writer
 from trueloom.runtime.context import TurnContext
 
 

@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from trueloom.recall import acknowledgements, readout
+from trueloom.recall import acknowledgements, readout, wire
 from trueloom.recall.notes import Reach, Record, State, write_key
-from trueloom.recall.rpc import wire
-from trueloom.recall.rpc.parts import Parts
 from trueloom.recall.search.hits import Distances, Filters, Query
 from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES
+from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.store import notes, records
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.recall.v1 import search_pb2

@@ -6,17 +6,16 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from trueloom.recall import life
+from trueloom.recall import life, wire
 from trueloom.recall.notes import Heading, Record, Revision, Shelf, Stamp, write_key
-from trueloom.recall.restoring import Exported, restore
-from trueloom.recall.rpc import wire
-from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.operations.restoring import Exported, restore
+from trueloom.recall.operations.writing import BATCH_SECONDS
 from trueloom.recall.search.hits import Place
 from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES, Lesson
+from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.store import playbook, records
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import transfer_pb2 as pb
-from trueloom.recall.writing import BATCH_SECONDS
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, checked_text

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall import acknowledgements, context
+from trueloom.recall import acknowledgements, context, wire
 from trueloom.recall.notes import Reach, Shelf, State
-from trueloom.recall.rpc import wire
-from trueloom.recall.rpc.parts import Parts
+from trueloom.recall.operations.writing import Write, refuse_private
 from trueloom.recall.search.hits import Distances, Query
+from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.spaces import Group, Manifestation, Space
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import context_pb2 as pb
-from trueloom.recall.writing import Write, refuse_private
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField, NotFound
 from trueloom.runtime.fields import checked_id, checked_text

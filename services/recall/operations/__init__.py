@@ -1,0 +1,1 @@
+"""Work that joins the domain to the store, the embedder and the metrics."""

@@ -1,1 +1,0 @@
-"""Translates between the recall API and the domain."""
