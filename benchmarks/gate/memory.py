@@ -6,8 +6,8 @@ uses real turns too, the reply in one message, each under ids and with a sentenc
 
 import argparse
 import asyncio
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import uvloop
 from benchmarks.gate import servers
 from benchmarks.gate.replies import RealTurn, real_turns
 from benchmarks.harness import print_table
+from trueloom.gate.v1.gate_pb2 import StreamReplyRequest as Request
 
 _CHECKPOINTS = 5
 
@@ -49,9 +50,13 @@ async def kilobytes_a_stream(
 
 
 def distinct(turns: Sequence[RealTurn], count: int) -> Iterator[list[bytes]]:
-    for number, turn in enumerate(islice(cycle(turns), count)):
-        own = replace(turn, deltas=(*turn.deltas, f" Reference {number}."))
-        yield servers.messages(own, f"turn{number}", deltas_a_message=1000)
+    """Each turn is encoded once. Protobuf merges what is appended to a message's bytes."""
+    encoded = [servers.messages(turn, "turn", deltas_a_message=1000) for turn in turns]
+    for number, (start, *events, text, finish) in enumerate(islice(cycle(encoded), count)):
+        ids = {"conversation_id": f"c{number}", "turn_id": f"t{number}"}
+        start += Request(start={"context": ids}).SerializeToString()
+        text += Request(deltas={"text": [f" Reference {number}."]}).SerializeToString()
+        yield [start, *events, text, finish]
 
 
 def main() -> None:
@@ -74,10 +79,12 @@ def main() -> None:
     rows, share = [], options.turns // _CHECKPOINTS
     turns = distinct([turn for turn in real if len(turn.calls) <= 1], options.turns)
     with servers.gate() as target:
+        began = time.monotonic()
         for checkpoint in range(1, _CHECKPOINTS + 1):
             uvloop.run(servers.run_turns(target, islice(turns, share)))
-            rows.append((f"{checkpoint * share:,}", f"{target.megabytes():.1f}"))
-    print_table(("Turns", "Gate (MB)"), rows)
+            seconds = time.monotonic() - began
+            rows.append((f"{checkpoint * share:,}", f"{target.megabytes():.1f}", f"{seconds:.0f}"))
+    print_table(("Turns", "Gate (MB)", "Seconds"), rows)
 
 
 if __name__ == "__main__":
