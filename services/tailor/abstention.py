@@ -100,9 +100,8 @@ class Abstention:
         no_tool = [place for place, e in enumerate(examples) if not (e.tools or e.from_traffic)]
         needed, needless = [*map(confidence, held_out)], [*map(confidence, no_tool[-500:])]
         # The examples cannot show what a floor costs the tools that have none, so it gives way.
-        untaught = 1 - len({number for example in examples for number in example.tools}) / len(
-            index
-        )
+        taught = {number for example in examples for number in example.tools}
+        untaught = 1 - len(taught) / len(index)
         self._place_floor(needed, needless, _STOPPED - _LENIENCE * min(untaught, 0.5) ** 2)
 
     def _place_floor(

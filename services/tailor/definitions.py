@@ -33,8 +33,9 @@ def _read_definition(field: str, text: str, server: str) -> Iterator[CatalogueTo
     definitions = tool_definitions(value)
     for place, definition in enumerate(definitions, start=1):
         where = f"tool {place} of {len(definitions)}: " if len(definitions) > 1 else ""
+        inner = f"{field}.tools[{place - 1}]" if where else field
         try:
-            yield _checked(field, read_tool(definition), _server_of(field, definition, server))
+            yield _checked(inner, read_tool(definition), _server_of(inner, definition, server))
         except FormatError as error:
             raise InvalidField(field, f"{where}{error}") from None
         except UnicodeEncodeError:

@@ -145,3 +145,8 @@ def test_an_example_of_an_unknown_tool_names_its_row_and_changes_nothing(desk, e
     with refused("INVALID_FIELD", field="examples[1].tools", match="'no'"):
         desk.ImportExamples(examples=examples)
     assert "zorblat" not in everything_stored()
+
+
+def test_a_tool_that_cannot_be_stored_is_named_by_its_place_in_a_list(empty_desk):
+    with refused("INVALID_FIELD", field="definitions[0].tools[1]"):
+        empty_desk.stock([{"tools": [{"name": "a"}, {"name": "b", "description": "\0"}]}])

@@ -73,10 +73,8 @@ class Stock:
         """`given` refers to tools in any way that `Catalogue.named` knows."""
         given = await asyncio.to_thread(_tidied, given)
         async with self._database.read("tailor.read_examples", timeout=IMPORT_SECONDS) as sql:
-            wanted, stored = (
-                await _resolved(sql, tenant, given),
-                await examples.imported(sql, tenant),
-            )
+            wanted = await _resolved(sql, tenant, given)
+            stored = await examples.imported(sql, tenant)
         fresh = [message for message in wanted if stored.get(message) != wanted[message]]
         vectors = dict(zip(fresh, await self._vectoriser.of_messages(fresh), strict=True))
 
@@ -84,10 +82,8 @@ class Stock:
             "tailor.import_examples", timeout=IMPORT_SECONDS
         ) as sql:
             await tenants.lock(sql, tenant)
-            wanted, stored = (
-                await _resolved(sql, tenant, given),
-                await examples.imported(sql, tenant),
-            )
+            wanted = await _resolved(sql, tenant, given)
+            stored = await examples.imported(sql, tenant)
             changed = [
                 Lesson(message, aliases, vectors.get(message))
                 for message, aliases in wanted.items()
