@@ -53,7 +53,7 @@ _ANSWERED_BY_THE_CALLER = ("function_call", "custom_tool_call", "local_shell_cal
 def read_entries(message: object) -> Iterator[Entry]:
     if not isinstance(message, Mapping):
         raise FormatError("must be an object")
-    role, kind = str(message.get("role") or "").lower(), str(message.get("type") or "")
+    role, kind = _word(message.get("role")), str(message.get("type") or "")
     if role in ("user", "human"):
         yield from _from_user(_parts(message.get("content")))
     elif role == "assistant":
@@ -100,10 +100,14 @@ def _outcome(holder: Mapping[str, Any]) -> ToolOutcome | None:
 
 def _flag(holder: Mapping[str, Any], name: str) -> bool | None:
     value = holder.get(name)
-    word = "" if value is None else str(value).strip().lower()
+    word = _word(value)
     if word and word not in _TRUTH:
         raise FormatError(f'"{name}" must be true or false, not {value!r}')
     return _TRUTH.get(word)
+
+
+def _word(value: object) -> str:
+    return "" if value is None else str(value).strip().lower()
 
 
 def _first(holder: Mapping[str, Any], *names: str) -> Any:
