@@ -159,3 +159,8 @@ def test_the_lane_log_keeps_its_columns(sql):
         "message text, tier text, lanes _text, tools _text, rules _text, model_outcome text, "
         "skipped _text, used _text, created_at timestamptz"
     )
+
+
+def test_a_blank_message_matches_nothing_however_vague_a_tool_is(desk):
+    desk.stock([{"name": "x"}])
+    assert not desk.fit(" ").tools

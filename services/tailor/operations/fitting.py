@@ -66,7 +66,11 @@ class Fitter:
             await asyncio.sleep(0)  # Lets the slow part start first.
             state, queries = await self._standing(tenant, turn), _queries(parts)
             vectors = await embedding
-        queries = [replace(q, vector=vector) for q, vector in zip(queries, vectors, strict=True)]
+        # A blank has a vector too, which lies near any tool that says little of itself.
+        queries = [
+            replace(query, vector=vector) if text else query
+            for query, vector, text in zip(queries, vectors, texts, strict=True)
+        ]
         return state, queries, [Skip.EMBEDDER_UNAVAILABLE] if vectors[0] is None else []
 
     async def _standing(self, tenant: str, turn: Turn) -> Standing:
