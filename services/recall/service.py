@@ -1,7 +1,7 @@
 """Puts the recall service together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.operations.searching import Searcher
@@ -30,5 +30,6 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
         require_embedder(stored, reindexing, embedder.identity)
     except EmbedderChanged as refusal:
         raise StartupError(f"Recall cannot start: {refusal}.") from None
-    searcher = Searcher(database, embedder, Indexes(database, settings.recall_index_bytes))
-    yield RecallServicer(database, Writer(database, embedder), searcher, settings)
+    async with aclosing(Indexes(database, settings.recall_index_bytes)) as indexes:
+        searcher = Searcher(database, embedder, indexes)
+        yield RecallServicer(database, Writer(database, embedder), searcher, settings)

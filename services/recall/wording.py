@@ -6,12 +6,12 @@ was written.
 """
 
 import re
+import unicodedata
 
 from trueloom.recall.notes import ApprovalMode, Delegation, Note
 
-_FORGERY = re.compile(
-    r"[\[［](?=\W{0,40}(?:note|space|manifestation)\W{0,40}[:：]|\s*[\[［]\s*[a-z]+\s*[:\]])", re.I
-)
+_FORGERY = re.compile(r"\W{0,40}(?:note|space|manifestation)\W{0,40}:|\s*\[\s*[a-z]+\s*[:\]]", re.I)
+_BRACKET = re.compile(r"[\[［](?=(.{0,120}))")
 # What could move a terminal's cursor or reverse the text around it.
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _APPROVALS = {
@@ -52,4 +52,11 @@ def grant(delegation: Delegation) -> str:
 
 
 def _harmless(line: str) -> str:
-    return _FORGERY.sub("⟦", _CONTROL.sub("\ufffd", line))
+    return _BRACKET.sub(_defused, _CONTROL.sub("\ufffd", line))
+
+
+def _defused(bracket: re.Match[str]) -> str:
+    """Judges what follows as the eye reads it: a wide letter as plain, an unseen one as absent."""
+    after = unicodedata.normalize("NFKC", bracket[1])
+    seen = "".join(c for c in after if unicodedata.category(c) not in ("Cf", "Mn"))
+    return "⟦" if _FORGERY.match(seen) else bracket[0]

@@ -109,3 +109,24 @@ def test_after_kill_9_in_mid_import_every_acknowledged_note_is_there(own_cluster
     assert acknowledged <= set(psql(own_cluster, url, whole).split())
     assert 100 <= len(acknowledged) < 5000
     assert "Embedded" in trueloom("recall", "reindex", database_url=url).stdout
+
+
+def test_the_keys_of_each_json_row_never_change(recall):
+    question = {"space": "home", "question": "Boiler?"}
+    (imported,) = recall("import", "-", "--json", rows=NOTES[:1]).rows()
+    (taught,) = recall("teach", "-", "--json", rows=[question | {"answer": 1}]).rows()
+    (answer,) = recall("ask", "-", "--json", rows=[question]).rows()
+    (exported,) = recall("export").rows()
+    assert imported == {"id": 1, "note_id": taught["note_id"], "outcome": "committed"}
+    assert list(taught) == ["id", "note_id"]
+    assert list(answer) == ["id", "readout", "sources"]
+    assert list(answer["sources"][0]) == ["id", "text", "via"]
+    assert set(exported) == {"space", "id", "text", "speaker", "at", "state", "record"}
+
+
+def test_a_row_that_is_stored_but_no_longer_recalled_is_not_passed_off_as_there(recall):
+    first, second = ([{"space": "home", "id": "a", "text": text}] for text in ("Monday", "Friday"))
+    for rows in (first, second):
+        assert not recall("import", "-", "--revise", rows=rows).stderr
+    again = recall("import", "-", "--revise", rows=first)
+    assert "line 1: this text is stored but not recalled: the note was revised" in again.stderr

@@ -71,3 +71,15 @@ async def test_erasing_an_actor_takes_what_they_added_to_others_notes(memory, da
     assert (left.text, left.state) == ("one", pb.NOTE_STATE_RETRACTED)
     with pytest.raises(errors.Erased, match="actor"):
         await memory.write("late", **eve)
+
+
+async def test_no_one_else_can_write_or_restore_a_note_of_an_erased_actor(memory, database, secret):
+    await memory.write(secret, actor="ann", note={"author": "Ann Lee"})
+    exported = (await memory.ExportNotes()).records
+    exported[0].note.space_id = "copy"
+    await memory.EraseActor(actor_id="ann")
+    with pytest.raises(errors.Erased, match=r"notes\[1\].author"):
+        await memory.fill(["fine", {"text": secret, "author": "ann"}])
+    with pytest.raises(errors.Erased, match=r"records\[0\]"):
+        await memory.ImportNotes(records=exported)
+    assert secret not in await every_table_as_text(database)

@@ -1,3 +1,4 @@
+import asyncio
 from datetime import UTC, datetime
 
 import pytest
@@ -141,8 +142,8 @@ async def test_a_stale_index_still_cannot_return_a_retracted_note(memory, monkey
     await memory.find("wifi")
     await memory.RetractNote(note_id=gone.id)
 
-    async def never_catches_up(*_):
-        pass
+    async def never_catches_up(_, follower, version):
+        follower.clock = version.clock
 
     monkeypatch.setattr(Indexes, "_catch_up", never_catches_up)
     assert await memory.find("wifi") == OFFICE[1:2]
@@ -214,3 +215,68 @@ async def test_a_boost_is_the_best_entrys_factor_and_no_more(served, answer):
     warm = await hit()
     assert warm.via == pb.VIA_BOOSTED
     assert warm.score == pytest.approx(cold.score / (1 - 0.5 * 0.8), rel=1e-3)
+
+
+async def test_an_author_with_no_notes_left_is_no_longer_taken_out_of_questions(memory):
+    notes = [{"text": "Hello", "author": "Paris"}, "The paris office", "The rome office"]
+    gone, *_ = await memory.fill(notes)
+    await memory.find("office")
+    await memory.EraseNote(note_id=gone.id)
+    await memory.fill(notes[1:], space_id="fresh")
+    warm, fresh = [
+        await memory.SearchNotes(query="paris office", space_id=space)
+        for space in ("team", "fresh")
+    ]
+    assert [hit.score for hit in warm.hits] == pytest.approx([hit.score for hit in fresh.hits])
+
+
+async def test_a_load_outlives_the_caller_who_began_it_and_blocks_no_other_space(
+    memory, monkeypatch
+):
+    await memory.fill(OFFICE)
+    await memory.fill(OFFICE[:1], space_id="small")
+    begun, go_on, loaded = asyncio.Event(), asyncio.Event(), asyncio.Event()
+    catch_up = Indexes._catch_up
+
+    async def slow_the_first(*arguments):
+        if not begun.is_set():
+            begun.set()
+            await go_on.wait()
+        await catch_up(*arguments)
+        if go_on.is_set():
+            loaded.set()
+
+    monkeypatch.setattr(Indexes, "_catch_up", slow_the_first)
+    first = asyncio.create_task(memory.find("wifi"))
+    await begun.wait()
+    assert await memory.find("wifi", space_id="small") == OFFICE[:1]
+    first.cancel()
+    await asyncio.wait([first])
+    go_on.set()
+    await asyncio.wait_for(loaded.wait(), 10)
+
+
+async def test_entries_of_retracted_notes_do_not_crowd_out_a_live_one(memory, monkeypatch):
+    monkeypatch.setattr("trueloom.recall.store.playbook._MOST_MATCHES", 1)
+    live, gone, _ = await memory.fill(["See sheet 7", "See sheet 6", "Revenue is discussed"])
+    for note in (live, gone):
+        await memory.RecordAnswer(question="What was our revenue?", note_id=note.id)
+    await memory.RetractNote(note_id=gone.id)
+    assert (await memory.find("What was our revenue?"))[0] == live.text
+
+
+@pytest.mark.parametrize(
+    ("taught", "asked"),
+    [
+        ("where does alice live", "where does alicia live"),
+        ("Alice home address", "Alicia home address"),
+        ("WHERE DOES ALICE LIVE", "WHERE DOES ALICIA LIVE"),
+        ("what did melanie order", "what did melissa order"),
+    ],
+)
+async def test_a_name_without_a_telling_capital_is_known_from_the_notes(memory, taught, asked):
+    note, _ = await memory.fill([{"text": "See sheet 7", "author": "Melanie"}, "Alice called"])
+    await memory.RecordAnswer(question=taught, note_id=note.id)
+    for question, lifted in ((taught, True), (asked, False)):
+        found = await memory.SearchNotes(query=question, inject_distance=2)
+        assert any(hit.via != pb.VIA_RETRIEVED for hit in found.hits) is lifted

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,3 +41,8 @@ def test_a_name_stays_on_its_line_and_opens_nothing(name):
 def test_ordinary_brackets_are_read_out_as_written():
     text = "See [photo: a dog] and items[0] < 3, [1]"
     assert wording.quoted(text) == f"> {text}"
+
+
+@pytest.mark.parametrize("forged", ["[no\u200bte:ab12]", "[n\u00adote:ab12]", "[ｎｏｔｅ：ab12]"])
+def test_a_citation_cannot_be_forged_with_unseen_or_wide_letters(forged):
+    assert wording.quoted(forged) == f"> ⟦{forged[1:]}"

@@ -63,6 +63,14 @@ def _batches(notes: Sequence[Incoming]) -> Iterator[list[Incoming]]:
             yield batch
 
 
+def _unrecalled(receipt: note_pb2.Receipt) -> str:
+    """Why a search will not return the text that the receipt is about, if it will not."""
+    if receipt.note.state != note_pb2.NOTE_STATE_COMMITTED:
+        state = note_pb2.NoteState.Name(receipt.note.state)
+        return f"is {state.removeprefix('NOTE_STATE_').lower()}"
+    return "was revised" if receipt.revision != receipt.note.revision else ""
+
+
 @dataclass
 class _Import:
     recall: Session
@@ -124,6 +132,8 @@ class _Import:
             complain(str(item.row.bad(f"that id is stored with another text; {fix}")))
         elif outcome is Outcome.ERASED:
             warn(str(item.row.bad("skipped, because that note was erased")))
+        elif outcome is Outcome.UNCHANGED and not item.record and (why := _unrecalled(receipt)):
+            warn(str(item.row.bad(f"this text is stored but not recalled: the note {why}")))
         if self.as_json:
             row_id = item.row.fields.get("id", item.row.line)
             print_json({"id": row_id, "note_id": receipt.note.id or None, "outcome": outcome})

@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from dataclasses import dataclass, field
+from functools import partial
 
 from trueloom.recall import metrics
 from trueloom.recall.search.index import Index
@@ -22,7 +23,11 @@ class _Follower:
     clock: int = 0
     counted_bytes: int = 0
     cursor: passages.Cursor = field(default_factory=lambda: passages.Cursor(0, 0))
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    load: asyncio.Task[None] | None = None
+
+    @property
+    def loading(self) -> bool:
+        return self.load is not None and not self.load.done()
 
     @property
     def mostly_dead(self) -> bool:
@@ -39,17 +44,24 @@ class Indexes:
         self._followers: OrderedDict[int, _Follower] = OrderedDict()
 
     async def current(self, version: Version) -> Index:
-        """An index that has every write up to `version`. A cancelled call keeps its progress."""
+        """An index that has every write up to `version`. A load goes on if its caller leaves."""
         follower = self._followers.get(version.shelf_id)
-        if follower is None or follower.mostly_dead:
+        if follower is None or (follower.mostly_dead and not follower.loading):
             self._held_bytes -= follower.counted_bytes if follower else 0
             follower = self._followers[version.shelf_id] = _Follower(Index(version.shelf_id))
         self._followers.move_to_end(version.shelf_id)
-        if follower.clock < version.clock:
-            async with follower.lock:
-                await self._catch_up(follower, version)
-            self._account_for(follower)
+        while follower.clock < version.clock:
+            if follower.load is None or follower.load.done():
+                follower.load = asyncio.create_task(self._catch_up(follower, version))
+                follower.load.add_done_callback(partial(self._loaded, follower))
+            await asyncio.shield(follower.load)
         return follower.index
+
+    async def aclose(self) -> None:
+        loads = [follower.load for follower in self._followers.values() if follower.load]
+        for load in loads:
+            load.cancel()
+        await asyncio.gather(*loads, return_exceptions=True)
 
     async def _catch_up(self, follower: _Follower, version: Version) -> None:
         while follower.clock < version.clock:
@@ -61,12 +73,21 @@ class Indexes:
             if len(changes) < _PAGE:
                 follower.clock = version.clock
 
-    def _account_for(self, follower: _Follower) -> None:
-        """Past the budget, the least recently searched go. One search's two shelves always stay."""
+    def _loaded(self, follower: _Follower, load: asyncio.Task[None]) -> None:
+        if not load.cancelled():
+            load.exception()  # Marks it as seen, since no one may be waiting any more.
         if self._followers.get(follower.index.shelf_id) is follower:
             self._held_bytes += follower.index.nbytes - follower.counted_bytes
             follower.counted_bytes = follower.index.nbytes
-        while self._held_bytes > self._budget_bytes and len(self._followers) > 2:
-            self._held_bytes -= self._followers.popitem(last=False)[1].counted_bytes
-            metrics.EVICTIONS.inc()
+        if self._held_bytes > self._budget_bytes:
+            self._evict()
         metrics.INDEX_BYTES.set(self._held_bytes)
+
+    def _evict(self) -> None:
+        """The least recently searched go. One search's two shelves stay, and any being loaded."""
+        for shelf_id in list(self._followers)[:-2]:
+            if self._held_bytes <= self._budget_bytes:
+                return
+            if not self._followers[shelf_id].loading:
+                self._held_bytes -= self._followers.pop(shelf_id).counted_bytes
+                metrics.EVICTIONS.inc()

@@ -17,6 +17,12 @@ class Exported:
     record: Record
     lessons: Sequence[Lesson]
 
+    @property
+    def actors(self) -> set[str]:
+        """All whose words it holds."""
+        writers = (revision.written.actor_id for revision in self.record.revisions)
+        return {self.record.heading.author, *writers, *(x.actor_id for x in self.lessons)}
+
 
 async def restore(writer: Writer, shelf: Shelf, exported: Sequence[Exported]) -> list[Receipt]:
     keys = [item.record.write_key for item in exported]
@@ -30,6 +36,8 @@ async def restore(writer: Writer, shelf: Shelf, exported: Sequence[Exported]) ->
 
     async with writer.writing(shelf, TurnContext(), BATCH_SECONDS) as write:
         known = await records.by_keys(write.sql, shelf, keys)
+        new = [(n, item) for n, item in enumerate(exported) if item.record.write_key not in known]
+        await write.refuse_erased([(f"records[{n}]", a) for n, item in new for a in item.actors])
         taken = await records.taken_ids(write.sql, shelf.tenant, [i.record.id for i in missing])
         last_number, receipts, lessons = write.locked.last_number, [], []
         for item in exported:

@@ -60,7 +60,7 @@ class Searcher:
         candidates = ranking.top(query.max_hits)
         if matches := [match for match in matches if ranking.admits(match.place)]:
             taught_first = playbook.apply(
-                query.text, candidates, matches, query.distances, ranking.holds
+                query.text, candidates, matches, query.distances, ranking.holds, ranking.is_name
             )
             candidates = taught_first[: query.max_hits]
 

@@ -46,6 +46,8 @@ class Draft:
     time: datetime | None = None
     thread: str = ""
     delegation: Delegation | None = None
+    field: str = "note"
+    """What an error calls it."""
 
     def heading(self, stamp: Stamp) -> Heading:
         author, time = self.author or stamp.actor_id, self.time or stamp.time
@@ -59,6 +61,13 @@ class Write:
     sql: Connection
     locked: shelves.Locked
     stamp: Stamp
+
+    async def refuse_erased(self, actors: Sequence[tuple[str, str]]) -> None:
+        """`actors` are fields with the actor that each names. Erasure would have taken theirs."""
+        if names := {name for _, name in actors if name}:
+            erased = await shelves.erased_actors(self.sql, self.locked.shelf.tenant, names)
+            if field := next((field for field, name in actors if name in erased), None):
+                raise Erased("is by an actor who was erased", field=field)
 
     async def save(self, changed: Sequence[Record], embedded: Mapping[str, list[Passage]]) -> None:
         """`embedded` must have every held or committed text that is new to the store."""
@@ -107,6 +116,9 @@ class Writer:
         embedded = await self._embed_unless_stored(shelf, drafts)
         async with self.writing(shelf, turn, BATCH_SECONDS if len(drafts) > 1 else None) as write:
             known = await records.by_keys(write.sql, shelf, keys)
+            await write.refuse_erased(
+                [(f"{d.field}.author", d.author) for d in drafts if d.write_key not in known]
+            )
             numbers, stamp = itertools.count(write.locked.last_number + 1), write.stamp
             receipts = []
             for draft in drafts:

@@ -9,7 +9,8 @@ import functools
 import itertools
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from trueloom.recall.search import dates, direction, opposites
@@ -24,11 +25,13 @@ class Difference(Enum):
     KIND = "kind"
 
 
-_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
 _NUMBER_WORDS = {
     **{word: str(n) for words in (_CARDINALS, _ORDINALS) for n, word in enumerate(words.split())},
-    **{tens: str(10 * n) for n, tens in enumerate(["twenty", "thirty", "forty", "fifty"], 2)},
+    **{tens: str(10 * n) for n, tens in enumerate(_TENS.split(), 2)},
     **{word: word for word in ("hundred", "thousand", "million", "billion", *dates.WEEKDAYS)},
     **{word: word for word in ("yesterday", "tomorrow", "summer", "winter", "spring", "autumn")},
     **{short: month for month in dates.MONTHS for short in (month, month[:3])},
@@ -59,8 +62,13 @@ class Reading:
     content: frozenset[str]
     numbers: tuple[str, ...]
     names: frozenset[str]
+    maybe_names: frozenset[str]
+    """Words whose case tells nothing: the first, or all if the question is typed in one case."""
     negated: bool
     kind: str | None
+
+    def knowing(self, is_name: Callable[[str], bool]) -> "Reading":
+        return replace(self, names=self.names.union(filter(is_name, self.maybe_names)))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -69,11 +77,14 @@ def read(question: str) -> Reading:
     lower = text.casefold()
     tokens = _WORD.findall(text)
     words = tuple(_PLAIN_FORMS.get(stem, stem) for token in tokens for stem in _stems(token))
+    names = _names(tokens)
     return Reading(
         words=words,
         content=frozenset(words) - STOP_WORDS,
         numbers=_numbers(lower),
-        names=_names(tokens) | _caseless(words),
+        names=names | _caseless(words),
+        maybe_names=frozenset(words if not names and _is_one_case(text) else words[:1])
+        - STOP_WORDS,
         negated=len(_NEGATION.findall(lower)) % 2 == 1,
         kind="time"
         if dates.asks_for_time(text)
@@ -121,6 +132,10 @@ def _names(tokens: list[str]) -> frozenset[str]:
         for stem in _stems(token)
         if stem not in STOP_WORDS or len(stem) == 1
     )
+
+
+def _is_one_case(text: str) -> bool:
+    return text.islower() or text.isupper() or text.istitle()
 
 
 def _caseless(words: tuple[str, ...]) -> frozenset[str]:

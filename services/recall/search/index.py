@@ -24,8 +24,10 @@ from trueloom.search.lexical import terms
 # list 0.00. It takes this many pairs to tell which a shelf's threads are.
 _COHERENCE = 0.03
 _ENOUGH_PAIRS = 40
-# Marks a term as a name that is spoken to. No real term holds punctuation.
+# These mark a term as a name that is spoken to, and as written with a capital. No
+# real term holds punctuation.
 _ADDRESSED = "@"
+_CAPITALISED = "^"
 
 
 class Passage(NamedTuple):
@@ -51,7 +53,7 @@ class Index:
         self.dead = 0
         self.rows_of: dict[int, range] = {}
         self.authors: dict[str, int] = {}
-        self.handles: dict[str, list[int]] = {}
+        self._live_rows_by_author: Counter[int] = Counter()
         self._rows = np.zeros(0, ROW)
         self._vectors: Vectors = np.zeros((0, 0), np.float32)
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
@@ -73,12 +75,27 @@ class Index:
     def layout(self) -> Layout:
         return Layout.of(self._rows[: self.size], threaded=self._threads_cohere())
 
+    @cached_property
+    def handles(self) -> dict[str, list[int]]:
+        """What a question may call each author. As in a fresh index, one with no notes is gone."""
+        handles = defaultdict(list)
+        for name, author in self.authors.items():
+            if self._live_rows_by_author[author]:
+                for handle in speakers.handles(name):
+                    handles[handle].append(author)
+        return dict(handles)
+
+    @cached_property
+    def _author_terms(self) -> frozenset[str]:
+        return frozenset(terms(" ".join(filter(str.islower, self.handles))))
+
     def put(self, entry: Entry) -> None:
         """Replaces whatever the index had for this note."""
         self.__dict__.pop("layout", None)
         for row in self.rows_of.pop(entry.number, ()):
             self._rows["alive"][row], self._vectors[row] = False, 0
             self.dead += 1
+            self._count_row(int(self._rows["author"][row]), -1)
         if entry.passages:
             self.rows_of[entry.number] = range(self.size, self.size + len(entry.passages))
         for position, passage in enumerate(entry.passages):
@@ -94,23 +111,31 @@ class Index:
     def rows_about(self, name: str) -> NDArray[np.int32]:
         return np.setdiff1d(self.posting(name)[0], self.posting(_ADDRESSED + name)[0], True)
 
+    def is_name(self, term: str) -> bool:
+        """Whether it is an author's, or most of the notes that have it give it a capital."""
+        capitalised, everywhere = self.posting(_CAPITALISED + term)[0], self.posting(term)[0]
+        return term in self._author_terms or 2 * len(capitalised) > len(everywhere)
+
     def _append(self, entry: Entry, position: int, passage: Passage) -> None:
         row = self.size
         if row == len(self._rows):
             self._grow(len(passage.vector))
         # A note that stands alone is a thread of its own passages.
         thread = self._threads.setdefault(entry.thread or entry.number, len(self._threads))
+        author = self.authors.setdefault(entry.author.casefold(), len(self.authors))
+        self._count_row(author, 1)
         text, day = passage.text, entry.time.toordinal()
         counts = Counter(terms(text))
         spoken_of = dates.spoken_of(text, entry.time.date()) or dates.Span(day, day)
         self._rows[row] = (
-            *(entry.number, position, True, self._author(entry.author), thread),
+            *(entry.number, position, True, author, thread),
             *(entry.time.timestamp(), day, spoken_of.first, spoken_of.last),
             *(counts.total(), "?" in text or "？" in text, dates.tells_time(text)),
         )
         self._vectors[row] = passage.vector
         self._vector_sum += passage.vector.astype(np.float64)
         counts.update(_ADDRESSED + name for name in speakers.addressed(text))
+        counts.update(_CAPITALISED + term for term in speakers.capitalised(text))
         for term, count in counts.items():
             self._postings[term].extend((row, count))
         if entry.thread:
@@ -131,12 +156,12 @@ class Index:
             rows[: self.size], vectors[: self.size] = self._rows, self._vectors
         self._rows, self._vectors = rows, vectors
 
-    def _author(self, author: str) -> int:
-        if (key := author.casefold()) not in self.authors:
-            self.authors[key] = len(self.authors)
-            for handle in speakers.handles(author):
-                self.handles.setdefault(handle, []).append(self.authors[key])
-        return self.authors[key]
+    def _count_row(self, author: int, change: int) -> None:
+        before = self._live_rows_by_author[author]
+        self._live_rows_by_author[author] += change
+        if 0 in (before, before + change):
+            self.__dict__.pop("handles", None)
+            self.__dict__.pop("_author_terms", None)
 
     def _threads_cohere(self) -> bool:
         """False where unrelated notes were filed under one thread, as by an import's defaults."""

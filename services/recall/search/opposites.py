@@ -40,6 +40,10 @@ _SCALES = """
     cheap cheapest | expensive
     hot warm | cold
     public | private
+    internal | external
+    gross | net
+    debit | credit
+    today | tonight
     show | hide
     true | false
     required mandatory | optional
@@ -76,8 +80,9 @@ def between(one: Set[str], other: Set[str]) -> bool:
 
 def _reverses(stems: Set[str]) -> set[str]:
     listed = {reverse for stem in stems for reverse in _CONTRADICTIONS.get(stem, ())}
+    # The stemmer keeps the "e" of a short word only: "mute", but "unmut".
     return listed | {
-        opposite + stem.removeprefix(prefix)
-        for stem, (prefix, opposite) in itertools.product(stems, _PREFIXES)
+        opposite + stem.removeprefix(prefix).removesuffix("e") + ending
+        for stem, (prefix, opposite), ending in itertools.product(stems, _PREFIXES, ("", "e"))
         if stem.startswith(prefix) and len(stem) > len(prefix) + 2
     }

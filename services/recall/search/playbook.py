@@ -1,5 +1,6 @@
 """Lets a note that answered a question before rise when that question is asked again."""
 
+import functools
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ _INJECTING_SCORE = 0.5
 # The share of a distance limit that is left to two questions with no content word in common.
 _LEAST_REACH = 0.75
 # The share of that which is left when search has a rival answer.
-_CONTESTED_REACH = 0.5
+_CONTESTED_REACH = 0.6
 # Words that a paraphrase adds or drops freely.
 _LIGHT_WORDS = frozenset(
     terms("kind type sort way thing date day point go went gone get got make made take took")
@@ -60,13 +61,18 @@ def apply(
     matches: Sequence[Match],
     limits: Distances,
     holds: Callable[[Place, str], bool],
+    is_name: Callable[[str], bool],
 ) -> list[Candidate]:
-    """`matches` come nearest first, then newest first. `holds` says if a note has a term."""
-    asked = guards.read(question)
+    """`matches` come nearest first, then newest first.
+
+    `holds` says if a note has a term, and `is_name` if the notes use a term as a name.
+    """
+    is_name = functools.cache(is_name)
+    asked = guards.read(question).knowing(is_name)
     boosts: dict[Place, float] = {}
     answers: list[tuple[float, Place]] = []
     for match in matches:
-        taught = guards.read(match.question)
+        taught = guards.read(match.question).knowing(is_name)
         if guards.difference(asked, taught):
             continue
         reach = _LEAST_REACH + (1 - _LEAST_REACH) * _agreement(asked, taught)

@@ -79,6 +79,9 @@ class Ranking:
         start, stop = index.posting(term)[0].searchsorted([rows.start, rows.stop])
         return bool(start < stop)
 
+    def is_name(self, term: str) -> bool:
+        return any(index.is_name(term) for index in self._indexes)
+
     def _place(self, row: int) -> Place:
         shelf = int(self._starts.searchsorted(row, "right")) - 1
         index = self._indexes[shelf]

@@ -19,6 +19,7 @@ _FRAME = re.compile(
     r"|(?:remind|tell) me (?:about|of))\b",
     re.I,
 )
+_CAPITALISED = re.compile(r"\b[A-ZÀ-ÞА-Я]\w+")
 _ADDRESS = re.compile(
     r"(?:^|[,.!?–-] |\b(?i:hey|hi|hello|thanks|wow|congrats|you|yeah|yes|bye|sorry) )"
     r"([A-Z]\w+)(?=[,.!?]| [–-]|$)"
@@ -59,6 +60,10 @@ def split(question: str, is_handle: Callable[[str], bool]) -> Split:
     asked = _FRAME.sub("", question)
     topic = " ".join(_WORD.sub(take, asked).split())
     return Split(tuple(names), next(filter(terms, (topic, asked)), question))
+
+
+def capitalised(text: str) -> set[str]:
+    return set(terms(" ".join(_CAPITALISED.findall(text))))
 
 
 def addressed(text: str) -> set[str]:

@@ -100,9 +100,8 @@ class NoteRpcs(Parts):
             for name in ("source_id", "request_id", "author", "thread")
         )
         text, key = self.text(f"{field}.text", note.text), write_key(source_id, request_id)
-        return Draft(
-            text, key, source_id, author, wire.read_stored_time(note, field, "time"), thread
-        )
+        time = wire.read_stored_time(note, field, "time")
+        return Draft(text, key, source_id, author, time, thread, field=field)
 
     async def _create_one(
         self, request: Any, call: Call, draft: Draft, key_field: str, *, at_once: bool

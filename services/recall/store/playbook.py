@@ -45,8 +45,10 @@ async def near(
     rows = await sql.fetch(
         """
         SELECT shelf_id, number, question, score, embedding <=> $3 AS distance
-        FROM recall.playbook
+        FROM recall.playbook p
         WHERE shelf_id = ANY($1) AND scope IN ('', $2) AND score > 0 AND embedding <=> $3 <= $4
+          AND (SELECT state FROM recall.notes n
+               WHERE (n.shelf_id, n.number) = (p.shelf_id, p.number)) = 'committed'
         ORDER BY distance, update_time DESC LIMIT $5
         """,
         *(shelf_ids, scope, vector, within, _MOST_MATCHES),

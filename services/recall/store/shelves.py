@@ -1,5 +1,6 @@
 """Which shelves a call may see, and the lock that every write takes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -91,6 +92,16 @@ async def lock(sql: Connection, shelf: Shelf) -> Locked:
     )
     last = await sql.fetchval("SELECT max(number) FROM recall.notes WHERE shelf_id = $1", row["id"])
     return Locked(shelf, row["id"], row["clock"], last or 0, row["now"])
+
+
+async def erased_actors(sql: Connection, tenant: str, actor_ids: Collection[str]) -> set[str]:
+    rows = await sql.fetch(
+        """
+        SELECT name FROM recall.shelves WHERE tenant = $1 AND personal AND name = ANY($2) AND erased
+        """,
+        *(tenant, list(actor_ids)),
+    )
+    return {row["name"] for row in rows}
 
 
 async def exclude_actor(sql: Connection, tenant: str, actor_id: str) -> None:
