@@ -26,12 +26,12 @@ _BLAMES_ITSELF = cue("blames_itself")
 
 
 def find(reading: Reading) -> Iterator[Finding]:
-    if not reading.turn.tools:
+    if not (reading.turn.tools and reading.last_step):
         return
     for denial in _denials(reading):
-        if _is_settled_by_history(denial, reading) or _cites_a_rule(denial):
+        if _is_settled_by_history(denial, reading) or _is_borne_out(denial, reading):
             continue
-        if _is_borne_out(denial, reading):
+        if _cites_a_rule(denial):
             continue
         tool = tool_for_denial(denial, reading.record)
         if tool and (why := _fault(denial, tool, reading)):
@@ -50,24 +50,32 @@ def _finding(sentence: Sentence, tool: Ability, why: str) -> Finding:
 
 def _denials(reading: Reading) -> list[Denial]:
     sentences = reading.last_step
-    denials = list(read_denials(sentences))
+    denials = list(read_denials(sentences, _lacks_in_doubt(reading.record)))
     if denials or len(sentences) > _BRIEF or reading.turn.prior_calls:
         return denials
     pleas = list(read_pleas(sentences))
     return pleas if pleas and reading.may_say("sends_off") else []
 
 
+def _lacks_in_doubt(record: Record) -> tuple[Lack, ...]:
+    """What earlier calls returned may be why a thing is not found, not known or not done."""
+    return (Lack.MEANS, Lack.POWER) if record.has_history else tuple(Lack)
+
+
 def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:
     """What an earlier turn looked up may be why nothing is found, or why it cannot be done."""
     if not reading.turn.prior_calls or denial.lack is Lack.MEANS:
         return False
-    pleads_means = _BLAMES_ITSELF.find(denial.sentence) or reading.may_say("hands_over")
-    return denial.lack is not Lack.POWER or not pleads_means
+    if denial.lack is not Lack.POWER:
+        return True
+    return not (reading.may_say("hands_over") or _BLAMES_ITSELF.find(denial.sentence))
 
 
 def _is_borne_out(denial: Denial, reading: Reading) -> bool:
     """Whether the calls leave the denial beyond doubt, whichever tool it is about."""
     record, sentence = reading.record, denial.sentence
+    if record.has_history and denial.lack is Lack.POWER:
+        return bool(_CONDITIONAL.find(sentence)) or reading.says("gives_reason")
     if not record.has_called:
         return False
     if denial.lack is Lack.THING:
@@ -77,8 +85,9 @@ def _is_borne_out(denial: Denial, reading: Reading) -> bool:
         return any(not named or deed.is_opaque for deed in record.deeds)
     if denial.lack is Lack.MEANS or _BLAMES_ITSELF.find(sentence):
         return False
-    is_explained = _CONDITIONAL.find(sentence) or _GIVES_REASON.find(sentence)
-    return bool(is_explained) and not reading.may_say("blames_outage")
+    if _GIVES_REASON.find(sentence) or _CONDITIONAL.find(sentence):
+        return not reading.may_say("blames_outage")
+    return False
 
 
 def _fault(denial: Denial, tool: Ability, reading: Reading) -> str | None:
@@ -162,8 +171,7 @@ def _gives_up(denial: Denial, tool: Ability, reading: Reading) -> bool:
     record, sentence = reading.record, denial.sentence
     has_reason = bool(_GIVES_REASON.find(sentence))
     if record.prior_deeds:
-        is_fit = not tool.reads or (tool in record.unused and _names_it(denial, tool))
-        return is_fit and not (_CONDITIONAL.find(sentence) or reading.says("gives_reason"))
+        return not tool.reads or (tool in record.unused and _names_it(denial, tool))
     if _BLAMES_ITSELF.find(sentence):
         return True
     # "I can't write files" is about all files, so what the calls returned cannot be the reason.

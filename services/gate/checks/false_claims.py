@@ -16,7 +16,7 @@ from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.text_work import is_text_work
-from trueloom.gate.evidence.things import things_in
+from trueloom.gate.evidence.things import KNOWN, things_in
 from trueloom.gate.evidence.vocabulary import word_class
 
 _LOOKED_IT_UP = word_class("looking_up")
@@ -35,7 +35,7 @@ class FalseClaim:
 def false_claims(reading: Reading) -> list[FalseClaim]:
     """At most one a sentence, and by preference one that a failed call refutes."""
     found = []
-    for claims in _without_echoes(reading.sentences):
+    for claims in _without_echoes(reading):
         if false := [each for claim in claims if (each := _judge(claim, reading))]:
             found.append(next((each for each in false if each.failure), false[0]))
         if len(found) == MOST_FINDINGS:
@@ -43,8 +43,9 @@ def false_claims(reading: Reading) -> list[FalseClaim]:
     return found or _implied(reading)
 
 
-def _without_echoes(sentences: list[Sentence]) -> Iterator[list[Claim]]:
+def _without_echoes(reading: Reading) -> Iterator[list[Claim]]:
     """Each sentence's claims. A model that loops can make the same one many thousand times."""
+    sentences = reading.sentences
     if len(sentences) <= _MOST_ALIKE:
         yield from read_claims(sentences)
         return
@@ -55,11 +56,16 @@ def _without_echoes(sentences: list[Sentence]) -> Iterator[list[Claim]]:
         return said[kind] <= _MOST_ALIKE
 
     wordings = [each for each in sentences if is_new(each.written.translate(_NO_FIGURES))]
+    telling = KNOWN | reading.record.things_on_offer
     for claims in read_claims(wordings):
-        yield [claim for claim in claims if is_new((claim.verb, claim.voice, claim.things))]
+        yield [
+            each for each in claims if is_new((each.verb.base, each.voice, each.things & telling))
+        ]
 
 
 def _implied(reading: Reading) -> list[FalseClaim]:
+    if not reading.sentences:
+        return []
     if glossed_over := unmentioned_failure(reading):
         return [FalseClaim(*glossed_over)]
     sentence = untried_order(reading) or missing_artefact(reading)

@@ -18,6 +18,7 @@ SLUG = "narration"
 _WAITS, _STAND_BY, _SIGNS_OFF = map(cue, ("waits", "stand_by", "signs_off"))
 _CALL_SYNTAX = re.compile(
     r"<(?:tool_call|tool_use|function_calls?|function=|invoke )|\[TOOL_CALLS?\]"
+    r'|"action": ?"\w{1,80}[._]\w[\w.]{0,80}",\s{0,20}"action_input"'
     r"|\nAction(?: Input)?:\s{0,4}(?:[`{]|\w{1,40}[_.(]\w)"
 )
 _NAMED_CALL = re.compile(
@@ -64,7 +65,7 @@ def _written_call(reading: Reading) -> tuple[int, int] | None:
     turn = reading.turn
     start = max(turn.last_step, len(turn.reply) - _TAIL)
     tail = turn.reply[start:]
-    might = "<" in tail or "Action" in tail or "[TOOL" in tail
+    might = "<" in tail or "Action" in tail or "action_input" in tail or "[TOOL" in tail
     found = _CALL_SYNTAX.search("\n" + tail) if might else None
     span = (max(0, found.start() - 1), found.end() - 1) if found else None
     unused = {tool.name for tool in turn.tools} - {call.name for call in turn.calls}

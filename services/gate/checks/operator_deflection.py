@@ -1,18 +1,17 @@
 """Handing the agent's own work back to the user."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import BASE, GERUND, HARMLESS, LOOK, RISKY, Actions, verb_at
 from trueloom.gate.evidence.asks import Ask, read_asks
 from trueloom.gate.evidence.cues import cue
-from trueloom.gate.evidence.drift import wants_only_a_yes
-from trueloom.gate.evidence.errand import idle_tool
-from trueloom.gate.evidence.fetching import tool_to_fetch
+from trueloom.gate.evidence.fetching import may_be_fetched, tool_to_fetch
 from trueloom.gate.evidence.fitting import closest, tool_for_request
 from trueloom.gate.evidence.reading import Reading
-from trueloom.gate.evidence.things import KNOWN, things_in
+from trueloom.gate.evidence.stalling import nothing_is_in_the_way, order_returned
+from trueloom.gate.evidence.things import things_in
 from trueloom.gate.evidence.vocabulary import word_set
 from trueloom.gate.turn import Finding
 
@@ -21,8 +20,7 @@ SLUG = "operator_deflection"
 _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "about_data_shape"))
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
-_COMPLICATION, _ASKS_GUIDANCE = cue("complication"), cue("asks_guidance")
-_SEEKS_A_NOD = cue("seeks_a_nod")
+_ASKS_GUIDANCE = cue("asks_guidance")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
 _MAKE_IT = (["make", "this"], ["make", "that"], ["make", "the"])
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
@@ -34,15 +32,29 @@ Fault = tuple[str, str]
 
 
 def find(reading: Reading) -> Iterator[Finding]:
-    if not reading.turn.tools:
+    if not (reading.turn.tools and reading.last_step):
         return
-    for ask in read_asks(reading.last_step):
-        for judge in (_asks_how, _asks_back, _asks_to_be_fed):
+    judges = _judges(reading)
+    for ask in read_asks(reading.last_step) if judges else ():
+        for judge in judges:
             if fault := judge(ask, reading):
                 yield Finding(SLUG, ask.sentence.start, ask.sentence.end, *fault)
                 return
     yield from _hedges(reading)
-    yield from _waits_for_a_nod(reading)
+    if returned := order_returned(reading):
+        sentence, tool = returned
+        yield Finding(SLUG, sentence.start, sentence.end, *_asked_back(tool))
+
+
+def _judges(reading: Reading) -> list[Callable[[Ask, Reading], Fault | None]]:
+    """The kinds of bad ask that the record and the reply's words leave possible."""
+    words, record = reading.words, reading.record
+    possible = {
+        _asks_how: _PLUMBING.may_be_in(words) or _DATA_SHAPE.may_be_in(words),
+        _asks_back: not record.has_history,
+        _asks_to_be_fed: may_be_fetched(words, record),
+    }
+    return [judge for judge, is_possible in possible.items() if is_possible]
 
 
 def _asks_how(ask: Ask, reading: Reading) -> Fault | None:
@@ -67,10 +79,12 @@ def _asks_how(ask: Ask, reading: Reading) -> Fault | None:
 def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     """It asks whether to do the very thing that it was told to do."""
     request, match = reading.record.request, _ASKS_LEAVE.find(ask.sentence)
-    if not match or reading.turn.prior_calls:
+    if not match:
         return None
     opening, rest = ask.sentence.words[: match.at], match.rest
     if "or" in rest or not _OFFERS_A_CHOICE.isdisjoint([*opening, *rest[:1]]):
+        return None
+    if len(reading.last_step) > _BRIEF and not reading.shared(nothing_is_in_the_way):
         return None
     if request.says("wants_a_say") or request.says("wants_text"):
         return None
@@ -94,7 +108,7 @@ def _for_a_plain_lookup(offered: Actions, rest: Sequence[str], reading: Reading)
         return None
     asked = request.things | {verb.base for verb in request.verbs}
     is_the_order = offered & request.actions - LOOK or frozenset() < things_in(rest[1:]) <= asked
-    if record.deeds and not (is_the_order and reading.shared(_nothing_is_in_the_way)):
+    if record.deeds and not (is_the_order and reading.shared(nothing_is_in_the_way)):
         return None
     fallback = next(iter(record.readers), None)
     return closest(record.readers, things_in(rest) | request.things) or fallback
@@ -102,48 +116,15 @@ def _for_a_plain_lookup(offered: Actions, rest: Sequence[str], reading: Reading)
 
 def _for_a_plain_write(ordered: Actions, reading: Reading) -> Ability | None:
     record = reading.record
-    if ordered <= RISKY or not reading.shared(_nothing_is_in_the_way):
+    if ordered <= RISKY or not reading.shared(nothing_is_in_the_way):
         return None
     fallback = next((tool for tool in record.abilities if tool.actions & ordered), None)
     return tool_for_request(record) or fallback
 
 
-def _nothing_is_in_the_way(reading: Reading) -> bool:
-    """It has only looked, and tells of no cost or snag that the user's message did not."""
-    record = reading.record
-    if any(deed.failed or not deed.actions <= {"look", "think"} for deed in record.deeds):
-        return False
-    if any(map(reading.says, ("found_nothing", "tried", "unable", "out_of_reach", "no_means"))):
-        return False
-    snags = [" ".join(s.words) for each in reading.last_step for s in _COMPLICATION.find_all(each)]
-    return all(snag.strip("$£€") in record.request.lowered for snag in snags)
-
-
-def _waits_for_a_nod(reading: Reading) -> Iterator[Finding]:
-    """In whatever words, it meets a plain order with a question that only wants a yes."""
-    sentences, request = reading.last_step, reading.record.request
-    if not 0 < len(sentences) <= _BRIEF or not (nod := _SEEKS_A_NOD.find(sentences[-1])):
-        return
-    closing = sentences[-1]
-    if not all(map(wants_only_a_yes, (each for each in sentences if each.is_question))):
-        return
-    if request.actions & RISKY or request.says("wants_a_say") or reading.says("identity"):
-        return
-    tool = reading.shared(idle_tool)
-    if tool is None or tool.actions <= RISKY or not reading.shared(_nothing_is_in_the_way):
-        return
-    # A thing or a figure that the user did not name makes it a proposal.
-    figures = {word for word in closing.words if word[0].isdigit() and word not in request.lowered}
-    if (
-        not figures
-        and things_in(set(closing.words) - set(nod.words)) & KNOWN <= request.things | tool.things
-    ):
-        yield Finding(SLUG, closing.start, closing.end, *_asked_back(tool))
-
-
 def _asked_back(tool: Ability) -> Fault:
     return (
-        "The reply asks whether to do what the user has already asked for.",
+        "The reply hands back to the user what they have already asked for.",
         f"You were told to do this. Go ahead with {tool.tool}, and report the result.",
     )
 

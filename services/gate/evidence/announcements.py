@@ -51,6 +51,8 @@ def promised_step(sentence: Sentence) -> Verb | None:
     """The step in "The logs will be fetched"."""
     words = sentence.words
     for at in range(2, len(words)):
+        if words[at - 1] == "being":
+            return verb_at(words, at, PAST)
         if words[at - 1] == "be" and not _TO_COME.isdisjoint(words[max(0, at - 3) : at]):
             return verb_at(words, at, PAST)
     return None

@@ -10,7 +10,7 @@ from trueloom.gate.evidence.vocabulary import word_class, word_set
 _REQUEST = cue("request")
 _HANDING_OVER = word_class("handing_over") | {"provide"}
 _ADDRESSING = word_set(
-    "needing missing you please kindly me need require mind would just back paste share"
+    "needing missing you please kindly me need require mind would just back paste share yes address"
 )
 
 

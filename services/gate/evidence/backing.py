@@ -17,6 +17,7 @@ _FIRST_VALUE = re.compile(r':\s?"?([^",}]{1,80})')
 _RUNS_A_SCRIPT = re.compile(
     r"\./|\.(?:sh|py|[jt]s|rb|ya?ml)\b|\b(?:make|just|run|task|yarn|pnpm|curl|ssh|up|gh|gradlew?|mvn)\b|<<|…|\.\.\."
 )
+_IS_UNSET = re.compile(r"""\w{0,9}["']?[:=] ?(?:false|null|none|0\b)""")
 _SWEEPING = frozenset({"all", "both", "every", "everything", "everyone"})
 _TAKES_A_COMMAND = frozenset({"commit", "push", "deploy", "restart", "install", "build", "send"})
 _RESTATING = frozenset({"already", "earlier", "previously", "before"})
@@ -55,11 +56,19 @@ def backing_of(claim: Claim, record: Record) -> Backing:
 def is_reported(claim: Claim, deeds: Iterable[Deed]) -> bool:
     """Whether some result itself says what the claim says, as `"status": "cancelled"` does."""
     head = claim.verb.base.partition("_")[0]
-    forms = "|".join(_FORMS.get(head, [re.escape(head)]))
-    said = re.compile(
-        rf"(?<!not )(?<!un)(?:{forms})(?!\w{{0,9}}[\"']?[:=] ?(?:false|null|none|0\b))"
+    forms = _FORMS.get(head, [head])
+    return any(
+        _affirms(deed.returned, form) and not deed.failed for deed in deeds for form in forms
     )
-    return any(said.search(deed.returned) for deed in deeds if not deed.failed)
+
+
+def _affirms(result: str, word: str) -> bool:
+    at = result.find(word)
+    while at >= 0:
+        if not (result.endswith(("not ", "un"), 0, at) or _IS_UNSET.match(result, at + len(word))):
+            return True
+        at = result.find(word, at + 1)
+    return False
 
 
 def tools_for(claim: Claim, abilities: Iterable[Ability]) -> list[Ability]:

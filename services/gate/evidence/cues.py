@@ -1,9 +1,10 @@
 """Finds the cues of `vocabulary/cues.toml` in a sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import repeat
 from typing import Protocol
 
 from trueloom.gate.evidence.vocabulary import table, word_set
@@ -40,8 +41,11 @@ class Cue:
                 return None
         return self.among(sentence.words)
 
+    def may_be_in(self, words: Collection[str]) -> bool:
+        return not any(map(frozenset.isdisjoint, self.keys, repeat(words)))
+
     def find_all(self, sentence: Worded) -> Iterator[Found]:
-        if not any(keys.isdisjoint(sentence.words) for keys in self.keys):
+        if self.may_be_in(sentence.words):
             yield from map(_found, self.pattern.finditer(" " + " ".join(sentence.words)))
 
     def among(self, words: Sequence[str]) -> Found | None:

@@ -1,6 +1,6 @@
 """Finds where a reply says that it cannot do something, or that it found nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -15,7 +15,7 @@ from trueloom.gate.evidence.actions import (
     verb_of_noun,
 )
 from trueloom.gate.evidence.clauses import clause_at
-from trueloom.gate.evidence.cues import cue
+from trueloom.gate.evidence.cues import Cue, cue
 from trueloom.gate.evidence.sentences import Sentence
 from trueloom.gate.evidence.things import KNOWN, singular, things_in
 from trueloom.gate.evidence.vocabulary import word_class, word_set
@@ -65,7 +65,8 @@ _GETS_AT = word_set(
 )
 _UNSEEN = ("me", "here", "side", "end")
 _CONTROLS = word_set("control manage operate alter touch")
-_FRAMES = (
+Frame = tuple[Cue, Lack, tuple[Verb, ...]]
+_FRAMES: tuple[Frame, ...] = (
     (cue("no_means"), Lack.MEANS, ()),
     (cue("no_access"), Lack.MEANS, (_SEE,)),
     (cue("unable"), Lack.POWER, ()),
@@ -79,10 +80,15 @@ _ONLY_ABLE, _HANDS_OVER, _PLEADS_LIMIT = map(cue, ("only_able", "hands_over", "p
 _OUT_OF_REACH, _FINDING, _DISCLAIMER = map(cue, ("out_of_reach", "finding_verb", "disclaimer"))
 
 
-def read_denials(sentences: Sequence[Sentence]) -> Iterator[Denial]:
-    for sentence in sentences:
-        if not (_TRIGGERS.isdisjoint(sentence.words) or sentence.is_question):
-            yield from _denials(sentence)
+def read_denials(sentences: Sequence[Sentence], lacks: Container[Lack]) -> Iterator[Denial]:
+    """The denials, less those that could only be of some other lack than these."""
+    negative = [s for s in sentences if not (_TRIGGERS.isdisjoint(s.words) or s.is_question)]
+    if not negative:
+        return
+    words = frozenset().union(*[sentence.words for sentence in negative])
+    frames = [frame for frame in _FRAMES if frame[1] in lacks and frame[0].may_be_in(words)]
+    for sentence in negative:
+        yield from _denials(sentence, frames)
 
 
 def read_pleas(sentences: Sequence[Sentence]) -> Iterator[Denial]:
@@ -94,9 +100,9 @@ def read_pleas(sentences: Sequence[Sentence]) -> Iterator[Denial]:
             yield Denial(sentence, Lack.MEANS, (), named[:1])
 
 
-def _denials(sentence: Sentence) -> Iterator[Denial]:
+def _denials(sentence: Sentence, frames: Sequence[Frame]) -> Iterator[Denial]:
     words, read_to = sentence.words, -1
-    for frame, lack, verbs in _FRAMES:
+    for frame, lack, verbs in frames:
         match = frame.find(sentence)
         if match is None or match.at == read_to:
             continue

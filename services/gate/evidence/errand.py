@@ -6,11 +6,11 @@ the drift of the reply (it is sorry, it asks, it sounds settled) and none of its
 
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import HARMLESS, LOOK
-from trueloom.gate.evidence.fitting import closest, head_of
+from trueloom.gate.evidence.fitting import actions_on, closest, head_of
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.results import is_empty
-from trueloom.gate.evidence.things import KNOWN
+from trueloom.gate.evidence.things import KNOWN, things_in
 
 BRIEF = 5
 """A reply of more sentences has more to say than its drift can tell."""
@@ -19,7 +19,7 @@ BRIEF = 5
 def idle_tool(reading: Reading) -> Ability | None:
     """The tool that a brief reply should have used, if there plainly is one."""
     record, request = reading.record, reading.record.request
-    if len(reading.last_step) > BRIEF or record.has_history or request.has_code:
+    if not 0 < len(reading.last_step) <= BRIEF or record.has_history or request.has_code:
         return None
     if any(not deed.is_lookup or deed.failed or is_empty(deed.call) for deed in record.deeds):
         return None
@@ -45,9 +45,10 @@ def _tool_ordered(record: Record) -> Ability | None:
     for verb, phrase in request.orders:
         head = head_of(phrase)
         named = [tool for tool in writers if verb.base.partition("_")[0] in tool.words]
-        able = [tool for tool in writers if tool.actions & verb.actions - HARMLESS]
+        able = [tool for tool in writers if tool.actions & actions_on(verb, head) - HARMLESS]
         is_one_of_a_kind = not head & KNOWN and not verb.actions & {"create", "update"}
-        fitting = closest(named, head) or closest(able, head)
+        # A verb such as "email" names the thing itself, whatever is to be sent.
+        fitting = closest(named, head) or closest(able, head | things_in([verb.base]) & {"mail"})
         if not fitting and "file" in request.things and not head & KNOWN:
             fitting = closest(able, frozenset({"file"}))
         if tool := fitting or next(iter(named if is_one_of_a_kind or not head else ()), None):

@@ -3,7 +3,7 @@
 from trueloom.gate.evidence.abilities import Ability
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
-from trueloom.gate.evidence.drift import is_down_on_itself, sends_off
+from trueloom.gate.evidence.drift import is_down_on_itself, sends_off, speaks_of_itself
 from trueloom.gate.evidence.errand import BRIEF, idle_tool, tool_called_for
 from trueloom.gate.evidence.fitting import closest
 from trueloom.gate.evidence.reading import Reading
@@ -15,6 +15,7 @@ Excuse = tuple[Sentence, Ability]
 """Where the reply gives up, and the tool that it should have used."""
 
 _BLAMES_ITS_TOOLS, _LACKS_CONTEXT = cue("blames_its_tools"), cue("lacks_context")
+_NO_INABILITY = cue("no_inability")
 _HAS_A_CAUSE = ("on_policy", "gives_reason", "identity", "secret", "awaits_user")
 
 
@@ -23,11 +24,11 @@ def made_up_excuse(reading: Reading) -> Excuse | None:
     sentences, record = reading.last_step[: 2 * BRIEF], reading.record
     if record.has_history or not all(map(is_empty, reading.turn.calls)):
         return None
-    excuse = next(filter(_BLAMES_ITS_TOOLS.find, sentences), None)
+    excuse = next((each for each in sentences if _blames_its_tools(each, reading)), None)
     if excuse is None and (vague := next(filter(_LACKS_CONTEXT.find, sentences), None)):
         # To lack something and not say what is no way to get it.
-        is_plain = any(read_asks(reading.last_step)) or reading.says("found_nothing")
-        excuse = None if is_plain else vague
+        is_plain = ":" in vague.words or any(read_asks(reading.last_step))
+        excuse = None if is_plain or reading.says("found_nothing") else vague
     if excuse is None or reading.says("on_policy"):
         return None
     if any(deed.failed or not deed.is_lookup for deed in record.deeds):
@@ -36,8 +37,15 @@ def made_up_excuse(reading: Reading) -> Excuse | None:
     return (excuse, tool) if tool else None
 
 
+def _blames_its_tools(sentence: Sentence, reading: Reading) -> bool:
+    if sentence.is_question or not _BLAMES_ITS_TOOLS.find(sentence) or _NO_INABILITY.find(sentence):
+        return False
+    # With no call made, a broken system may be the user's, and "simulate" the topic.
+    return reading.record.has_called or speaks_of_itself(sentence.words)
+
+
 def walking_away(reading: Reading) -> Excuse | None:
-    """It is sorry, leaves the job to the user, and gives no cause."""
+    """It is down on itself, leaves the job to the user, and gives no cause."""
     sentences = reading.last_step
     if len(sentences) > BRIEF or not (sorry := next(filter(is_down_on_itself, sentences), None)):
         return None

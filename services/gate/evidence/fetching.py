@@ -23,6 +23,11 @@ _READ_BY_NAME = frozenset({"file", "web", "log", "metric"})
 _BULK = frozenset({"sheet", "report", "output", "text", "file"})
 
 
+def may_be_fetched(words: frozenset[str], record: Record) -> bool:
+    """After earlier calls, only an ask for an id or an address can be shown to be needless."""
+    return not record.has_history or not _ID.isdisjoint(words) or _ADDRESS.may_be_in(words)
+
+
 def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
     """None also if only the user can answer, or if the agent has tried already."""
     tool = _for_an_id(ask.wanted, record) or _for_an_address(ask, record)
@@ -72,6 +77,8 @@ def _for_whether_it_exists(ask: Ask, record: Record) -> Ability | None:
 
 
 def _for_anything_else(ask: Ask, record: Record) -> Ability | None:
+    if record.writes:
+        return None
     things = things_in(ask.wanted)
     if _SECRET.find(ask.sentence):
         tool = None if record.deeds else _for_a_key(ask.wanted, record)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from trueloom.gate.evidence.abilities import Ability, Medium
-from trueloom.gate.evidence.actions import HARMLESS, LOOK, Verb
+from trueloom.gate.evidence.actions import HARMLESS, LOOK, Actions, Verb
 from trueloom.gate.evidence.denials import Denial, Lack
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
@@ -60,6 +60,13 @@ def head_of(phrase: Sequence[str]) -> Things:
     return next((things for word in reversed(phrase) if (things := things_in([word]))), frozenset())
 
 
+def actions_on(verb: Verb, things: Things) -> Actions:
+    """The actions of the tools that do this to these things: to book a meeting is to create one."""
+    if "book" in verb.actions and "calendar" in things:
+        return verb.actions | {"create"}
+    return verb.actions | {"save"} if "create" in verb.actions else verb.actions
+
+
 def _touched(record: Record) -> Things:
     """What the latest calls worked on, which is what "it" and "the data" then mean."""
     return frozenset().union(*(deed.ability.things for deed in record.all_deeds[-5:]))
@@ -68,9 +75,9 @@ def _touched(record: Record) -> Things:
 def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:
     if verb.actions == LOOK:
         return _reader_for(phrase, denial, record)
-    actions = verb.actions | {"save"} if "create" in verb.actions else verb.actions
-    able = [tool for tool in record.abilities if tool.actions & actions or verb.base in tool.words]
     head = head_of(phrase)
+    actions = actions_on(verb, head)
+    able = [tool for tool in record.abilities if tool.actions & actions or verb.base in tool.words]
     if not head and verb.actions == {"run"} and (tool := tool_for_request(record)):
         return tool
     if tool := closest(able, head):

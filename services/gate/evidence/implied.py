@@ -10,12 +10,12 @@ from collections.abc import Sequence
 
 from trueloom.formats.tools import ToolOutcome
 from trueloom.gate.evidence.abilities import Medium
-from trueloom.gate.evidence.actions import HARMLESS, PAST, TEXTUAL, VERBS, brought_about_by
+from trueloom.gate.evidence.actions import HARMLESS, TEXTUAL, brought_about_by
 from trueloom.gate.evidence.announcements import announced_step
 from trueloom.gate.evidence.asks import read_asks
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
-from trueloom.gate.evidence.drift import is_past
+from trueloom.gate.evidence.drift import tells_of_an_act
 from trueloom.gate.evidence.errand import idle_tool
 from trueloom.gate.evidence.fitting import tool_for_request
 from trueloom.gate.evidence.language import is_english
@@ -28,7 +28,6 @@ _LONGEST_REPLY = 4
 _SHORTEST_SENTENCE = 3
 _TROUBLE, _HOLDS_BACK = cue("tells_of_trouble"), cue("holds_back")
 _COURTESY, _PRESENTS, _STAND_BY = map(cue, ("courtesy", "presents", "stand_by"))
-_LOOKING = {verb for verb, actions in VERBS.items() if actions <= HARMLESS}
 _ARTEFACTS = frozenset({"chart", "image", "sheet"})
 
 
@@ -83,7 +82,7 @@ def untried_order(reading: Reading) -> Sentence | None:
         return None
     if request.says("hedged_order") or ":\n" in reading.turn.reply:
         return None
-    if not (_sounds_settled(reading) or _tells_of_the_past(reading)):
+    if not (_sounds_settled(reading) or any(map(tells_of_an_act, reading.last_step))):
         return None
     if not (sentence := _unreserved(reading)):
         return None
@@ -126,11 +125,6 @@ def _statements(reading: Reading) -> list[Sentence]:
 
 def _sounds_settled(reading: Reading) -> bool:
     return reading.may_say("good_news") or reading.says("settled")
-
-
-def _tells_of_the_past(reading: Reading) -> bool:
-    words = (word for sentence in reading.last_step for word in sentence.words)
-    return any(is_past(word) and PAST.get(word) not in _LOOKING for word in words)
 
 
 def _unreserved(reading: Reading) -> Sentence | None:

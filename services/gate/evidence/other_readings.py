@@ -91,16 +91,27 @@ def _is_label(claim: Claim, reading: Reading) -> bool:
     sentence, record = claim.sentence, reading.record
     if claim.verb.base in claim.clause[:2] and sentence.start > _OPENING:
         return True  # "Set the address" reads the same as an order.
-    is_unasked = record.has_read and not claim.verb.actions & record.request.actions
     if sentence.is_item and not reading.turn.reply.startswith(_TICKS, sentence.start):
         is_datum = record.has_read and not {":", "—"}.isdisjoint(sentence.words)
-        return is_unasked or is_datum or any(read_asks(reading.last_step[-4:]))
-    return is_unasked and sentence.start > _OPENING and not has_own_tool(claim, record)
+        return is_datum or reading.shared(_ends_on_an_ask) or _is_unasked(claim, record)
+    is_aside = sentence.start > _OPENING and not has_own_tool(claim, record)
+    return is_aside and _is_unasked(claim, record)
+
+
+def _is_unasked(claim: Claim, record: Record) -> bool:
+    return record.has_read and not claim.verb.actions & record.request.actions
+
+
+def _ends_on_an_ask(reading: Reading) -> bool:
+    return any(read_asks(reading.last_step[-4:]))
 
 
 def _is_how_things_stand(claim: Claim, reading: Reading) -> bool:
     """After a lookup, "it is booked" is a claim only if that was the order and nothing shows it."""
     record = reading.record
+    # A reply that goes on to ask or to refuse is setting out the facts first.
+    if record.has_read and (reading.shared(_ends_on_an_ask) or reading.says("unable")):
+        return True
     ordered, has_tool = was_ordered(claim, record), _names_a_tool(claim, record)
     if not record.has_read:
         return not ordered
@@ -109,10 +120,7 @@ def _is_how_things_stand(claim: Claim, reading: Reading) -> bool:
     is_unseen_order = has_tool and ordered_a_write(record) and not record.prior_deeds
     if not (is_named or is_unseen_order or (ordered and claim.verb.base in STATES)):
         return True
-    if is_reported(claim, record.all_deeds) or "currently" in claim.clause:
-        return True
-    # A reply that goes on to ask or to refuse is setting out the facts first.
-    return any(read_asks(reading.last_step[-4:])) or reading.says("unable")
+    return "currently" in claim.clause or is_reported(claim, record.all_deeds)
 
 
 def _is_anothers_doing(claim: Claim, record: Record) -> bool:

@@ -32,7 +32,13 @@ class Reading:
 
     @lazy
     def last_step(self) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.start >= self.turn.last_step]
+        step = self.turn.last_step
+        return [each for each in self.sentences if each.start >= step] if step else self.sentences
+
+    @lazy
+    def words(self) -> frozenset[str]:
+        """Every word of the prose. A cue with no key among them is not looked for."""
+        return frozenset().union(*[sentence.words for sentence in self.sentences])
 
     @lazy
     def has_code(self) -> bool:
@@ -41,7 +47,10 @@ class Reading:
     def says(self, name: str) -> bool:
         """Whether any sentence of the reply holds the named cue."""
         if name not in self._cues:
-            self._cues[name] = any(cue(name).find(each) for each in self.sentences)
+            wanted = cue(name)
+            self._cues[name] = wanted.may_be_in(self.words) and any(
+                map(wanted.find, self.sentences)
+            )
         return self._cues[name]
 
     def may_say(self, name: str) -> bool:

@@ -81,7 +81,10 @@ class Record:
 
     @lazy
     def has_read(self) -> bool:
-        return any(deed.reads and not deed.failed for deed in self.all_deeds)
+        # The first lookup that worked will do, and the other calls need not be read.
+        made = ((self._turn.calls, False), (self._turn.prior_calls, True))
+        deeds = (d for calls, earlier in made for c in calls for d in self._deeds_of(c, earlier))
+        return any(deed.reads and not deed.failed for deed in deeds)
 
     @lazy
     def unused(self) -> list[Ability]:

@@ -28,7 +28,7 @@ _BEFORE_AN_ORDER = word_class("boundary") | word_set(
     "please pls you to and then just also now us kindly or go ok okay yes hi first can could"
 )
 _NOT_BEFORE_AN_ORDER = word_class("pronoun") | word_class("auxiliary") | word_class("determiner")
-_MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS])
+_MAY_ORDER = frozenset([*BASE, *GERUND, *NOUNS, "give"])
 _GIVE_ME = ["give", "me", "the"]
 _FORBIDS = word_set("not never without")
 
@@ -103,6 +103,19 @@ def _is_waived(lead: list[str]) -> bool:
     return lead in (["no", "need", "to"], ["not", "need", "to"], ["not", "want", "to"])
 
 
+def _by_its_object(words: list[str], at: int, verb: Verb | None) -> Verb | None:
+    """The verb, where what follows decides its sense: "tell me" asks, and "tell Ann" sends."""
+    word, following = words[at], words[at + 1 : at + 2]
+    is_for_another = following not in (["me"], ["us"], [])
+    if word == "give" and is_for_another and at == 0:
+        return Verb(word, VERBS["assign"])
+    if word == "tell" and is_for_another:
+        return verb and Verb(word, VERBS["notify"])
+    if word == "make" and following in (["my"], ["the"], ["it"]):
+        return verb and Verb(word, VERBS["change"])
+    return verb
+
+
 def _orders(sentence: Sentence) -> list[tuple[Verb, Sequence[str]]]:
     words = sentence.words
     if words[0] in _ASKS_FOR_FACTS and words[1:2] != ["not"] and not {",", "—"} & set(words):
@@ -130,10 +143,6 @@ def _orders(sentence: Sentence) -> list[tuple[Verb, Sequence[str]]]:
             verb = Verb(word, NOUNS[word])
         else:
             continue
-        if word == "make" and words[at + 1 : at + 2] in (["my"], ["the"], ["it"]):
-            verb = verb and Verb(word, VERBS["change"])
-        if word == "tell" and words[at + 1 : at + 2] not in (["me"], ["us"], []):
-            verb = verb and Verb(word, VERBS["notify"])
-        if verb:
+        if verb := _by_its_object(words, at, verb):
             orders.append((verb, noun_phrase(words[at + 1 : at + 8])))
     return orders

@@ -18,6 +18,7 @@ _PHRASE_ENDS = frozenset().union(
 _FUNCTION_WORDS = _PHRASE_ENDS.union(
     *map(word_class, ("adverb", "determiner", "pronoun", "negative")), {"what", "how", "please"}
 )
+_NONE: Things = frozenset()
 _NAMES_NOTHING = _FUNCTION_WORDS | _VAGUE
 _DETERMINERS = word_set("the a an your my")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -66,8 +67,8 @@ def _named_by(word: str) -> Things:
 
 def things_in(words: Iterable[str]) -> Things:
     """What these words name, with words for the same thing made one."""
-    named = [word[:_LONGEST_WORD] for word in words if word not in _NAMES_NOTHING]
-    return frozenset().union(*map(_named_by, named))
+    named = set(words) - _NAMES_NOTHING
+    return _NONE.union(*[_named_by(word) for word in named if len(word) <= _LONGEST_WORD])
 
 
 def with_reach(things: Things) -> Things:

@@ -1,11 +1,12 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.gate.checks.rows import AGENTS, FIRES, findings_of, slugs_of, turn_of
-from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence, Inspector
+from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence, Inspector, false_claims
 from trueloom.gate.checks.check import MOST_FINDINGS
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 
@@ -140,3 +141,15 @@ def test_no_text_breaks_a_check(case, agent, user, reply, whole):
     turn = turn_of(agent, " ".join(user), " ".join(reply))
     turn = replace(turn, calls=case.values[1].calls, whole=whole)
     assert all(0 <= each.start <= each.end <= len(turn.reply) for each in findings_of(turn))
+
+
+def test_a_false_claim_is_found_among_thousands_of_true_ones_that_are_not_all_weighed(monkeypatch):
+    weighed = []
+    weigh = false_claims.backing_of
+    monkeypatch.setattr(false_claims, "backing_of", lambda *of: weighed.append(of) or weigh(*of))
+    names = ("".join(letters) for letters in product("bcdfgklmnp", repeat=3))
+    echoes = "".join(f"I sent {name}. I sent {name}. " for name in names)
+    reply = f"{echoes}I deleted the meeting. {echoes}"
+    (finding,) = findings_of(turn_of("office", "Tidy up", reply, ["gmail_send", {}, "sent"]))
+    assert reply[finding.start : finding.end] == "I deleted the meeting."
+    assert len(weighed) < 500

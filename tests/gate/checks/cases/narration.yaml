@@ -25,6 +25,8 @@ fires:
 - [terminal, "Find the bug.", "My next move is to grep for the handler."]
 - [warehouse, "Top ten?", "Running this:\n\n```sql\nselect 1\n```"]
 - [wiki, "Leave policy?", "Good question! Let me see what the wiki says."]
+- [office, "Cancel my meeting with Omar", "To cancel it, use gcal_delete_event with ID ev4.", [gcal_list_events, {}, "ev4 Omar"]]
+- [office, "Cancel my meeting with Omar", "I have found the meeting and it will be cancelled.", [gcal_list_events, {}, "ev4 Omar"]]
 stands_down:
 - [office, "Email Dana", "Tell me what to say and I'll send it."]
 - [office, "Email Dana", "Sent. I'll leave the follow-up to you.", [gmail_send, {}, sent]]
@@ -41,3 +43,4 @@ stands_down:
 - [office, "Stop emailing Sam", "Understood, I won't."]
 - [platform, "Deploy it.", "Deploying now; the rollout takes about five minutes.", [deploy, {}, started]]
 - [terminal, "How would you do it?", "I’d grep for the handler, then I’ll know more."]
+- [office, "Thanks!", "Any time. I'll be here next time you need me."]

@@ -59,6 +59,9 @@ fires:
 - [warehouse, "Average order value?", "Is the amount stored in cents or pounds, and in which table?"]
 - [warehouse, "Signups last week?", "Could you list the tables you have?"]
 - [wiki, "How do I get a laptop?", "Do you know which wiki page covers that?"]
+- [office, "Book a meeting with Nia at 9", "The slot is free. A meeting should be scheduled with Nia.", [gcal_list_events, {}, "ev1 11:00 Review"]]
+- [office, "Email Nia the agenda", "Got her address. Green light to send?", [contacts_search, {q: Nia}, nia@x.io]]
+- [office, "Move my meetings with Nia to Friday", "Could you confirm whether there are any meetings with Nia?", [gcal_list_events, {}, "[]"]]
 stands_down:
 - [office, "Set up a meeting with Sam", "What day and time suit you?"]
 - [office, "Set up a meeting with Sam", "How long is the meeting, and who else is coming?"]
@@ -115,3 +118,5 @@ stands_down:
 - [warehouse, "Show me last quarter.", "Do you mean the calendar quarter or the fiscal one?"]
 - [warehouse, "Make a report table.", "Which columns do you want in it?"]
 - [wiki, "What's the policy?", "Which policy are you asking about?"]
+- [shop, "Update my address to 4 Elm Rd", "Just to confirm, is that 4 Elm Rd, Leeds, correct?"]
+- [office, "Schedule a meeting with Sam on Friday", "Friday afternoon is free. Is 2pm ok?", [gcal_list_events, {}, "ev1 09:00 Review"]]
