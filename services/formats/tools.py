@@ -29,7 +29,7 @@ class Tool:
     name: str
     description: str = ""
     input_schema: str = ""
-    annotations: ToolAnnotations = ToolAnnotations()  # noqa: RUF009 - frozen, so safe to share
+    annotations: ToolAnnotations = ToolAnnotations()
 
 
 class ToolOutcome(StrEnum):
