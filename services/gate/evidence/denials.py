@@ -40,7 +40,7 @@ class Lack(Enum):
     """There is none."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Denial:
     sentence: Sentence
     lack: Lack
