@@ -52,7 +52,13 @@ class Briefer:
                 candidates=models,
                 sticky=True,
             )
-            if route := await self.services.ask("route", retry.RouteTurn, request, self.emit):
+            route: RouteTurnResponse | None
+            if request.context.private and len(models) > 1:
+                # Only the router knows which of them may see this turn, so its failure is raised.
+                route = await retry.RouteTurn(request, timeout=self.services.timeout)
+            else:
+                route = await self.services.ask("route", retry.RouteTurn, request, self.emit)
+            if route:
                 await self.emit(route)
                 return route
         return RouteTurnResponse(model=models[0])

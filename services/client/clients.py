@@ -1,5 +1,6 @@
 """The way in: one object that reaches all four services."""
 
+import asyncio
 from collections.abc import Iterable
 from typing import Self, cast
 
@@ -43,6 +44,7 @@ class Client:
         recall: str | bool = True,
         timeout: float = 5,
     ) -> None:
+        _require_running_loop()
         self._connections = reach = Connections(server, key, open_channel)
         self.gate = GateServiceStub(cast(grpc.aio.Channel, reach.keyed(gate)))
         self.retry = RetryServiceStub(cast(grpc.aio.Channel, reach.keyed(retry)))
@@ -130,3 +132,11 @@ class SyncClient:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _require_running_loop() -> None:
+    """A channel made before `asyncio.run` belongs to another loop, and fails at its first call."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        raise RuntimeError("make a Client inside a coroutine, or use SyncClient") from None

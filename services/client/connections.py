@@ -52,6 +52,8 @@ class Connections(Generic[C]):
 
     def channel(self, service: str | bool) -> C:
         address = service if service and isinstance(service, str) else self._server
+        if address.startswith(("http://", "https://")):
+            raise ValueError(f"give the server as HOST:PORT, and not as {address}")
         if address not in self.opened:
             self.opened[address] = self._connect(address, self._tls)
         return self.opened[address]

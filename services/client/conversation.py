@@ -56,6 +56,8 @@ class Conversation:
         self._models = tuple(models)
         self._system = system
         self._tools = tuple(tools)
+        if not all(isinstance(tool, Function) for tool in self._tools):
+            raise TypeError("each of `tools` must be a Function(definition, run)")
         self._catalogue = catalogue
         # A tool that nobody can run must not be announced to the model.
         self._allow_list = allow_list if catalogue else AllowList()
@@ -66,6 +68,7 @@ class Conversation:
         self._policy = policy
         self._max_steps = max_steps
         self._last: Turn | None = None
+        self._private = False
 
     def turn(self, message: str, *, private: bool = False) -> Reply:
         """Answers a message: route, fit, recall, stream, gate, coach or retry, report."""
@@ -85,7 +88,7 @@ class Conversation:
             turn_id=uuid.uuid4().hex,
             actor_id=self._actor_id,
             # The model is shown earlier turns and may quote them, so privacy lasts.
-            private=private or self._history.private,
+            private=private or self._private,
         )
         request = FitTurnRequest(
             context=context,
@@ -95,15 +98,14 @@ class Conversation:
             allow_list=self._allow_list,
         )
         briefing = await Briefer(self._services, request, emit).brief(self._models, self._space_id)
+        self._private |= context.private
         if briefing.readout:
             self._last = None
-            self._history.add(
-                message, lambda: [Message("assistant", briefing.readout)], context.private
-            )
+            self._history.add(message, lambda: [Message("assistant", briefing.readout)])
             await emit(briefing.readout)
             return
         self._last = turn = self._prepare(context, message, briefing)
-        self._history.add(message, lambda: turn.messages, context.private)
+        self._history.add(message, lambda: turn.messages)
         await turn.answer(emit)
         if briefing.fit.tier:
             await turn.report_tool_use(emit)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from trueloom.client.sources import cancelled_from_within
 from trueloom.client.starts import as_tool
 from trueloom.formats.streams.pieces import json_text, plain
 from trueloom.formats.tools import ToolCall, ToolOutcome
@@ -37,6 +38,10 @@ async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
         result = json_text(plain(await _run(functions[call.name].run, arguments)))
     except TimeoutError:
         return unknown(call, "timed out")
+    except asyncio.CancelledError:
+        if not cancelled_from_within():
+            raise
+        return unknown(call, "was cancelled")
     except Exception as error:
         return failed(call, str(error) or type(error).__name__)
     return replace(call, result=whole_characters(result), outcome=ToolOutcome.SUCCEEDED)

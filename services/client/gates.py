@@ -1,6 +1,7 @@
 """Plays a tape to a gate, and to another if that one dies."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ Show = Callable[[str | Hold], Awaitable[None]]
 
 # The pause before each replay. Any text shown starts the count again.
 _PAUSES = (0, 0.05, 0.1, 0.2, 0.4)
+
+log = logging.getLogger("trueloom.client")
 
 
 class NoGate(Exception):
@@ -54,6 +57,8 @@ class Gates:
             failures = 0 if start.shown_bytes > shown else failures + 1
             # Only the turns that discover an outage wait for it to end.
             if self._down or failures == len(_PAUSES) or not await self._any_ready():
+                if not self._down:
+                    log.warning("no Trueloom gate answers, so no reply is retried (%s)", cause)
                 self._down = True
                 raise NoGate(cause)
             await asyncio.sleep(_PAUSES[failures])

@@ -21,7 +21,9 @@ class _Exchange:
     message: str
     answer: Callable[[], list[Message]]
     """Read when needed, because a flag can still replace the answer."""
-    private: bool = False
+
+    def calls(self) -> list[ToolCall]:
+        return [call for message in self.answer() for call in message.calls]
 
 
 class History:
@@ -38,30 +40,26 @@ class History:
                 raise ValueError('history takes {"role": "user" or "assistant", "content": text}')
             if role == "user" or not self._exchanges:
                 answer = []
-                self.add(whole_characters(text) if role == "user" else "", answer.copy, False)
+                self.add(whole_characters(text) if role == "user" else "", answer.copy)
             if role == "assistant":
                 answer.append(Message("assistant", whole_characters(text)))
 
-    @property
-    def private(self) -> bool:
-        return any(exchange.private for exchange in self._exchanges)
-
-    def add(self, message: str, answer: Callable[[], list[Message]], private: bool) -> None:
-        self._exchanges.append(_Exchange(message, answer, private))
-        if len(self._exchanges) > self._turns:
-            oldest = self._exchanges.popleft()
-            self._older_calls += (call for each in oldest.answer() for call in each.calls)
+    def add(self, message: str, answer: Callable[[], list[Message]]) -> None:
+        self._exchanges.append(_Exchange(message, answer))
+        if len(self._exchanges) > max(self._turns, 1):  # The newest has yet to make its calls.
+            self._older_calls += self._exchanges.popleft().calls()
 
     def messages(self) -> list[Message]:
         return [
             message
-            for exchange in self._exchanges
+            for exchange in (self._exchanges if self._turns else ())
             for message in (Message("user", exchange.message), *exchange.answer())
             if message.text or message.calls
         ]
 
     def calls(self) -> list[ToolCall]:
-        return [*self._older_calls, *(call for each in self.messages() for call in each.calls)]
+        recent = (call for exchange in self._exchanges for call in exchange.calls())
+        return [*self._older_calls, *recent]
 
     def for_tailor(self) -> list[turn_pb2.HistoryMessage]:
         said = [message for message in self.messages() if not message.calls]

@@ -1,7 +1,6 @@
 """The agent's loop for one turn: ask the model, run its calls, ask again."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,7 +9,7 @@ from trueloom.client.functions import Function, failed, parsed_arguments, settle
 from trueloom.client.sources import Source, opened
 from trueloom.client.step import Message, Step
 from trueloom.client.tape import is_settled
-from trueloom.formats.streams.pieces import Ending, Piece
+from trueloom.formats.streams.pieces import Ending, Piece, new_call_id
 from trueloom.formats.streams.reader import StreamReader
 from trueloom.formats.tools import ToolCall
 from trueloom.gate.characters import Joiner
@@ -119,6 +118,7 @@ class _Response:
         if is_settled(call):  # The provider ran it.
             self.to_run.pop(call.id, None)
             return call
-        call = replace(call, id=call.id or f"call_{secrets.token_hex(8)}")
+        if not call.id or call.id in self.to_run:  # Some servers give all their calls one id.
+            call = replace(call, id=new_call_id())
         self.to_run[call.id] = call
         return call

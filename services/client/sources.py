@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Mapping, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -11,6 +11,8 @@ from contextlib import (
     asynccontextmanager,
 )
 from typing import Any
+
+from trueloom.formats.streams.reader import not_a_stream
 
 Source = (
     AsyncIterable[object]
@@ -34,13 +36,25 @@ async def opened(source: Source) -> AsyncIterator[AsyncIterable[object]]:
             stack.push(stream)
             stream = await asyncio.to_thread(stream.__enter__)
         if not isinstance(stream, AsyncIterable):
-            stream = _awaited([stream] if isinstance(stream, str | bytes) else stream)
+            stream = _awaited(stream)
         if inspect.isasyncgen(stream):
             await stack.enter_async_context(aclosing(stream))
         yield stream
 
 
-async def _awaited(stream: Iterable[object]) -> AsyncIterator[object]:
+def cancelled_from_within() -> bool:
+    """Whether the CancelledError at hand came from something awaited, and not for this task."""
+    task = asyncio.current_task()
+    return task is not None and not task.cancelling()
+
+
+async def _awaited(stream: object) -> AsyncIterator[object]:
+    # A whole response is iterable too, over its fields.
+    is_record = isinstance(stream, Mapping) or hasattr(stream, "model_dump")
+    if is_record or not isinstance(stream, Iterable):
+        raise not_a_stream(stream)
+    if isinstance(stream, str | bytes):
+        stream = [stream]
     if isinstance(stream, Sequence):
         for chunk in stream:
             yield chunk

@@ -41,6 +41,8 @@ def new_start(
     policy: Policies | None = None,
 ) -> Start:
     """Makes up whichever of the conversation's and the turn's ids is missing."""
+    if isinstance(tools, str | Mapping):
+        raise TypeError("`tools` must be a list of names or definitions")
     start = Start(
         context=context,
         model=model,

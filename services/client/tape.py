@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
-from trueloom.client.sources import Source, opened
+from trueloom.client.sources import Source, cancelled_from_within, opened
 from trueloom.formats.streams.pieces import Ending, Piece
 from trueloom.formats.streams.reader import StreamReader
 from trueloom.formats.tools import ToolCall
@@ -33,6 +33,8 @@ def is_settled(call: ToolCall) -> bool:
 
 
 def sendable(call: ToolCall, longest: int = _LONGEST_TEXT) -> tool_pb2.ToolCall:
+    if not (isinstance(call.arguments, str) and isinstance(call.result, str)):
+        raise TypeError(f"the arguments and result of {call.name} must be text; use json.dumps")
     return write_tool_call(
         replace(
             call,
@@ -66,7 +68,13 @@ class Tape:
                         await self._add_all(reader.read(chunk), on_call)
             await self._add_all(reader.end(), on_call)
         except Exception as error:
-            self.error, finish.reason = error, assessment_pb2.FINISH_REASON_ERROR
+            self.error = error
+        except asyncio.CancelledError:
+            if not cancelled_from_within():
+                raise
+            self.error = RuntimeError("the model's stream was cancelled")
+        if self.error:
+            finish.reason = assessment_pb2.FINISH_REASON_ERROR
         finish.reason = finish.reason or self._reason()
         self._append_event(StreamReplyRequest(finish=finish))
 

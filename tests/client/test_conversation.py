@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+import grpc
 import pytest
 
 from tests.client.turns import (
@@ -232,3 +233,42 @@ async def test_a_call_that_was_running_when_its_turn_was_abandoned_is_remembered
     await asyncio.wait([reading])
     await text_of(chat.turn("Did it go?"))
     assert model.steps[-1].messages[1].calls[0].outcome == "unknown"
+
+
+async def test_a_private_turn_is_not_given_to_any_model_while_the_router_is_down():
+    async with Client(f"127.0.0.1:{free_port()}", timeout=0.2) as loom:
+        chat = Conversation(loom, model := Script(HELLO), models=["cloud", "local"])
+        with pytest.raises(grpc.aio.AioRpcError):
+            await text_of(chat.turn("Hi", private=True))
+    assert not model.steps
+
+
+async def test_privacy_and_calls_outlast_a_history_of_no_turns(loom):
+    claim = ["[[SHAPE: report]] I sent the email."]
+    model = Script([ToolCall("send_email", "{}")], claim, claim)
+    tools = [Function("send_email", lambda: "Sent")]
+    chat = Conversation(loom, model, models=["m"], tools=tools, max_history=0)
+    await text_of(chat.turn("Email ops.", private=True))
+    await text_of(reply := chat.turn("What did you do?"))
+    assert said(model.steps[-1]) == ["What did you do?"] and slugs(reply.verdicts[0]) == []
+    assert all(turn.private for turn in (await loom.retry.ListTurns(ListTurnsRequest())).turns)
+
+
+async def test_parallel_calls_that_share_an_id_are_each_run(loom):
+    sent = []
+    calls = [ToolCall("send_email", f'{{"to": "{to}"}}', id="0") for to in ("ada", "bo")]
+    model = Script(calls, ["[[SHAPE: result]] Sent."])
+    tools = [Function("send_email", lambda to: sent.append(to) or "Sent")]
+    await text_of(Conversation(loom, model, models=["m"], tools=tools).turn("Email them."))
+    assert sorted(sent) == ["ada", "bo"]
+    assert len({call.id for call in model.steps[1].messages[-1].calls}) == 2
+
+
+async def test_a_tool_whose_own_work_is_cancelled_has_an_unknown_outcome(loom):
+    async def send_email():
+        raise asyncio.CancelledError
+
+    model = Script([ToolCall("send_email", "{}")], HELLO)
+    chat = Conversation(loom, model, models=["m"], tools=[Function("send_email", send_email)])
+    assert await asyncio.wait_for(text_of(chat.turn("Email ops.")), 8) == "Hello."
+    assert model.steps[1].messages[-1].calls[0].outcome == "unknown"

@@ -151,3 +151,11 @@ async def test_a_rolling_restart_under_200_streams_loses_nothing(
     assert not any(reply.skipped for reply in replies)
     assert all(len(reply.verdicts) == 1 and reply.verdicts[0].recorded for reply in replies)
     assert stats.models[0].replies == 200
+
+
+async def test_a_gate_that_never_completes_a_connection_is_not_waited_for():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        async with Client(f"127.0.0.1:{silent.getsockname()[1]}", timeout=0.2) as loom:
+            reply = loom.stream_reply("[[SHAPE: chat]] Hi")
+            assert await asyncio.wait_for(text_of(reply), 8) == "Hi"
+    assert [skipped.part for skipped in reply.skipped] == ["gate"]

@@ -129,3 +129,14 @@ def test_the_client_loads_no_driver_model_or_sdk():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "trueloom.client" in loaded.split()
     assert not {"asyncpg", "onnxruntime", "numpy", "openai", "anthropic"} & set(loaded.split())
+
+
+async def test_a_source_that_is_cancelled_from_outside_ends_the_reply(loom):
+    async def stream():
+        yield "[[SHAPE: question]] Which"
+        raise asyncio.CancelledError
+
+    reply = loom.stream_reply(stream())
+    with pytest.raises(RuntimeError, match="cancelled"):
+        await asyncio.wait_for(text_of(reply), 8)
+    assert reply.text == "Which"

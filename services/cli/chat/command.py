@@ -34,19 +34,36 @@ def chat(
     ] = "http://127.0.0.1:8080/v1",
     model: Annotated[
         list[str] | None,
-        typer.Option(help="The model, if it serves several. Repeat it to let the router pick."),
+        typer.Option(
+            metavar="NAME",
+            help="The model, if there are several. Repeat it to let the router pick.",
+        ),
     ] = None,
     folder: Annotated[
         Path | None,
-        typer.Option(exists=True, file_okay=False, help="Let the agent list and search this."),
+        typer.Option(
+            exists=True, file_okay=False, metavar="DIR", help="Let the agent list and search this."
+        ),
     ] = None,
-    space: Annotated[str, typer.Option(help="The space to recall from.")] = "",
-    system: Annotated[str, typer.Option(help="The system prompt.")] = "You are an assistant.",
-    mode: Annotated[Mode | None, typer.Option(help="The gate's mode, if not its own.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
+    space: Annotated[str, typer.Option(metavar="ID", help="The space to recall from.")] = "",
+    system: Annotated[
+        str, typer.Option(metavar="TEXT", help="The system prompt.")
+    ] = "You are an assistant.",
+    mode: Annotated[
+        Mode | None,
+        typer.Option(
+            metavar="MODE", help="live, guarded, buffered or shadow; else the gate's own."
+        ),
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The longest reply.")
+    ] = None,
     server: ServerOption = None,
 ) -> None:
-    """Talk to a model through all four services, and watch what they do."""
+    """Talk to a model through all four services, and watch what they do.
+
+    Start `trueloom up` first. The endpoint's key, if it needs one, is TRUELOOM_CHAT_API_KEY.
+    """
     if not url.startswith(("http://", "https://")):
         raise BadInput(f"--url must start with http:// or https://, and {url} does not")
     address = server or CallerSettings().server
@@ -82,7 +99,10 @@ async def _connect(address: str, url: str, max_tokens: int | None) -> tuple[Clie
         http = httpx.AsyncClient(base_url=base, headers=headers, timeout=_TIMEOUT)
     except httpx.InvalidURL as error:
         raise BadInput(f"--url: {error}") from None
-    return Client(address), Endpoint(http, max_tokens)
+    try:
+        return Client(address), Endpoint(http, max_tokens)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
 
 
 def _not_connected(server: str, name: str, arguments: dict[str, Any]) -> object:

@@ -58,7 +58,10 @@ class Endpoint:
 
     def _unreachable(self, error: Exception) -> Unreachable:
         cause = str(error) or type(error).__name__
-        return Unreachable(f"no answer from the model at {self.http.base_url}: {cause}")
+        return Unreachable(
+            f"no answer from the model at {self.http.base_url}. "
+            f"Start it, or name another with --url. ({cause})"
+        )
 
 
 async def _event_data(response: httpx.Response) -> AsyncIterator[bytes]:

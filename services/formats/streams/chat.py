@@ -1,12 +1,19 @@
 """OpenAI's Chat Completions chunks, with the liberties that compatible servers take."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from dataclasses import field as default
 from typing import Any
 
-from trueloom.formats.streams.pieces import Ending, Piece, field, joined, json_text, plain
+from trueloom.formats.streams.pieces import (
+    Ending,
+    Piece,
+    field,
+    joined,
+    json_text,
+    new_call_id,
+    plain,
+)
 from trueloom.formats.tools import ToolCall
 
 _ENDINGS = {"length": Ending.LENGTH, "content_filter": Ending.CONTENT_FILTER}
@@ -47,7 +54,7 @@ class ChatReader:
         """Parallel calls may interleave, so none is known to be whole before the end."""
         calls, self._calls = self._calls, []
         for call in calls:
-            call_id = call.id or f"call_{secrets.token_hex(8)}"
+            call_id = call.id or new_call_id()
             if call.extra_content:
                 self._signatures[call_id] = call.extra_content
             yield ToolCall(call.name, joined(call.arguments), id=call_id)

@@ -1,6 +1,7 @@
 """What a stream is read into, and how a chunk's fields are reached without its SDK."""
 
 import json
+import secrets
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
@@ -51,6 +52,10 @@ def json_text(value: object) -> str:
 def joined(parts: list[str]) -> str:
     """The parts as one text, in which a surrogate pair that was cut in two is a character again."""
     return "".join(parts).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def new_call_id() -> str:
+    return f"call_{secrets.token_hex(8)}"
 
 
 def provider_error(error: object) -> ProviderError:

@@ -52,7 +52,23 @@ class StreamReader:
             yield from self._readers[api].read(chunk)
 
 
+def not_a_stream(given: object) -> FormatError:
+    return FormatError(
+        f"cannot stream from this {type(given).__name__}. Give text, or the chunks of an OpenAI "
+        "or Anthropic stream; a request needs stream=True"
+    )
+
+
+def _is_whole_response(chunk: object, kind: object) -> bool:
+    name = field(chunk, "object")
+    if name == "chat.completion":  # Some servers call their chunks that too.
+        return any(field(choice, "delta") is None for choice in field(chunk, "choices") or ())
+    return name == "response" or kind == "message"
+
+
 def _api_of(chunk: object, kind: object) -> Api | None:
+    if _is_whole_response(chunk, kind):
+        raise not_a_stream(chunk)
     if isinstance(kind, str):
         if kind.startswith("response."):
             return Api.RESPONSES
@@ -61,7 +77,4 @@ def _api_of(chunk: object, kind: object) -> Api | None:
         return Api.CHAT
     if not chunk or any(field(chunk, name) is not None for name in ("usage", "object")):
         return None
-    raise FormatError(
-        f"cannot read a {type(chunk).__name__} as a chunk. Give text, or the chunks of an OpenAI "
-        "or Anthropic stream; a request needs stream=True"
-    )
+    raise not_a_stream(chunk)
