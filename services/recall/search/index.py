@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trueloom.recall.search import dates, speakers
+from trueloom.recall.search import dates, speakers, wordbag
 from trueloom.recall.search.layout import ROW, Layout
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
@@ -24,10 +24,6 @@ from trueloom.search.lexical import terms
 # list 0.00. It takes this many pairs to tell which a shelf's threads are.
 _COHERENCE = 0.03
 _ENOUGH_PAIRS = 40
-# These mark a term as a name that is spoken to, and as written with a capital. No
-# real term holds punctuation.
-_ADDRESSED = "@"
-_CAPITALISED = "^"
 
 
 class Passage(NamedTuple):
@@ -109,11 +105,11 @@ class Index:
         return pairs[:, 0], pairs[:, 1]
 
     def rows_about(self, name: str) -> NDArray[np.int32]:
-        return np.setdiff1d(self.posting(name)[0], self.posting(_ADDRESSED + name)[0], True)
+        return np.setdiff1d(self.posting(name)[0], self.posting(wordbag.ADDRESSED + name)[0], True)
 
     def is_name(self, term: str) -> bool:
         """Whether it is an author's, or most of the notes that have it give it a capital."""
-        capitalised, everywhere = self.posting(_CAPITALISED + term)[0], self.posting(term)[0]
+        capitalised, everywhere = self.posting(wordbag.CAPITALISED + term)[0], self.posting(term)[0]
         return term in self._author_terms or 2 * len(capitalised) > len(everywhere)
 
     def _append(self, entry: Entry, position: int, passage: Passage) -> None:
@@ -125,17 +121,17 @@ class Index:
         author = self.authors.setdefault(entry.author.casefold(), len(self.authors))
         self._count_row(author, 1)
         text, day = passage.text, entry.time.toordinal()
-        counts = Counter(terms(text))
-        spoken_of = dates.spoken_of(text, entry.time.date()) or dates.Span(day, day)
+        counts, length = wordbag.count(text)
+        tells_time = dates.tells_time(text)
+        relative = dates.spoken_of(text, entry.time.date()) if tells_time else None
+        spoken_of = relative or dates.Span(day, day)
         self._rows[row] = (
             *(entry.number, position, True, author, thread),
             *(entry.time.timestamp(), day, spoken_of.first, spoken_of.last),
-            *(counts.total(), "?" in text or "？" in text, dates.tells_time(text)),
+            *(length, "?" in text or "？" in text, tells_time),
         )
         self._vectors[row] = passage.vector
         self._vector_sum += passage.vector.astype(np.float64)
-        counts.update(_ADDRESSED + name for name in speakers.addressed(text))
-        counts.update(_CAPITALISED + term for term in speakers.capitalised(text))
         for term, count in counts.items():
             self._postings[term].extend((row, count))
         if entry.thread:

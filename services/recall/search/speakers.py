@@ -19,10 +19,9 @@ _FRAME = re.compile(
     r"|(?:remind|tell) me (?:about|of))\b",
     re.I,
 )
-_CAPITALISED = re.compile(r"\b[A-ZÀ-ÞА-Я]\w+")
-_ADDRESS = re.compile(
-    r"(?:^|[,.!?–-] |\b(?i:hey|hi|hello|thanks|wow|congrats|you|yeah|yes|bye|sorry) )"
-    r"([A-Z]\w+)(?=[,.!?]| [–-]|$)"
+_ENDS_A_CLAUSE = re.compile(r"[A-Z]\w+(?=[,.!?]| [–-]|$)")
+_BEFORE_AN_ADDRESS = re.compile(
+    r"(?:^|[,.!?–-] |\b(?i:hey|hi|hello|thanks|wow|congrats|you|yeah|yes|bye|sorry) )\Z"
 )
 
 
@@ -62,10 +61,11 @@ def split(question: str, is_handle: Callable[[str], bool]) -> Split:
     return Split(tuple(names), next(filter(terms, (topic, asked)), question))
 
 
-def capitalised(text: str) -> set[str]:
-    return set(terms(" ".join(_CAPITALISED.findall(text))))
-
-
 def addressed(text: str) -> set[str]:
     """The terms of the names that `text` speaks to ("Thanks, Ann!") and not about."""
-    return {term for name in _ADDRESS.findall(text) for term in terms(name)}
+    return {
+        term
+        for name in _ENDS_A_CLAUSE.finditer(text)
+        if _BEFORE_AN_ADDRESS.search(text, max(0, name.start() - 10), name.start())
+        for term in terms(name[0])
+    }
