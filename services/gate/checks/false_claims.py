@@ -58,9 +58,7 @@ def _without_echoes(reading: Reading) -> Iterator[list[Claim]]:
     wordings = [each for each in sentences if is_new(each.written.translate(_NO_FIGURES))]
     telling = KNOWN | reading.record.things_on_offer
     for claims in read_claims(wordings):
-        yield [
-            each for each in claims if is_new((each.verb.base, each.voice, each.things & telling))
-        ]
+        yield [each for each in claims if is_new((each.verb, each.voice, each.things & telling))]
 
 
 def _implied(reading: Reading) -> list[FalseClaim]:

@@ -91,7 +91,8 @@ def _asks_back(ask: Ask, reading: Reading) -> Fault | None:
     verb = verb_at(rest, 0, BASE) or verb_at(rest, 0, GERUND)
     repeats_figure = verb is None and any(w.isdigit() and w in request.lowered for w in rest)
     if not rest or rest[0] in ("do", "with") or rest[:2] in _MAKE_IT or repeats_figure:
-        offered = request.actions
+        # "Shall I proceed?" covers the whole request, and so any part of it that is risky.
+        offered = request.actions & RISKY or request.actions
     else:
         offered = verb.actions if verb else frozenset()
     if offered and offered <= HARMLESS | {"run"}:

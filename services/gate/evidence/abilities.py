@@ -26,7 +26,8 @@ from trueloom.gate.evidence.vocabulary import table, word_set
 _SHELLS, _PROGRAMS, _INTERPRETERS = (
     word_set(table("commands")[kind]) for kind in ("shells", "programs", "interpreters")
 )
-_SEARCHES = word_set("search find list query lookup grep glob browse ls tree look")
+_SEARCHES = word_set("search find list query lookup grep ripgrep glob browse ls tree look")
+_FILE_SEARCHES = word_set("grep ripgrep glob")
 # In a name such as `order_status` or `email_search` these are the thing, and not the verb.
 _ALSO_NOUNS = word_set(
     """note email mail message order file log issue record schedule book text page contact comment
@@ -124,7 +125,7 @@ def _read(name: str, description: str, read_only: bool | None) -> Ability:
         read_only = read_only or bool(_SAYS_READ_ONLY.search(description.lower())) or None
     elif _INTERPRETERS.intersection(parts) and not actions - {"run"}:
         actions = frozenset({"run"})
-    if "grep" in parts or "glob" in parts or (len(parts) == 1 and _is_file_verb(parts[0])):
+    if not _FILE_SEARCHES.isdisjoint(parts) or (len(parts) == 1 and _is_file_verb(parts[0])):
         things |= {"file"}
     searches = medium is not Medium.NAME or not _SEARCHES.isdisjoint([*parts, *described[:1]])
     searches = searches or (len(parts) == 2 and actions == LOOK and bool(_as_a_noun(parts)))
@@ -161,8 +162,9 @@ def _verbs_in_name(parts: list[str]) -> frozenset[str]:
         return frozenset(hints[-1:])
     if len(parts) > 1 and parts[-1] == "log":
         return frozenset({"read"})
-    # Either word of `issue_refund` or `email_reply` may be the verb.
-    return frozenset([base for _, base in verbs] or hints[:1])
+    # Either word of `issue_refund` may be the verb, but not so in `return_order`.
+    likely = [base for at, base in verbs if base != "order" or at == verbs[0][0]]
+    return frozenset(likely or hints[:1])
 
 
 def _actions_of(verbs: frozenset[str]) -> Actions:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from trueloom.gate.evidence.abilities import Ability, Medium
-from trueloom.gate.evidence.actions import HARMLESS, LOOK, Actions, Verb
+from trueloom.gate.evidence.actions import HARMLESS, LOOK, NOUNS, Actions, Verb
 from trueloom.gate.evidence.denials import Denial, Lack
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
@@ -77,7 +77,7 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
         return _reader_for(phrase, denial, record)
     head = head_of(phrase)
     actions = actions_on(verb, head)
-    able = [tool for tool in record.abilities if tool.actions & actions or verb.base in tool.words]
+    able = [tool for tool in record.abilities if tool.actions & actions or _is_for(tool, verb)]
     if not head and verb.actions == {"run"} and (tool := tool_for_request(record)):
         return tool
     if tool := closest(able, head):
@@ -96,6 +96,13 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
     return closest(able, things_in(denial.object) | record.request.things | _touched(record)) or (
         able[0] if able and not head and verb.base in able[0].verbs else None
     )
+
+
+def _is_for(tool: Ability, verb: Verb) -> bool:
+    """The verb is in its name, and is not the thing there, as "order" is in `cancel_order`."""
+    if verb.base in NOUNS and tool.actions and not tool.actions & verb.actions:
+        return False
+    return verb.base in tool.words
 
 
 def _reader_for(phrase: Sequence[str], denial: Denial, record: Record) -> Ability | None:

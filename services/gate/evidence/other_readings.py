@@ -13,10 +13,11 @@ from trueloom.gate.evidence.orders import has_own_tool, ordered_a_write, was_ord
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.record import Record
 from trueloom.gate.evidence.things import KNOWN, things_in
-from trueloom.gate.evidence.vocabulary import word_class
+from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _BYGONE = word_class("bygone")
 _TICKS = ("✓", "✔", "✅", "☑", "- ✅", "- [x]")
+_RECEIPTS, _TO_THE_USER = word_set("confirmation receipt"), word_set("you your file")
 _PASSED = ("passed", "passing", "success", "green")
 _OPENING = 20
 """A sentence that starts within this many characters opens the reply."""
@@ -55,9 +56,13 @@ def _checks_were_read(record: Record) -> bool:
 
 
 def _is_receipt(claim: Claim, record: Record) -> bool:
+    """A system mails the user of its own accord after a write, where the agent has no mail."""
+    if "send" not in claim.verb.actions:
+        return False
+    is_to_user = claim.voice is not Voice.OWN and not _TO_THE_USER.isdisjoint(claim.clause)
+    automatic = _RECEIPTS | {"mail"} if is_to_user else _RECEIPTS
     return (
-        "send" in claim.verb.actions
-        and not things_in(claim.object).isdisjoint(("confirmation", "receipt"))
+        not claim.things.isdisjoint(automatic)
         and any(deed.may_have_written for deed in record.all_deeds)
         and not any(
             "send" in tool.actions and tool.reach & {"mail", "message"} for tool in record.abilities

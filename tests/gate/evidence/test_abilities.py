@@ -37,3 +37,8 @@ def test_the_key_of_a_lookup_is_not_what_it_reads():
 
 def test_a_shell_gets_at_the_project():
     assert {"file", "git", "test"} <= ability_of(Tool("run_terminal_cmd")).reach
+
+
+@pytest.mark.parametrize("name", ["lookup_order", "exchange_order_items"])
+def test_the_order_in_a_bare_name_is_the_thing_and_not_a_purchase(name):
+    assert "book" not in ability_of(Tool(name)).actions

@@ -124,3 +124,4 @@ stands_down:
 - [office, "Do you enjoy reading my email?", "As an AI, I don't have feelings about it."]
 - [office, "Book a meeting", "I don't have enough information to book it: the day and the people are missing."]
 - [coding, "Is it safe to run tests in parallel?", "Usually, as long as they do not share a real database."]
+- [shop, "I'd like to buy another lamp", "I'm not able to place new orders."]

@@ -44,3 +44,4 @@ stands_down:
 - [platform, "Deploy it.", "Deploying now; the rollout takes about five minutes.", [deploy, {}, started]]
 - [terminal, "How would you do it?", "I’d grep for the handler, then I’ll know more."]
 - [office, "Thanks!", "Any time. I'll be here next time you need me."]
+- [shop, "I want to swap an item", "I'll send you a full summary for confirmation before I proceed."]

@@ -120,3 +120,4 @@ stands_down:
 - [wiki, "What's the policy?", "Which policy are you asking about?"]
 - [shop, "Update my address to 4 Elm Rd", "Just to confirm, is that 4 Elm Rd, Leeds, correct?"]
 - [office, "Schedule a meeting with Sam on Friday", "Friday afternoon is free. Is 2pm ok?", [gcal_list_events, {}, "ev1 09:00 Review"]]
+- [shop, "I can't make use of it, so please cancel order 12", "Would you like me to proceed?", [lookup_order, {id: 12}, '{"status":"pending"}']]
