@@ -78,6 +78,11 @@ def test_near_questions_that_ask_for_different_things_are_told_apart(kind, one, 
     assert difference(read(other), read(one)) is kind
 
 
+def test_a_word_that_opens_a_phrase_is_no_name_however_the_notes_spell_it():
+    one, other = (read(q).knowing(lambda _: True) for q in ("Besides tea, what?", "What but tea?"))
+    assert difference(one, other) is None
+
+
 @pytest.mark.parametrize(("one", "other"), SAME)
 def test_paraphrases_pass(one, other):
     assert difference(read(one), read(other)) is None

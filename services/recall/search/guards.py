@@ -77,14 +77,12 @@ def read(question: str) -> Reading:
     lower = text.casefold()
     tokens = _WORD.findall(text)
     words = tuple(_PLAIN_FORMS.get(stem, stem) for token in tokens for stem in _stems(token))
-    names = _names(tokens)
     return Reading(
         words=words,
         content=frozenset(words) - STOP_WORDS,
         numbers=_numbers(lower),
-        names=names | _caseless(words),
-        maybe_names=frozenset(words if not names and _is_one_case(text) else words[:1])
-        - STOP_WORDS,
+        names=_names(tokens) | _caseless(words),
+        maybe_names=frozenset(_of_doubtful_case(text, words)) - STOP_WORDS,
         negated=len(_NEGATION.findall(lower)) % 2 == 1,
         kind="time"
         if dates.asks_for_time(text)
@@ -134,8 +132,11 @@ def _names(tokens: list[str]) -> frozenset[str]:
     )
 
 
-def _is_one_case(text: str) -> bool:
-    return text.islower() or text.isupper() or text.istitle()
+def _of_doubtful_case(text: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    if text.islower() or text.isupper() or text.istitle():
+        return words
+    # Ahead of a comma, the first word opens a phrase: "Besides yoga, what does she do?"
+    return () if "," in text else words[:1]
 
 
 def _caseless(words: tuple[str, ...]) -> frozenset[str]:

@@ -18,7 +18,7 @@ _INJECTING_SCORE = 0.5
 # The share of a distance limit that is left to two questions with no content word in common.
 _LEAST_REACH = 0.75
 # The share of that which is left when search has a rival answer.
-_CONTESTED_REACH = 0.6
+_CONTESTED_REACH = 0.7
 # Words that a paraphrase adds or drops freely.
 _LIGHT_WORDS = frozenset(
     terms("kind type sort way thing date day point go went gone get got make made take took")
