@@ -51,7 +51,7 @@ class Client:
         self.tailor = TailorServiceStub(cast(grpc.aio.Channel, reach.keyed(tailor)))
         self.recall = RecallServiceStub(cast(grpc.aio.Channel, reach.keyed(recall)))
         self._services = Services(
-            Gates(self.gate, reach.channel(gate), timeout) if gate else None,
+            Gates(reach.channel(gate), reach.keyed(gate), timeout) if gate else None,
             self.retry if retry else None,
             self.tailor if tailor else None,
             self.recall if recall else None,

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any, cast
 
 import grpc
 
@@ -12,11 +12,9 @@ from trueloom.client.connections import describe, is_outage
 from trueloom.client.tape import Tape
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest, StreamReplyResponse
+from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub
 from trueloom.gate.v1.verdict_pb2 import Hold, Verdict
 from trueloom.runtime.background import running
-
-if TYPE_CHECKING:
-    from trueloom.gate.v1.gate_pb2_grpc import GateServiceAsyncStub
 
 Show = Callable[[str | Hold], Awaitable[None]]
 """Hands text to the user, and adds its length to the `shown_bytes` of the start."""
@@ -34,10 +32,11 @@ class NoGate(Exception):
 class Gates:
     """The replicas behind one address."""
 
-    def __init__(
-        self, stub: "GateServiceAsyncStub", channel: grpc.aio.Channel, patience: float
-    ) -> None:
-        self._stub = stub
+    def __init__(self, channel: grpc.aio.Channel, keyed: Any, patience: float) -> None:
+        self._stub = GateServiceStub(cast(grpc.aio.Channel, keyed))
+        self._send_only = keyed.unary_unary(
+            "/trueloom.gate.v1.GateService/StreamReply", StreamReplyRequest.SerializeToString
+        )
         self._channel = channel
         self._patience = patience
         self._down = False
@@ -45,7 +44,7 @@ class Gates:
     async def play(self, start: Start, tape: Tape, show: Show) -> Verdict:
         failures = 0
         while True:
-            shown = start.shown_bytes
+            shown, unexplained = start.shown_bytes, False
             try:
                 if verdict := await self._play_once(start, tape, show):
                     return verdict
@@ -53,10 +52,12 @@ class Gates:
             except grpc.aio.AioRpcError as error:
                 if not is_outage(error):
                     raise
-                cause = describe(error)
+                cause, unexplained = describe(error), error.code() is grpc.StatusCode.INTERNAL
             failures = 0 if start.shown_bytes > shown else failures + 1
             # Only the turns that discover an outage wait for it to end.
             if self._down or failures == len(_PAUSES) or not await self._any_ready():
+                if unexplained:
+                    await self._raise_if_refused(start)
                 if not self._down:
                     log.warning("no Trueloom gate answers, so no reply is retried (%s)", cause)
                 self._down = True
@@ -80,6 +81,17 @@ class Gates:
                 return response.verdict
         finally:
             call.cancel()
+
+    async def _raise_if_refused(self, start: Start) -> None:
+        """A write that races a refusal turns its status into INTERNAL (grpc/grpc#36066).
+
+        A unary call has no such race, and the gate takes it for a stream that was abandoned.
+        """
+        try:
+            await self._send_only(StreamReplyRequest(start=start), timeout=self._patience)
+        except grpc.aio.AioRpcError as error:
+            if not is_outage(error):
+                raise
 
     async def _any_ready(self) -> bool:
         with suppress(TimeoutError):

@@ -1,12 +1,15 @@
 import asyncio
 import subprocess
 import sys
+from contextlib import nullcontext
 
+import grpc
 import pytest
 
 from tests.client.turns import ANSWER, ASKED, GIVING_UP, SURRENDER, events_of, slugs, text_of
 from tests.support.calls import refused
 from trueloom.client import Client, SyncClient, ToolCall
+from trueloom.client.gates import Gates
 from trueloom.client.tape import Tape
 from trueloom.gate.v1.events_pb2 import Finish, Start
 from trueloom.gate.v1.gate_pb2 import CheckReplyRequest
@@ -140,3 +143,21 @@ async def test_a_source_that_is_cancelled_from_outside_ends_the_reply(loom):
     with pytest.raises(RuntimeError, match="cancelled"):
         await asyncio.wait_for(text_of(reply), 8)
     assert reply.text == "Which"
+
+
+@pytest.mark.parametrize(
+    ("key", "policy", "reason"),
+    [("wrong", {}, "KEY_REFUSED"), (None, {"naration": "off"}, "INVALID_FIELD"), (None, {}, None)],
+)
+async def test_a_refusal_that_grpc_hides_behind_a_failed_write_still_raises(
+    gate_server, tenant, monkeypatch, key, policy, reason
+):
+    async def hidden(*_):
+        nothing = grpc.aio.Metadata()
+        raise grpc.aio.AioRpcError(grpc.StatusCode.INTERNAL, nothing, nothing, "from Core")
+
+    monkeypatch.setattr(Gates, "_play_once", hidden)
+    key = key or tenant.key()
+    async with Client(gate_server.address, retry=False, key=key, timeout=60) as client:
+        with refused(reason) if reason else nullcontext():
+            assert await text_of(client.stream_reply("Hi", policy=policy)) == "Hi"
