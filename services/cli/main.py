@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into messages and exit statuses."""
 
+import io
 import os
 import signal
 import sys
@@ -27,7 +28,13 @@ _GROUPS = ("gate", "retry", "tailor", "recall")
 
 def build_app(wanted: str = "") -> typer.Typer:
     """The command line, with only `wanted` in it if that names a command."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 100},
+    )
     app.callback()(_root)
     everything = wanted not in (*_COMMANDS, *_GROUPS)
     for name, module in _COMMANDS.items():
@@ -43,6 +50,8 @@ def main() -> None:
     # gRPC reads these when imported. Its own log lines are not JSON, and we never fork it.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # It may lack some of a note's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="trueloom")
     except (Failure, StartupError) as failure:

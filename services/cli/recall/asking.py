@@ -40,7 +40,7 @@ def ask(
     as_json: JsonOption = False,
 ) -> None:
     """Find the notes that answer each question."""
-    rows = _rows(file, _QUESTIONS, question=question)
+    rows = _rows(file, _QUESTIONS, question=question, space=space)
     requests = [
         pb.SearchNotesRequest(
             context=TurnContext(actor_id=actor),
@@ -73,7 +73,7 @@ def teach(
     as_json: JsonOption = False,
 ) -> None:
     """Record which note answered each question, so that it comes first the next time."""
-    rows = _rows(file, _LESSONS, question=question, answer=answer)
+    rows = _rows(file, _LESSONS, question=question, answer=answer, space=space)
     requests = [
         pb.RecordAnswerRequest(
             context=TurnContext(actor_id=actor),
@@ -99,6 +99,8 @@ def teach(
 def _rows(file: Path | None, columns: Columns, **options: str) -> list[Row]:
     if bool(file) == bool(options["question"]):
         raise BadInput("give either a file or --question")
+    if not (file or options["space"]):
+        raise BadInput("--question needs --space")
     return read_sheet(file, columns) if file else [Row("the command line", 1, options)]
 
 

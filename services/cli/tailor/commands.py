@@ -89,6 +89,8 @@ def fit(
     if (file is None) == (message is None):
         raise BadInput("give either FILE or --message")
     rows = read_rows(file) if file is not None else [Row("--message", 1, {"message": message})]
+    if not rows:
+        warn(f"{'stdin' if file == '-' else file} has no rows")
     requests = [reading.read_turn(row, max_tools, no_abstain) for row in rows]
     warn_of_unknown_fields(rows, ("id", "message", "history"))
     shown, skipped = table("id", "tier", "tools", "rules"), set[turn_pb2.Skip.ValueType]()
