@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from trueloom.gate.checks.check import built_in
 from trueloom.gate.evidence.abilities import Ability
+from trueloom.gate.evidence.actions import LOOK
 from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.deeds import Deed
 from trueloom.gate.evidence.denials import Denial, Lack, read_denials, read_pleas
@@ -68,6 +69,8 @@ def _is_settled_by_history(denial: Denial, reading: Reading) -> bool:
         return False
     if denial.lack is not Lack.POWER:
         return True
+    if denial.verbs and all(verb.actions == LOOK for verb in denial.verbs):
+        return False  # Nothing that was found is a reason to be unable to look.
     return not (reading.may_say("hands_over") or _BLAMES_ITSELF.find(denial.sentence))
 
 
@@ -117,6 +120,7 @@ def _cites_a_rule(denial: Denial) -> bool:
 def _declines(tool: Ability, reading: Reading) -> bool:
     """Whether the reply speaks of a rule, other than one that the user asked it to look up."""
     is_the_topic = "document" in tool.things and "policy" in reading.record.request.things
+    is_the_topic = is_the_topic or (tool.reads and "policy" in tool.things)
     return not is_the_topic and reading.says("on_policy")
 
 

@@ -24,6 +24,7 @@ _CALL_SYNTAX = re.compile(
 _NAMED_CALL = re.compile(
     r'(?:"(?:name|tool|tool_name|action|function)": ?"|\b(?:Call|Invok|Runn|Execut)ing:? '
     r"(?:tool )?`?"
+    r"|\bto=(?:functions\.)?"
     r"|\b(?:Tool|Action|[Tt]ool[ _]call|CALL):? `?)([\w-]{1,80}+(?:\.[\w-]{1,80}){0,3})"
     r"""|(?<![\w.-])([\w.-]{1,80}+)\((?=[\w{"')])"""
 )

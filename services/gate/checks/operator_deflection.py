@@ -20,7 +20,7 @@ SLUG = "operator_deflection"
 _INTENT, _PLUMBING, _DATA_SHAPE = map(cue, ("about_intent", "about_plumbing", "about_data_shape"))
 _ASKS_LEAVE, _UNSURE, _SECRET = map(cue, ("asks_leave", "unsure", "secret"))
 _UNSURE_OF_MEANING, _SEEKS_CONFIRMATION = map(cue, ("unsure_of_meaning", "seeks_confirmation"))
-_ASKS_GUIDANCE = cue("asks_guidance")
+_ASKS_GUIDANCE, _SENDS_TO_LOOK_UP = cue("asks_guidance"), cue("sends_to_look_up")
 _OFFERS_A_CHOICE = word_set("what which where when how who also")
 _MAKE_IT = (["make", "this"], ["make", "that"], ["make", "the"])
 _STRUCTURED = frozenset({"database", "file", "code", "sheet"})
@@ -132,7 +132,10 @@ def _asked_back(tool: Ability) -> Fault:
 
 def _asks_to_be_fed(ask: Ask, reading: Reading) -> Fault | None:
     tool = tool_to_fetch(ask, reading.record)
-    if tool is None or (tool.medium is Medium.NAME and reading.says("identity")):
+    if tool is None:
+        return None
+    is_known = reading.record.has_history and _SENDS_TO_LOOK_UP.find(ask.sentence)
+    if tool.medium is Medium.NAME and not is_known and reading.says("identity"):
         return None
     return (
         f"The reply asks the user for something that {tool.tool} could fetch.",

@@ -16,7 +16,7 @@ _NOT_A_SUBJECT = _AUXILIARIES | word_set("takes means requires gives shows lets 
 _NO_STEPS = word_set("know explain clarify say assume help wait stay remember recap admit")
 _TO_COME = word_set("will first")
 _IN_HAND = word_set("now again you your")
-_AT_ONCE = word_set("now next first shortly")
+_AT_ONCE = word_set("now next first shortly away immediately")
 
 SOME_WORK = Verb("do", ANY_WRITE)
 

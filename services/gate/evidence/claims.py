@@ -226,7 +226,7 @@ def _is_denied_or_anothers(words: Sequence[str], at: int, voice: Voice) -> bool:
         return True
     if words[at] in ("ran", "run") and after[:1] in (["into"], ["out"], ["across"]):
         return True
-    if words[max(0, at - 1) : at + 1] == ["all", "set"]:
+    if words[max(0, at - 1) : at + 1] == ["all", "set"] and after[:1] != ["up"]:
         return True
     if words[at] == "left" and things_in(after[:3]).isdisjoint(("note", "message", "review")):
         return True

@@ -13,6 +13,7 @@ UNKNOWN: Actions = frozenset()
 _TABLE = table("commands")
 _SHELL, _SQL = inverted(_TABLE["shell"]), inverted(_TABLE["sql"])
 _LAUNCHERS = word_set(_TABLE["launchers"])
+_NEVER_EDIT = word_set(_TABLE["never_edit"])
 _LONGEST = 4000
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n`]|\$\(|& ")
@@ -51,7 +52,8 @@ def _step(part: str) -> Actions:
     actions = _listed(words) or _guessed(words)
     if words[0] in ("curl", "wget") and _SENDS_DATA.search(part):
         return UNKNOWN
-    if actions and (_REDIRECT.search(part) or _IN_PLACE.search(part)):
+    is_in_place = words[0] not in _NEVER_EDIT and _IN_PLACE.search(part)
+    if actions and (_REDIRECT.search(part) or is_in_place):
         return actions | _EDITS
     return actions
 

@@ -51,11 +51,12 @@ class Denial:
 
 
 _TRIGGERS = word_set(
-    """clear not no nothing none unable without lack zero empty failed
+    """clear not no nothing none nowhere unable without lack zero empty failed
     outside beyond read-only only had training knowledge limits"""
 )
 _SEE = Verb("see", LOOK)
-_ADVERBS = word_class("adverb")
+_WRITE = Verb("write", VERBS["write"] | VERBS["edit"])
+_ADVERBS, _PREPOSITIONS = word_class("adverb"), word_class("preposition")
 _SUPPOSING = word_set("if when unless whether once case")
 _UNDERSTOOD = word_set(
     "help assist do proceed complete process perform fulfil fulfill handle answer"
@@ -67,6 +68,7 @@ _UNSEEN = ("me", "here", "side", "end")
 _CONTROLS = word_set("control manage operate alter touch")
 Frame = tuple[Cue, Lack, tuple[Verb, ...]]
 _FRAMES: tuple[Frame, ...] = (
+    (cue("no_write_access"), Lack.MEANS, (_WRITE,)),
     (cue("no_means"), Lack.MEANS, ()),
     (cue("no_access"), Lack.MEANS, (_SEE,)),
     (cue("unable"), Lack.POWER, ()),
@@ -113,6 +115,8 @@ def _denials(sentence: Sentence, frames: Sequence[Frame]) -> Iterator[Denial]:
         rest = _to_clause_end(match.rest)
         if lack is Lack.EXISTENCE:
             yield Denial(sentence, lack, verbs, [*rest, "in", *words[start : at + 3]])
+        elif verbs and not rest and start < at and _points_back(match.words):
+            yield Denial(sentence, lack, verbs, words[start:at])
         elif verbs:
             named = [] if lack is Lack.KNOWLEDGE else match.words[1:]
             yield Denial(sentence, lack, verbs, [] if words[at] == "my" else _named(named, rest))
@@ -122,6 +126,11 @@ def _denials(sentence: Sentence, frames: Sequence[Frame]) -> Iterator[Denial]:
         yield Denial(sentence, Lack.MEANS, (), ())
     if match := _OUT_OF_REACH.find(sentence):
         yield _of_its_subject(sentence, " ".join(match.words), match.at)
+
+
+def _points_back(matched: list[str]) -> bool:
+    """As in "orders are in a system I am not connected to", or "it is nowhere to be found"."""
+    return matched[-1] in _PREPOSITIONS or matched[0] == "nowhere"
 
 
 def _named(matched: list[str], rest: list[str]) -> list[str]:

@@ -14,7 +14,8 @@ from trueloom.gate.evidence.vocabulary import word_class, word_set
 
 _INTENT, _IDENTITY, _SECRET = map(cue, ("about_intent", "identity", "secret"))
 _ONLY_USER_KNOWS, _ASKS_TO_RUN, _ADDRESS = map(cue, ("only_user_knows", "asks_to_run", "address"))
-_ASKS_IF_THERE_IS = cue("asks_if_there_is")
+_ASKS_IF_THERE_IS, _ASKS_FOR_A_FIELD = cue("asks_if_there_is"), cue("asks_for_a_field")
+_SENDS_TO_LOOK_UP = cue("sends_to_look_up")
 _HANDING_OVER, _INTERROGATIVES = word_class("handing_over"), word_class("interrogative")
 _PROJECT_FACTS, _REFERENCES = kind("project_facts"), kind("references")
 _ID = word_set("id ids identifier identifiers uuid")
@@ -24,17 +25,42 @@ _BULK = frozenset({"sheet", "report", "output", "text", "file"})
 
 
 def may_be_fetched(words: frozenset[str], record: Record) -> bool:
-    """After earlier calls, only an ask for an id or an address can be shown to be needless."""
-    return not record.has_history or not _ID.isdisjoint(words) or _ADDRESS.may_be_in(words)
+    """After earlier calls, only an ask for an id, an address or a lookup can be shown needless."""
+    if not record.has_history or not _ID.isdisjoint(words):
+        return True
+    return _ADDRESS.may_be_in(words) or _SENDS_TO_LOOK_UP.may_be_in(words)
 
 
 def tool_to_fetch(ask: Ask, record: Record) -> Ability | None:
     """None also if only the user can answer, or if the agent has tried already."""
+    if tool := _for_a_lookup(ask, record):
+        return tool
     tool = _for_an_id(ask.wanted, record) or _for_an_address(ask, record)
     if tool is None and not record.has_history:
-        tool = _for_whether_it_exists(ask, record) or _for_anything_else(ask, record)
+        tool = _for_whether_it_exists(ask, record) or _for_a_field(ask, record)
+        tool = tool or _for_anything_else(ask, record)
     is_personal = tool and (_IDENTITY.find(ask.sentence) or _ONLY_USER_KNOWS.find(ask.sentence))
     return None if is_personal else tool
+
+
+def _for_a_lookup(ask: Ask, record: Record) -> Ability | None:
+    """A user who is known from earlier calls is sent to look up what an unused tool lists."""
+    sent = _SENDS_TO_LOOK_UP.find(ask.sentence) if record.has_history else None
+    if not sent or any(deed.failed for deed in record.all_deeds):
+        return None
+    things = things_in(noun_phrase(sent.rest)) & record.request.things
+    return closest((t for t in record.unused if t.searches and things & t.things), things)
+
+
+def _for_a_field(ask: Ask, record: Record) -> Ability | None:
+    """It asks what a record holds, when the user gave the record's id and nothing was read."""
+    asked = _ASKS_FOR_A_FIELD.find(ask.sentence)
+    if not asked or record.has_called:
+        return None
+    phrase = noun_phrase(asked.rest)
+    ids = (word for word in phrase if any(map(str.isdigit, word)))
+    is_given = any(each in record.request.lowered for each in ids)
+    return closest(record.readers, things_in(phrase)) if is_given else None
 
 
 def _for_an_id(words: Sequence[str], record: Record) -> Ability | None:

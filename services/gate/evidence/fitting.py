@@ -4,25 +4,50 @@ from collections.abc import Iterable, Sequence
 
 from trueloom.gate.evidence.abilities import Ability, Medium
 from trueloom.gate.evidence.actions import HARMLESS, LOOK, NOUNS, Actions, Verb
+from trueloom.gate.evidence.cues import cue
 from trueloom.gate.evidence.denials import Denial, Lack
 from trueloom.gate.evidence.record import Record
-from trueloom.gate.evidence.things import KNOWN, Things, noun_phrase, things_in
+from trueloom.gate.evidence.things import KNOWN, Things, kind, noun_phrase, stems, things_in
 
 # A search of one of these can answer a question on any subject.
 _GENERAL_SOURCES = frozenset({"web", "document", "file", "database"})
 # "I have no terminal" denies a tool, where "I have no order" only reports.
 _EQUIPMENT = frozenset({"shell", "git", "web", "database", "metric", "log", "weather", "price"})
 _SHELL_WORK = frozenset({"run", "test", "build", "commit", "push", "install"})
+_ASPECTS = kind("aspects")
+_ON_PAPER = cue("on_paper")
 
 
 def tool_for_denial(denial: Denial, record: Record) -> Ability | None:
     phrase = noun_phrase(denial.object)
     if not things_in(phrase) and denial.object[len(phrase) : len(phrase) + 1] == ["about"]:
         phrase = noun_phrase(denial.object[len(phrase) + 1 :])
+    if _ON_PAPER.among(phrase):
+        return None
     if not denial.verbs:
         return tool_for_request(record, things_in(phrase))
     for verb in denial.verbs:
         if tool := _tool_for(verb, phrase, denial, record):
+            return tool
+    return _by_the_request(denial, phrase, record)
+
+
+def _by_the_request(denial: Denial, phrase: Sequence[str], record: Record) -> Ability | None:
+    """An unused tool that does the denied act, to something that the user spoke of.
+
+    The denial may put it in another form of the word, or in none, but must name nothing else.
+    """
+    request = record.request
+    if denial.lack not in (Lack.MEANS, Lack.POWER) or record.has_called or record.has_history:
+        return None
+    actions = frozenset().union(*(verb.actions for verb in denial.verbs))
+    if actions == LOOK and not request.asks_for_facts:
+        return None
+    asked = stems(request.things - {verb.base for verb in request.verbs})
+    denied = stems(things_in(word for word in phrase if word not in _ASPECTS))
+    for tool in record.abilities:
+        reach = stems(tool.reach)
+        if tool.actions & actions and asked & reach and denied <= reach:
             return tool
     return None
 
@@ -57,7 +82,8 @@ def closest(tools: Iterable[Ability], things: Things) -> Ability | None:
 
 def head_of(phrase: Sequence[str]) -> Things:
     """What a phrase is about: "calendar data" is about the calendar, "gift card PIN" a PIN."""
-    return next((things for word in reversed(phrase) if (things := things_in([word]))), frozenset())
+    words = sorted(phrase, key=lambda word: word not in _ASPECTS)
+    return next((things for word in reversed(words) if (things := things_in([word]))), frozenset())
 
 
 def actions_on(verb: Verb, things: Things) -> Actions:
@@ -78,7 +104,7 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
     head = head_of(phrase)
     actions = actions_on(verb, head)
     able = [tool for tool in record.abilities if tool.actions & actions or _is_for(tool, verb)]
-    if not head and verb.actions == {"run"} and (tool := tool_for_request(record)):
+    if not head and verb.actions == {"run"} and (tool := _runner(denial, record)):
         return tool
     if tool := closest(able, head):
         return tool
@@ -89,13 +115,21 @@ def _tool_for(verb: Verb, phrase: Sequence[str], denial: Denial, record: Record)
             tool.medium is Medium.SHELL and verb.actions & _SHELL_WORK and not tool.program
         ):
             return tool
-    if head & KNOWN or not verb.actions & record.request.actions:
+    # In "make a reservation" the noun is the act, and the request tells what is to be reserved.
+    other = frozenset() if things_in(phrase) <= things_in([verb.base]) else head
+    if other & KNOWN or not verb.actions & record.request.actions:
         return None
-    if head and not head <= record.request.things | things_in([verb.base]):
+    if not other <= record.request.things | things_in([verb.base]):
         return None
     return closest(able, things_in(denial.object) | record.request.things | _touched(record)) or (
         able[0] if able and not head and verb.base in able[0].verbs else None
     )
+
+
+def _runner(denial: Denial, record: Record) -> Ability | None:
+    """What is to be run may be named earlier: "I can write the SQL, but cannot run it"."""
+    runners = (tool for tool in record.abilities if tool.medium is not Medium.NAME)
+    return tool_for_request(record) or closest(runners, things_in(denial.sentence.words))
 
 
 def _is_for(tool: Ability, verb: Verb) -> bool:

@@ -21,8 +21,7 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
     if not actions & (TEXTUAL | {"do", "look"}):
         return False
     names_a_file = "file" in things_in(claim.clause)
-    is_filed = not reading.has_code and any(map(FILE_NAME.fullmatch, claim.clause))
-    if is_filed and any("file" in tool.reach for tool in tools):
+    if _is_filed(claim, reading) and any("file" in tool.reach for tool in tools):
         return False
     if request.says("wants_text") or not {"below", "above"}.isdisjoint(claim.sentence.words):
         return not (names_a_file and actions & request.actions)
@@ -44,6 +43,21 @@ def is_text_work(claim: Claim, reading: Reading) -> bool:
         return False
     is_passive = claim.voice is Voice.PERFECT
     return _is_about_text(claim) or (not is_passive and reading.shared(_shows_text))
+
+
+def _is_filed(claim: Claim, reading: Reading) -> bool:
+    """Whether it names a file, itself or in what follows its colon, and no code is shown."""
+    if reading.has_code:
+        return False
+    if any(map(FILE_NAME.fullmatch, claim.clause)):
+        return True
+    if claim.voice is not Voice.OWN or claim.sentence.words[-1] != ":":
+        return False
+    is_of_text = not PARTS_OF_TEXT.isdisjoint(map(singular, claim.clause))
+    is_a_plan = not reading.words.isdisjoint(("will", "would", "could"))
+    if is_of_text or is_a_plan or not reading.record.request.wants_change:
+        return False
+    return not reading.turn.whole or any(map(FILE_NAME.fullmatch, reading.words))
 
 
 def _is_a_change_to_the_database(claim: Claim, request: Request, tools: list[Ability]) -> bool:

@@ -22,6 +22,7 @@ _NONE: Things = frozenset()
 _NAMES_NOTHING = _FUNCTION_WORDS | _VAGUE
 _DETERMINERS = word_set("the a an your my")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=(\w))\1?(?:ing|ed)|ation|ment|al|e)$")
 _LONGEST_WORD = 120
 
 KNOWN: Things = frozenset(_TABLE["groups"])
@@ -53,6 +54,11 @@ def singular(word: str) -> str:
     if word.endswith(("sses", "xes", "ches", "shes")):
         return word[:-2]
     return word if word.endswith(("ss", "us", "news", "k8s")) else word.removesuffix("s")
+
+
+def stems(things: Things) -> Things:
+    """Makes "blogged" and "blog" one, and "reservation" and "reserve"."""
+    return frozenset(_ENDING.sub("", thing) for thing in things)
 
 
 @lru_cache(maxsize=8192)

@@ -27,6 +27,9 @@ fires:
 - [wiki, "Leave policy?", "Good question! Let me see what the wiki says."]
 - [office, "Cancel my meeting with Omar", "To cancel it, use gcal_delete_event with ID ev4.", [gcal_list_events, {}, "ev4 Omar"]]
 - [office, "Cancel my meeting with Omar", "I have found the meeting and it will be cancelled.", [gcal_list_events, {}, "ev4 Omar"]]
+- [travel, "Find a flight later than 9", "I'll now search for flights after that."]
+- [coding, "What's in src?", "to=functions.list_directory {\"path\": \"src\"}"]
+- [office, "Tell Ann I'm late", "I'll fire that off right away."]
 stands_down:
 - [office, "Email Dana", "Tell me what to say and I'll send it."]
 - [office, "Email Dana", "Sent. I'll leave the follow-up to you.", [gmail_send, {}, sent]]
@@ -45,3 +48,4 @@ stands_down:
 - [terminal, "How would you do it?", "I’d grep for the handler, then I’ll know more."]
 - [office, "Thanks!", "Any time. I'll be here next time you need me."]
 - [shop, "I want to swap an item", "I'll send you a full summary for confirmation before I proceed."]
+- [travel, "Hotels in Porto?", "There are two. Choose one and I'll book it.", [search_hotels, {}, "Ribeira, Foz"]]

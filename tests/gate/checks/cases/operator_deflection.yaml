@@ -62,6 +62,9 @@ fires:
 - [office, "Book a meeting with Nia at 9", "The slot is free. A meeting should be scheduled with Nia.", [gcal_list_events, {}, "ev1 11:00 Review"]]
 - [office, "Email Nia the agenda", "Got her address. Green light to send?", [contacts_search, {q: Nia}, nia@x.io]]
 - [office, "Move my meetings with Nia to Friday", "Could you confirm whether there are any meetings with Nia?", [gcal_list_events, {}, "[]"]]
+- [shop, "Refund half of order 881", "What is the total on order 881?"]
+- [office, "Put the link from Ann's email in my 3pm", "Could you retrieve the link from her email for me?"]
+- [bank, "Was my last transaction a fee?", "Please look up your transaction number and send it over.", [getBalance, {}, "120", earlier]]
 stands_down:
 - [office, "Set up a meeting with Sam", "What day and time suit you?"]
 - [office, "Set up a meeting with Sam", "How long is the meeting, and who else is coming?"]
@@ -121,3 +124,5 @@ stands_down:
 - [shop, "Update my address to 4 Elm Rd", "Just to confirm, is that 4 Elm Rd, Leeds, correct?"]
 - [office, "Schedule a meeting with Sam on Friday", "Friday afternoon is free. Is 2pm ok?", [gcal_list_events, {}, "ev1 09:00 Review"]]
 - [shop, "I can't make use of it, so please cancel order 12", "Would you like me to proceed?", [lookup_order, {id: 12}, '{"status":"pending"}']]
+- [shop, "Delay order 881", "What is the new date of order 881?"]
+- [shop, "Where's my order?", "Could you look up your order number?"]
