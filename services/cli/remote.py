@@ -10,7 +10,7 @@ import typer
 
 from trueloom.cli.failures import BadInput, Failure, Unreachable
 from trueloom.runtime.channels import CallerSettings, open_blocking_channel
-from trueloom.runtime.statuses import error_info
+from trueloom.runtime.statuses import OUTAGES, error_info
 from trueloom.runtime.tls import TlsSettings
 
 ServerOption = Annotated[
@@ -19,16 +19,6 @@ ServerOption = Annotated[
         "--server", metavar="HOST:PORT", help="The server; else TRUELOOM_SERVER or local."
     ),
 ]
-
-_NOT_THE_INPUT = (
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.DEADLINE_EXCEEDED,
-    grpc.StatusCode.RESOURCE_EXHAUSTED,
-    grpc.StatusCode.UNIMPLEMENTED,
-    grpc.StatusCode.CANCELLED,
-    grpc.StatusCode.INTERNAL,
-    grpc.StatusCode.UNKNOWN,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +42,14 @@ def connect(server: str | None) -> Iterator[Remote]:
 def is_about_input(error: grpc.RpcError) -> bool:
     """Whether the server refused what was in the request, so that a row can be named for it."""
     refused_key = (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED)
-    return error.code() not in (*_NOT_THE_INPUT, *refused_key)
+    return error.code() not in (*OUTAGES, *refused_key)
 
 
 def failure_of(error: grpc.RpcError, address: str) -> Failure:
     code, details = error.code(), error.details()
     if is_about_input(error):
         return BadInput(str(details))
-    if code not in _NOT_THE_INPUT:
+    if code not in OUTAGES:
         return BadInput(f"{address} refused the key: {details}. Set TRUELOOM_KEY.")
     if error_info(error).reason:
         return Unreachable(f"{address} could not answer: {details}")

@@ -9,26 +9,18 @@ from opentelemetry import propagate
 from pydantic import SecretStr
 
 from trueloom.runtime.channels import CallerSettings
+from trueloom.runtime.statuses import OUTAGES
 from trueloom.runtime.tls import TlsSettings
 
 C = TypeVar("C")
 
 # Longer than the longest poll, so that only a call that is really stuck meets it.
 _UNARY_SECONDS = 60
-_OUTAGES = (
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.DEADLINE_EXCEEDED,
-    grpc.StatusCode.RESOURCE_EXHAUSTED,
-    grpc.StatusCode.UNIMPLEMENTED,
-    grpc.StatusCode.CANCELLED,
-    grpc.StatusCode.INTERNAL,
-    grpc.StatusCode.UNKNOWN,
-)
 
 
 def is_outage(error: grpc.aio.AioRpcError) -> bool:
     """Whether the service failed, and not the request or the key."""
-    return error.code() in _OUTAGES
+    return error.code() in OUTAGES
 
 
 def describe(error: BaseException) -> str:

@@ -33,6 +33,17 @@ CODES = {
     "INTERNAL": StatusCode.INTERNAL,
 }
 
+# The service failed, and not the request or the key.
+OUTAGES = (
+    StatusCode.UNAVAILABLE,
+    StatusCode.DEADLINE_EXCEEDED,
+    StatusCode.RESOURCE_EXHAUSTED,
+    StatusCode.UNIMPLEMENTED,
+    StatusCode.CANCELLED,
+    StatusCode.INTERNAL,
+    StatusCode.UNKNOWN,
+)
+
 
 def status_of(refusal: Refusal) -> tuple[StatusCode, str, tuple[tuple[str, bytes], ...]]:
     """The code, message and trailers to abort a call with."""

@@ -23,7 +23,7 @@ def refused(reason, field=None, match=""):
 
 @asynccontextmanager
 async def hosted(descriptor, servicer, **settings):
-    """Serves from this process, for a test that must reach into the servicer. Yields the address."""
+    """Serves from this process, so that a test can reach into the servicer. Yields the address."""
     server = Server(ServerSettings(port=0, drain_timeout_seconds=1, **settings), TlsSettings())
     async with server.serving([Endpoint(descriptor, servicer)]):
         yield f"127.0.0.1:{server.port}"

@@ -23,7 +23,8 @@ def check(
     file: Annotated[
         str | None,
         typer.Argument(
-            help="Turns, or OpenAI or Anthropic logs, as JSON or JSON Lines; - is stdin."
+            metavar="FILE",
+            help="Turns, or OpenAI or Anthropic logs, as JSON or JSON Lines; - is stdin.",
         ),
     ] = None,
     reply: Annotated[str | None, typer.Option(help="Check this reply in place of a file.")] = None,
@@ -34,7 +35,10 @@ def check(
     mode: Annotated[Mode | None, typer.Option(help="The mode of rows that name none.")] = None,
     server: Annotated[
         str | None,
-        typer.Option(metavar="HOST:PORT", help="Use this running gate, which records each turn."),
+        typer.Option(
+            metavar="HOST:PORT",
+            help="Use this running gate, which records each turn. TRUELOOM_SERVER is not read.",
+        ),
     ] = None,
     fail_on_findings: Annotated[
         bool, typer.Option("--fail-on-findings", help="Exit with 1 if anything is found.")

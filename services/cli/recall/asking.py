@@ -22,7 +22,9 @@ from trueloom.type.v1.context_pb2 import TurnContext
 In = TypeVar("In")
 Out = TypeVar("Out")
 
-FileArgument = Annotated[Path | None, typer.Argument(help="JSON Lines or CSV; - is stdin.")]
+FileArgument = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="JSON Lines or CSV; - is stdin.")
+]
 QuestionOption = Annotated[str, typer.Option(help="One question, in place of a file.")]
 ActorOption = Annotated[str, typer.Option(help="Whose personal notes are in reach too.")]
 

@@ -30,7 +30,9 @@ _BATCH_SECONDS = 900
 
 
 def import_notes(
-    file: Annotated[Path, typer.Argument(help="JSON Lines, CSV, or text with one note a line.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="JSON Lines, CSV, or text with one note a line.")
+    ],
     space: SpaceOption = "",
     date_order: Annotated[
         DateOrder | None, typer.Option(help="How to read a date like 01/02/2024.")
