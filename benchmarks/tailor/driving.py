@@ -38,7 +38,7 @@ class Tenant:
         return self
 
     def fit(self, message: str, **fields: Any) -> turn_pb2.FitTurnResponse:
-        request = turn_pb2.FitTurnRequest(message=message, **fields)
+        request = turn_pb2.FitTurnRequest(user_message=message, **fields)
         response = self.stub.FitTurn(request, metadata=self.metadata)
         assert not response.skipped, "a degraded answer would measure something else"
         return response

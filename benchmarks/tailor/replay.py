@@ -36,7 +36,7 @@ def play(tenant: Tenant, labels: Labels, number: int, row: dict[str, Any]) -> li
     context = {"conversation_id": f"conversation-{number}", "turn_id": "1"}
     fitted = tenant.fit(row["message"], context=context)
     calls = [{"name": tool.tool.name} for tool in fitted.tools if tool.name in row["tools"]]
-    report = turn_pb2.ReportToolUseRequest(context=context, calls=calls)
+    report = turn_pb2.ReportToolUseRequest(context=context, tool_calls=calls)
     tenant.stub.ReportToolUse(report, metadata=tenant.metadata)
     return best_first(fitted)
 

@@ -156,7 +156,7 @@ tests:
     input_series:
       - series: trueloom_recall_degraded_searches_total{namespace="ill", job="trueloom-recall", reason="embedder_unavailable"}
         values: 0+1x60
-      - series: trueloom_tailor_degraded_total{namespace="well", job="trueloom-tailor", skipped="embedder_private"}
+      - series: trueloom_tailor_degraded_turns_total{namespace="well", job="trueloom-tailor", reason="embedder_private"}
         values: 0+1x60
     alert_rule_test:
       - alertname: TrueloomEmbedderUnavailable

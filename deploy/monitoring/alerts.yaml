@@ -73,7 +73,7 @@ groups:
 
       - alert: TrueloomEmbedderUnavailable
         expr: |
-          sum by (namespace, job) (rate(trueloom_tailor_degraded_total{skipped="embedder_unavailable"}[5m])) > 0
+          sum by (namespace, job) (rate(trueloom_tailor_degraded_turns_total{reason="embedder_unavailable"}[5m])) > 0
             or sum by (namespace, job) (rate(trueloom_recall_degraded_searches_total{reason="embedder_unavailable"}[5m])) > 0
         for: 10m
         labels: {severity: warning}

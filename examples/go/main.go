@@ -50,7 +50,7 @@ func newTurn(conversation string) *typev1.TurnContext {
 // answer fits a turn, gates the model's reply and, given a ticket, answers again.
 func (t *trueloom) answer(ctx context.Context, turn *typev1.TurnContext, message string) error {
 	fmt.Println("user:", message)
-	fit, err := t.tailor.FitTurn(ctx, &tailorv1.FitTurnRequest{Context: turn, Message: message})
+	fit, err := t.tailor.FitTurn(ctx, &tailorv1.FitTurnRequest{Context: turn, UserMessage: message})
 	if err != nil {
 		return fmt.Errorf("fit the turn: %w", err)
 	}

@@ -48,7 +48,7 @@ class Briefer:
         if retry := self.services.retry:
             request = RouteTurnRequest(
                 context=self.request.context,
-                user_message=self.request.message,
+                user_message=self.request.user_message,
                 candidates=models,
                 sticky=True,
             )
@@ -85,7 +85,7 @@ class Briefer:
     async def _readout(self, space: str) -> str:
         if space and (recall := self.services.recall):
             request = SearchNotesRequest(
-                context=self.request.context, space_id=space, query=self.request.message
+                context=self.request.context, space_id=space, query=self.request.user_message
             )
             if found := await self.services.ask("recall", recall.SearchNotes, request, self.emit):
                 await self.emit(found)

@@ -92,7 +92,7 @@ class Conversation:
         )
         request = FitTurnRequest(
             context=context,
-            message=message,
+            user_message=message,
             history=self._history.for_tailor(),
             offered_tools=[tool.definition.name for tool in self._tools],
             allow_list=self._allow_list,

@@ -48,7 +48,7 @@ class Turn:
         if tailor := self._services.tailor:
             calls = [replace(call, arguments="", result="") for call in self._loop.calls]
             request = ReportToolUseRequest(
-                context=self._start.context, calls=map(write_tool_call, calls)
+                context=self._start.context, tool_calls=map(write_tool_call, calls)
             )
             await self._services.ask("report", tailor.ReportToolUse, request, emit)
 

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from trueloom.recall.search.hits import Found, Skipped, Via
+from trueloom.recall.search.hits import Found, Skip, Via
 
 SEARCH_SECONDS = Histogram(
     "trueloom_recall_search_seconds",
@@ -18,7 +18,7 @@ _DEGRADED = Counter(
     "trueloom_recall_degraded_searches_total", "Searches by words alone, by cause.", ["reason"]
 )
 _HITS_BY_VIA = {via: _HITS.labels(via) for via in Via}
-_DEGRADED_BY_REASON = {reason: _DEGRADED.labels(reason) for reason in Skipped}
+_DEGRADED_BY_REASON = {reason: _DEGRADED.labels(reason) for reason in Skip}
 
 
 def count_search(found: Found) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from trueloom.recall.notes import Note, State
-from trueloom.recall.search.hits import Found, Skipped
+from trueloom.recall.search.hits import Found, Skip
 from trueloom.recall.spaces import Space
 from trueloom.recall.wording import citation, counted, grant, inline, label, quoted, share
 
 NOTHING_RECORDED = "Nothing is recorded yet."
 _SKIPPED = {
-    Skipped.EMBEDDER_UNAVAILABLE: "Only words were matched: search by meaning is unavailable.",
-    Skipped.PRIVATE_TURN: "Only words were matched, to keep this question private.",
+    Skip.EMBEDDER_UNAVAILABLE: "Only words were matched: search by meaning is unavailable.",
+    Skip.EMBEDDER_PRIVATE: "Only words were matched, to keep this question private.",
 }
 
 

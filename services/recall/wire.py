@@ -16,7 +16,7 @@ from trueloom.recall.notes import (
     Shelf,
     State,
 )
-from trueloom.recall.search.hits import Skipped, Via
+from trueloom.recall.search.hits import Skip, Via
 from trueloom.recall.spaces import Manifestation, Space
 from trueloom.recall.v1 import context_pb2, note_pb2, search_pb2, space_pb2
 from trueloom.runtime import paging
@@ -29,7 +29,7 @@ STATES = WireEnum(State, note_pb2.NoteState)
 OUTCOMES = WireEnum(Outcome, note_pb2.Outcome)
 APPROVAL_MODES = WireEnum(ApprovalMode, note_pb2.ApprovalMode)
 VIAS = WireEnum(Via, search_pb2.Via)
-SKIPPED = WireEnum(Skipped, search_pb2.Skipped)
+SKIPPED = WireEnum(Skip, search_pb2.Skip)
 TIERS = WireEnum(Tier, context_pb2.Tier)
 
 LARGEST_BATCH = 500

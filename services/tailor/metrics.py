@@ -12,7 +12,7 @@ _MODEL_TIER = Counter(
     "trueloom_tailor_model_tier_total", "Unsure turns, by the model tier's outcome.", ["outcome"]
 )
 _DEGRADED = Counter(
-    "trueloom_tailor_degraded_total", "Turns fitted with a part left out.", ["skipped"]
+    "trueloom_tailor_degraded_turns_total", "Turns fitted with a part left out.", ["reason"]
 )
 _SERMON_RULES = Counter("trueloom_tailor_sermon_rules_total", "Rules put in sermons.")
 _LANE_CHANGES = Counter(

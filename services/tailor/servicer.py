@@ -53,7 +53,7 @@ class TailorServicer:
     async def ReportToolUse(
         self, request: turn_pb2.ReportToolUseRequest, call: Call
     ) -> turn_pb2.ReportToolUseResponse:
-        calls = [read_tool_call(message) for message in request.calls]
+        calls = [read_tool_call(message) for message in request.tool_calls]
         learned = await self.learner.report(call.tenant, read_context(request.context), calls)
         metrics.LANES_LEARNED.inc(len(learned.learned_lanes))
         metrics.LANES_DEMOTED.inc(len(learned.demoted_lanes))

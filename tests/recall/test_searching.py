@@ -122,7 +122,7 @@ async def test_with_the_embedder_down_words_still_match_and_the_reply_says_so(me
     embedder.fails_on = ""
     found = await memory.SearchNotes(query="wifi")
     assert [hit.note.text for hit in found.hits] == OFFICE[:1]
-    assert found.skipped == [pb.SKIPPED_EMBEDDER_UNAVAILABLE]
+    assert found.skipped == [pb.SKIP_EMBEDDER_UNAVAILABLE]
     assert "Nothing is recorded" not in (await memory.SearchNotes(query="zebra")).readout
 
 

@@ -55,7 +55,7 @@ def _write_tailor(api, mark):
     api.tailor.ImportRules(rules=[{"id": "refunds", "text": "Never refund a parcel."}])
     api.tailor.UpdateRule(id="refunds", text=f"Ask {mark} before refunding.", pinned=True)
     api.tailor.CreateLane(lane={"id": "post", "triggers": [mark], "tools": ["track_parcel"]})
-    api.tailor.FitTurn(context=TURN, message=f"{PARCEL_QUESTION} It is for {mark}.")
+    api.tailor.FitTurn(context=TURN, user_message=f"{PARCEL_QUESTION} It is for {mark}.")
     prayer = api.tailor.CreatePrayer(context=TURN, rule_id="refunds", reason=mark).prayer
     api.tailor.DecidePrayer(id=prayer.id, state="PRAYER_STATE_GRANTED", ruling=mark)
     api.tailor.EraseConversation(conversation_id="erased")

@@ -57,8 +57,8 @@ def _retry(ids):
 def _tailor(ids):
     tool = json.dumps({"name": "track_parcel", "description": "Loses a parcel."})
     return {
-        "FitTurn": {"context": turns.context("chat", "t2"), "message": PARCEL_QUESTION},
-        "ReportToolUse": {"context": TURN, "calls": [{"name": "track_parcel"}]},
+        "FitTurn": {"context": turns.context("chat", "t2"), "user_message": PARCEL_QUESTION},
+        "ReportToolUse": {"context": TURN, "tool_calls": [{"name": "track_parcel"}]},
         "ImportTools": {"definitions": [tool], "server": "post", "replace": True},
         "ListTools": {"server": "post"},
         "DeleteTool": {"alias": "track_parcel"},

@@ -19,7 +19,7 @@ from trueloom.type.v1.ticket_pb2 import RETRY_REASON_UNAVAILABLE
 TURN = turns.context("during")
 TURN_CALLS = {
     "retry.RouteTurn": {"context": TURN, "candidates": ["small"]},
-    "tailor.FitTurn": {"context": TURN, "message": turns.QUESTION},
+    "tailor.FitTurn": {"context": TURN, "user_message": turns.QUESTION},
     "recall.SearchNotes": {"context": TURN, "space_id": "team", "query": turns.QUESTION},
 }
 

@@ -61,7 +61,7 @@ def run_across_all_four(api, conversation):
     api.recall.CreateNote(context=turn, space_id=space, note=note, commit=True)
 
     assert api.retry.RouteTurn(context=turn, user_message=QUESTION, candidates=["small"]).model
-    fit = api.tailor.FitTurn(context=turn, message=QUESTION)
+    fit = api.tailor.FitTurn(context=turn, user_message=QUESTION)
     assert ([tool.name for tool in fit.tools], list(fit.skipped)) == ([TOOL["name"]], [])
     found = api.recall.SearchNotes(context=turn, space_id=space, query=QUESTION)
     assert (found.hits[0].note.text, list(found.skipped)) == (note["text"], [])
@@ -70,6 +70,6 @@ def run_across_all_four(api, conversation):
     assert (shown, verdict.action) == ("", ACTION_SUPPRESS)
     shown, _ = gated(api, answer(begin(api, verdict.retry.ticket)))
     assert shown == ANSWER
-    api.tailor.ReportToolUse(context=turn, calls=[CALL])
+    api.tailor.ReportToolUse(context=turn, tool_calls=[CALL])
     ticket = api.retry.GetTicket(ticket_id=verdict.retry.ticket.id).ticket
     assert ticket.state == TICKET_STATE_COMPLETED

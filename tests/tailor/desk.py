@@ -55,13 +55,13 @@ class Desk:
         return self.ImportTools(definitions=[json.dumps(tool) for tool in tools], **fields)
 
     def fit(self, message, context=None, **fields):
-        return self.FitTurn(message=message, context=context or turn(), **fields)
+        return self.FitTurn(user_message=message, context=context or turn(), **fields)
 
     def play(self, message, *called, context=None):
         """A whole turn, in which the agent calls these tools."""
         context = context or turn()
         self.fit(message, context)
-        return self.ReportToolUse(context=context, calls=[{"name": name} for name in called])
+        return self.ReportToolUse(context=context, tool_calls=[{"name": name} for name in called])
 
     def learned_lanes(self):
         return [lane for lane in self.ListLanes().lanes if lane.kind == lanes_pb2.LANE_KIND_LEARNED]

@@ -63,7 +63,7 @@ def test_with_the_embedder_down_words_still_answer_and_the_response_says_so(desk
     assert rule_ids(desk.fit(REFUND)) == ["refunds"]
     assert names(desk.fit("zorblat")) == ["send_email"]
     assert not desk.fit("Hello, how are you?").turn_prompt
-    assert server.metric("trueloom_tailor_degraded_total", skipped="embedder_unavailable") >= 4
+    assert server.metric("trueloom_tailor_degraded_turns_total", reason="embedder_unavailable") >= 4
 
 
 def test_vectors_are_made_when_the_embedder_returns_and_it_may_fail_again(desk, embedder):
@@ -78,7 +78,7 @@ def test_a_private_turn_is_not_sent_to_an_outside_embedder(desk, embedder):
     recover(desk, embedder)
     message, context = "Weather forecast for Quuxville?", turn(private=True)
     fitted = desk.fit(message, context)
-    desk.ReportToolUse(context=context, calls=[{"name": "get_weather"}])
+    desk.ReportToolUse(context=context, tool_calls=[{"name": "get_weather"}])
     desk.fit("again", turn(context["conversation_id"]), history=[{"text": message}])
     assert names(fitted) == ["get_weather"]
     assert list(fitted.skipped) == [turn_pb2.SKIP_EMBEDDER_PRIVATE]

@@ -45,7 +45,7 @@ def test_without_abstaining_every_place_is_filled(desk):
 
 
 def test_an_empty_tenant_still_gets_the_sentinel_instruction(empty_desk):
-    fitted = empty_desk.FitTurn(message=WEATHER, no_abstain=True)
+    fitted = empty_desk.FitTurn(user_message=WEATHER, no_abstain=True)
     assert "[[SHAPE: result]]" in fitted.stable_prompt
     assert not fitted.tools
     assert not fitted.skipped
@@ -130,7 +130,7 @@ def test_poor_compliance_earns_a_reminder_and_leaves_the_stable_part_alone(desk)
         ("INVALID_FIELD", {"sentinel_compliance": float("nan")}),
         ("INVALID_FIELD", {"max_tools": -1}),
         ("LIMIT_EXCEEDED", {"max_tools": 513}),
-        ("LIMIT_EXCEEDED", {"message": "x" * (2**20 + 1)}),
+        ("LIMIT_EXCEEDED", {"user_message": "x" * (2**20 + 1)}),
     ],
 )
 def test_a_bad_field_is_refused_by_name(empty_desk, reason, fields):
@@ -141,7 +141,7 @@ def test_a_bad_field_is_refused_by_name(empty_desk, reason, fields):
 def test_every_outcome_reaches_the_lane_log_and_the_metrics(desk, sql, tailor_server):
     before = tailor_server.metric("trueloom_tailor_turns_total", tier="none")
     desk.play(WEATHER + "\0", "get_weather")
-    desk.FitTurn(message="Hi!")
+    desk.FitTurn(user_message="Hi!")
     query = f"""SELECT tier, tools, used, message IS NULL FROM tailor.lane_log
                 WHERE tenant = '{desk.tenant.name}' ORDER BY created_at"""
     expected = "search|{get_weather}|{get_weather}|f\nnone|{}||t"

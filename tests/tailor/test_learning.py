@@ -94,7 +94,9 @@ def test_a_report_counts_once_however_it_is_repeated(desk, replica, sql):
     desk.fit("zorblat", context)
     with ThreadPoolExecutor(4) as pool:
         reports = pool.map(
-            lambda either: either.ReportToolUse(context=context, calls=[{"name": "get_weather"}]),
+            lambda either: either.ReportToolUse(
+                context=context, tool_calls=[{"name": "get_weather"}]
+            ),
             [desk, replica] * 2,
         )
     assert sum(report.example_added for report in reports) == 1
@@ -114,13 +116,13 @@ def test_a_report_counts_once_however_it_is_repeated(desk, replica, sql):
 def test_only_a_confirmed_find_becomes_an_example(desk, context, history, call):
     context = turn(**context)
     desk.fit("And Bergen?", context, history=history)
-    assert not desk.ReportToolUse(context=context, calls=[call]).example_added
+    assert not desk.ReportToolUse(context=context, tool_calls=[call]).example_added
 
 
 def test_a_turn_that_is_private_only_in_its_report_loses_its_text(desk, everything_stored):
     context = turn()
     desk.fit("zorblat", context)
-    desk.ReportToolUse(context=context | {"private": True}, calls=[{"name": "get_weather"}])
+    desk.ReportToolUse(context=context | {"private": True}, tool_calls=[{"name": "get_weather"}])
     assert "zorblat" not in everything_stored()
 
 
@@ -141,7 +143,7 @@ def test_erasure_reaches_every_copy_and_refuses_late_writes(desk, replica, every
     late = turn("a")
     assert "convert_currency" not in names(replica.fit(USES[0], late))
     with refused("ERASED"):
-        replica.ReportToolUse(context=late, calls=[{"name": "convert_currency"}])
+        replica.ReportToolUse(context=late, tool_calls=[{"name": "convert_currency"}])
     with refused("ERASED"):
         desk.CreatePrayer(context=late, rule_id="refunds")
     assert "zorblat" not in everything_stored()

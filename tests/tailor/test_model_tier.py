@@ -72,7 +72,7 @@ def test_a_private_turn_never_reaches_the_model_and_leaves_no_text(
     context = turn(**privacy)
     assert list(replica.fit(UNSURE, context).skipped) == [turn_pb2.SKIP_MODEL_PRIVATE]
     forgetful = {key: context[key] for key in ("conversation_id", "turn_id")}
-    report = replica.ReportToolUse(context=forgetful, calls=[{"name": "lookup_order"}])
+    report = replica.ReportToolUse(context=forgetful, tool_calls=[{"name": "lookup_order"}])
     assert not (model.requests or report.example_added)
     assert context["turn_id"] in everything_stored()
     assert "zorblat" not in everything_stored() + replica_server.output

@@ -17,7 +17,7 @@ function newTurn(): TurnContext {
 /** Fits a turn, gates the model's reply and, given a ticket, answers again. */
 async function answer(context: TurnContext, message: string): Promise<void> {
   console.log("user:", message);
-  const fit = await tailor.fitTurn({ context, message });
+  const fit = await tailor.fitTurn({ context, userMessage: message });
   const tools = fit.tools.map((routed) => routed.tool!);
   for (const tool of tools) console.log("tailor: tool", tool.name);
   for (const { rule } of fit.sermon) console.log("tailor: rule", rule?.id);

@@ -55,7 +55,7 @@ def read_turn(row: Row, max_tools: int, no_abstain: bool) -> turn_pb2.FitTurnReq
     if "message" not in row.fields:
         raise row.bad('"message" is missing')
     return turn_pb2.FitTurnRequest(
-        message=row.text("message"),
+        user_message=row.text("message"),
         history=_history(row),
         max_tools=max_tools,
         no_abstain=no_abstain,

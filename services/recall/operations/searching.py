@@ -8,7 +8,7 @@ from trueloom.recall import metrics
 from trueloom.recall.notes import Reach
 from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.search import playbook, speakers
-from trueloom.recall.search.hits import Found, Hit, Query, Skipped
+from trueloom.recall.search.hits import Found, Hit, Query, Skip
 from trueloom.recall.search.ranking import Ranking
 from trueloom.recall.search.signals import Question
 from trueloom.recall.store import notes, shelves
@@ -23,7 +23,7 @@ class _Embedded:
     topic: Vectors | None = None
     whole: Vectors | None = None
     """Of the question with its names, which is how the playbook knows questions."""
-    skipped: Skipped | None = None
+    skipped: Skip | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,14 +73,14 @@ class Searcher:
 
     async def _embed(self, query: Query, topic: str, *, whole: bool) -> _Embedded:
         if query.private and self.embedder.outside:
-            return _Embedded(skipped=Skipped.PRIVATE_TURN)
+            return _Embedded(skipped=Skip.EMBEDDER_PRIVATE)
         parts = passages(topic)
         parts = parts[:1] + parts[1:][-2:]  # Around pasted text, the question is at either end.
         texts = [*parts, query.text] if whole and parts[-1] != query.text else parts
         try:
             vectors = await self.embedder.embed(texts)
         except EmbedderUnavailable:
-            return _Embedded(skipped=Skipped.EMBEDDER_UNAVAILABLE)
+            return _Embedded(skipped=Skip.EMBEDDER_UNAVAILABLE)
         return _Embedded(vectors[: len(parts)], vectors[-1] if whole else None)
 
     async def _matches(

@@ -15,9 +15,9 @@ class Via(StrEnum):
     INJECTED = "injected"
 
 
-class Skipped(StrEnum):
+class Skip(StrEnum):
     EMBEDDER_UNAVAILABLE = "embedder_unavailable"
-    PRIVATE_TURN = "private_turn"
+    EMBEDDER_PRIVATE = "embedder_private"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,4 +75,4 @@ class Found:
     searched: int = 0
     """How many of the recorded notes passed the filters."""
     weak: bool = False
-    skipped: Skipped | None = None
+    skipped: Skip | None = None

@@ -218,7 +218,7 @@ class ComposeContextResponse(_message.Message):
         """Everything that it shows, in order."""
 
     @_builtins.property
-    def skipped(self) -> _containers.RepeatedScalarFieldContainer[_search_pb2.Skipped.ValueType]:
+    def skipped(self) -> _containers.RepeatedScalarFieldContainer[_search_pb2.Skip.ValueType]:
         """What the search left out, if anything."""
 
     def __init__(
@@ -227,7 +227,7 @@ class ComposeContextResponse(_message.Message):
         prompt: _builtins.str = ...,
         sources: _abc.Iterable[Global___Source] | None = ...,
         tier: Global___Tier.ValueType = ...,
-        skipped: _abc.Iterable[_search_pb2.Skipped.ValueType] | None = ...,
+        skipped: _abc.Iterable[_search_pb2.Skip.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

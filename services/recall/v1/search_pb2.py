@@ -27,7 +27,7 @@ from trueloom.recall.v1 import note_pb2 as trueloom_dot_recall_dot_v1_dot_note__
 from trueloom.type.v1 import context_pb2 as trueloom_dot_type_dot_v1_dot_context__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ftrueloom/recall/v1/search.proto\x12\x12trueloom.recall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/recall/v1/note.proto\x1a\x1etrueloom/type/v1/context.proto\"b\n\x03Hit\x12&\n\x04note\x18\x01 \x01(\x0b\x32\x18.trueloom.recall.v1.Note\x12\r\n\x05score\x18\x02 \x01(\x01\x12$\n\x03via\x18\x03 \x01(\x0e\x32\x17.trueloom.recall.v1.Via\"\xd6\x02\n\x12SearchNotesRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x10\n\x08max_hits\x18\x04 \x01(\x05\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05scope\x18\x08 \x01(\t\x12\x1b\n\x0e\x62oost_distance\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x1c\n\x0finject_distance\x18\n \x01(\x01H\x01\x88\x01\x01\x42\x11\n\x0f_boost_distanceB\x12\n\x10_inject_distance\"\x9d\x01\n\x13SearchNotesResponse\x12%\n\x04hits\x18\x01 \x03(\x0b\x32\x17.trueloom.recall.v1.Hit\x12\x0f\n\x07readout\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\x12\x0c\n\x04weak\x18\x04 \x01(\x08\x12,\n\x07skipped\x18\x05 \x03(\x0e\x32\x1b.trueloom.recall.v1.Skipped\"\xc8\x01\n\x13RecordAnswerRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\x10\n\x08question\x18\x03 \x01(\t\x12\x11\n\x07note_id\x18\x04 \x01(\tH\x00\x12\x13\n\tsource_id\x18\x05 \x01(\tH\x00\x12\x12\n\x05score\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05scope\x18\x07 \x01(\tB\x08\n\x06\x61nswerB\x08\n\x06_score\"W\n\x14RecordAnswerResponse\x12&\n\x04note\x18\x01 \x01(\x0b\x32\x18.trueloom.recall.v1.Note\x12\x17\n\x0f\x61\x63knowledgement\x18\x02 \x01(\t*P\n\x03Via\x12\x13\n\x0fVIA_UNSPECIFIED\x10\x00\x12\x11\n\rVIA_RETRIEVED\x10\x01\x12\x0f\n\x0bVIA_BOOSTED\x10\x02\x12\x10\n\x0cVIA_INJECTED\x10\x03*^\n\x07Skipped\x12\x17\n\x13SKIPPED_UNSPECIFIED\x10\x00\x12 \n\x1cSKIPPED_EMBEDDER_UNAVAILABLE\x10\x01\x12\x18\n\x14SKIPPED_PRIVATE_TURN\x10\x02\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ftrueloom/recall/v1/search.proto\x12\x12trueloom.recall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/recall/v1/note.proto\x1a\x1etrueloom/type/v1/context.proto\"b\n\x03Hit\x12&\n\x04note\x18\x01 \x01(\x0b\x32\x18.trueloom.recall.v1.Note\x12\r\n\x05score\x18\x02 \x01(\x01\x12$\n\x03via\x18\x03 \x01(\x0e\x32\x17.trueloom.recall.v1.Via\"\xd6\x02\n\x12SearchNotesRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\r\n\x05query\x18\x03 \x01(\t\x12\x10\n\x08max_hits\x18\x04 \x01(\x05\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05scope\x18\x08 \x01(\t\x12\x1b\n\x0e\x62oost_distance\x18\t \x01(\x01H\x00\x88\x01\x01\x12\x1c\n\x0finject_distance\x18\n \x01(\x01H\x01\x88\x01\x01\x42\x11\n\x0f_boost_distanceB\x12\n\x10_inject_distance\"\x9a\x01\n\x13SearchNotesResponse\x12%\n\x04hits\x18\x01 \x03(\x0b\x32\x17.trueloom.recall.v1.Hit\x12\x0f\n\x07readout\x18\x02 \x01(\t\x12\x12\n\ntotal_size\x18\x03 \x01(\x03\x12\x0c\n\x04weak\x18\x04 \x01(\x08\x12)\n\x07skipped\x18\x05 \x03(\x0e\x32\x18.trueloom.recall.v1.Skip\"\xc8\x01\n\x13RecordAnswerRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\x10\n\x08question\x18\x03 \x01(\t\x12\x11\n\x07note_id\x18\x04 \x01(\tH\x00\x12\x13\n\tsource_id\x18\x05 \x01(\tH\x00\x12\x12\n\x05score\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\r\n\x05scope\x18\x07 \x01(\tB\x08\n\x06\x61nswerB\x08\n\x06_score\"W\n\x14RecordAnswerResponse\x12&\n\x04note\x18\x01 \x01(\x0b\x32\x18.trueloom.recall.v1.Note\x12\x17\n\x0f\x61\x63knowledgement\x18\x02 \x01(\t*P\n\x03Via\x12\x13\n\x0fVIA_UNSPECIFIED\x10\x00\x12\x11\n\rVIA_RETRIEVED\x10\x01\x12\x0f\n\x0bVIA_BOOSTED\x10\x02\x12\x10\n\x0cVIA_INJECTED\x10\x03*V\n\x04Skip\x12\x14\n\x10SKIP_UNSPECIFIED\x10\x00\x12\x1d\n\x19SKIP_EMBEDDER_UNAVAILABLE\x10\x01\x12\x19\n\x15SKIP_EMBEDDER_PRIVATE\x10\x02\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,18 +35,18 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.recall.v1.search_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_VIA']._serialized_start=1048
-  _globals['_VIA']._serialized_end=1128
-  _globals['_SKIPPED']._serialized_start=1130
-  _globals['_SKIPPED']._serialized_end=1224
+  _globals['_VIA']._serialized_start=1045
+  _globals['_VIA']._serialized_end=1125
+  _globals['_SKIP']._serialized_start=1127
+  _globals['_SKIP']._serialized_end=1213
   _globals['_HIT']._serialized_start=151
   _globals['_HIT']._serialized_end=249
   _globals['_SEARCHNOTESREQUEST']._serialized_start=252
   _globals['_SEARCHNOTESREQUEST']._serialized_end=594
   _globals['_SEARCHNOTESRESPONSE']._serialized_start=597
-  _globals['_SEARCHNOTESRESPONSE']._serialized_end=754
-  _globals['_RECORDANSWERREQUEST']._serialized_start=757
-  _globals['_RECORDANSWERREQUEST']._serialized_end=957
-  _globals['_RECORDANSWERRESPONSE']._serialized_start=959
-  _globals['_RECORDANSWERRESPONSE']._serialized_end=1046
+  _globals['_SEARCHNOTESRESPONSE']._serialized_end=751
+  _globals['_RECORDANSWERREQUEST']._serialized_start=754
+  _globals['_RECORDANSWERREQUEST']._serialized_end=954
+  _globals['_RECORDANSWERRESPONSE']._serialized_start=956
+  _globals['_RECORDANSWERRESPONSE']._serialized_end=1043
 # @@protoc_insertion_point(module_scope)

@@ -50,29 +50,29 @@ VIA_INJECTED: Via.ValueType  # 3
 """The playbook put it in its place, because it answered the same question."""
 Global___Via: _TypeAlias = Via  # noqa: Y015
 
-class _Skipped:
+class _Skip:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
 
-class _SkippedEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Skipped.ValueType], _builtins.type):
+class _SkipEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Skip.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
-    SKIPPED_UNSPECIFIED: _Skipped.ValueType  # 0
+    SKIP_UNSPECIFIED: _Skip.ValueType  # 0
     """Never sent."""
-    SKIPPED_EMBEDDER_UNAVAILABLE: _Skipped.ValueType  # 1
+    SKIP_EMBEDDER_UNAVAILABLE: _Skip.ValueType  # 1
     """Meaning and the playbook, because the embedder did not answer. Words alone were matched."""
-    SKIPPED_PRIVATE_TURN: _Skipped.ValueType  # 2
+    SKIP_EMBEDDER_PRIVATE: _Skip.ValueType  # 2
     """Meaning and the playbook, because the turn is private and the embedder is an outside endpoint."""
 
-class Skipped(_Skipped, metaclass=_SkippedEnumTypeWrapper):
+class Skip(_Skip, metaclass=_SkipEnumTypeWrapper):
     """A part of search that was left out."""
 
-SKIPPED_UNSPECIFIED: Skipped.ValueType  # 0
+SKIP_UNSPECIFIED: Skip.ValueType  # 0
 """Never sent."""
-SKIPPED_EMBEDDER_UNAVAILABLE: Skipped.ValueType  # 1
+SKIP_EMBEDDER_UNAVAILABLE: Skip.ValueType  # 1
 """Meaning and the playbook, because the embedder did not answer. Words alone were matched."""
-SKIPPED_PRIVATE_TURN: Skipped.ValueType  # 2
+SKIP_EMBEDDER_PRIVATE: Skip.ValueType  # 2
 """Meaning and the playbook, because the turn is private and the embedder is an outside endpoint."""
-Global___Skipped: _TypeAlias = Skipped  # noqa: Y015
+Global___Skip: _TypeAlias = Skip  # noqa: Y015
 
 @_typing.final
 class Hit(_message.Message):
@@ -203,7 +203,7 @@ class SearchNotesResponse(_message.Message):
         """Best first."""
 
     @_builtins.property
-    def skipped(self) -> _containers.RepeatedScalarFieldContainer[Global___Skipped.ValueType]:
+    def skipped(self) -> _containers.RepeatedScalarFieldContainer[Global___Skip.ValueType]:
         """What was left out, if anything."""
 
     def __init__(
@@ -213,7 +213,7 @@ class SearchNotesResponse(_message.Message):
         readout: _builtins.str = ...,
         total_size: _builtins.int = ...,
         weak: _builtins.bool = ...,
-        skipped: _abc.Iterable[Global___Skipped.ValueType] | None = ...,
+        skipped: _abc.Iterable[Global___Skip.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...

@@ -181,7 +181,7 @@ class FitTurnRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CONTEXT_FIELD_NUMBER: _builtins.int
-    MESSAGE_FIELD_NUMBER: _builtins.int
+    USER_MESSAGE_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     OFFERED_TOOLS_FIELD_NUMBER: _builtins.int
     ALLOW_LIST_FIELD_NUMBER: _builtins.int
@@ -190,7 +190,7 @@ class FitTurnRequest(_message.Message):
     STICKY_FIELD_NUMBER: _builtins.int
     SENTINEL_COMPLIANCE_FIELD_NUMBER: _builtins.int
     OMIT_SENTINEL_FIELD_NUMBER: _builtins.int
-    message: _builtins.str
+    user_message: _builtins.str
     """What the user wrote."""
     max_tools: _builtins.int
     """The most tools to route. If unset it is 5, and learned lanes may add two more. Tools that
@@ -230,7 +230,7 @@ class FitTurnRequest(_message.Message):
         self,
         *,
         context: _context_pb2.TurnContext | None = ...,
-        message: _builtins.str = ...,
+        user_message: _builtins.str = ...,
         history: _abc.Iterable[Global___HistoryMessage] | None = ...,
         offered_tools: _abc.Iterable[_builtins.str] | None = ...,
         allow_list: Global___AllowList | None = ...,
@@ -242,7 +242,7 @@ class FitTurnRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "max_tools", b"max_tools", "sentinel_compliance", b"sentinel_compliance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "history", b"history", "max_tools", b"max_tools", "message", b"message", "no_abstain", b"no_abstain", "offered_tools", b"offered_tools", "omit_sentinel", b"omit_sentinel", "sentinel_compliance", b"sentinel_compliance", "sticky", b"sticky"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "history", b"history", "max_tools", b"max_tools", "no_abstain", b"no_abstain", "offered_tools", b"offered_tools", "omit_sentinel", b"omit_sentinel", "sentinel_compliance", b"sentinel_compliance", "sticky", b"sticky", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_tools: _TypeAlias = _typing.Literal["max_tools"]  # noqa: Y015
     _WhichOneofArgType__max_tools: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools"]  # noqa: Y015
@@ -392,24 +392,24 @@ class ReportToolUseRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CONTEXT_FIELD_NUMBER: _builtins.int
-    CALLS_FIELD_NUMBER: _builtins.int
+    TOOL_CALLS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn, as it was given to `FitTurn`."""
 
     @_builtins.property
-    def calls(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.ToolCall]:
+    def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.ToolCall]:
         """The calls, by alias. Only the name and the outcome are read, and no outcome counts as success."""
 
     def __init__(
         self,
         *,
         context: _context_pb2.TurnContext | None = ...,
-        calls: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
+        tool_calls: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "context", b"context"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "tool_calls", b"tool_calls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -22,8 +22,8 @@ _MOST_IN_A_LANE = 256
 
 
 def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
-    if (size := len(request.message.encode())) > _LONGEST_MESSAGE_BYTES:
-        raise LimitExceeded("message", size, _LONGEST_MESSAGE_BYTES)
+    if (size := len(request.user_message.encode())) > _LONGEST_MESSAGE_BYTES:
+        raise LimitExceeded("user_message", size, _LONGEST_MESSAGE_BYTES)
     if request.max_tools < 0:
         raise InvalidField("max_tools", "must not be negative")
     _at_most("max_tools", request.max_tools, most_tools, "tools")
@@ -37,7 +37,7 @@ def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
     allowed = request.allow_list
     return Turn(
         context,
-        request.message,
+        request.user_message,
         history=[
             HistoryMessage(earlier.text, from_user=earlier.author != turn_pb2.AUTHOR_ASSISTANT)
             for earlier in request.history[-LATEST_HISTORY:]

@@ -63,7 +63,7 @@ def test_old_records_read_the_same_are_still_found_and_take_new_writes(api, expe
 
     best = api.recall.SearchNotes(**IN_SPACE, query=DEPLOY_QUESTION).hits[0].note
     assert best.text == f"Deploys are on Tuesday, says {MARK}."
-    fit = api.tailor.FitTurn(context=TURN | {"turn_id": "t2"}, message=f"{MARK} is late")
+    fit = api.tailor.FitTurn(context=TURN | {"turn_id": "t2"}, user_message=f"{MARK} is late")
     assert [tool.name for tool in fit.tools] == ["track_parcel"]
     assert f"Ask {MARK} before refunding." in fit.stable_prompt
 

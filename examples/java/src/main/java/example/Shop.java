@@ -26,7 +26,7 @@ public record Shop(Trueloom loom, String conversationId) {
     var turn = newTurn().build();
     var fit =
         loom.tailor.fitTurn(
-            FitTurnRequest.newBuilder().setContext(turn).setMessage(message).build());
+            FitTurnRequest.newBuilder().setContext(turn).setUserMessage(message).build());
     var start = Start.newBuilder().setContext(turn).setModel("scripted").setUserMessage(message);
     for (var routed : fit.getToolsList()) {
       System.out.println("tailor: tool " + routed.getTool().getName());
