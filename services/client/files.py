@@ -94,6 +94,9 @@ class _Search:
             head = f"Partial search: {'; '.join(self._gaps)}."
         else:
             head = "Complete search:" if matches else "No matches. The search is complete."
+        if not matches and "*" in self._pattern:
+            # A model that searches for "*.py" would otherwise learn that there are no such files.
+            head += " The pattern is plain text, so * matched only itself. Try it without."
         return "\n".join([head, *matches])
 
     def _matches(self, top: str) -> Iterator[str]:

@@ -49,6 +49,11 @@ async def test_search_finds_contents_and_names_in_any_case(root):
     assert await search(root, "launch", path="src") == ["No matches. The search is complete."]
 
 
+async def test_a_wildcard_that_finds_nothing_is_explained(root):
+    (result,) = await search(root, "*.py")
+    assert "* matched only itself" in result
+
+
 @pytest.mark.parametrize(
     "pattern",
     ["first|print", 'it\'s "so"', "$(touch made)", "`touch made`", "; touch made", ".*", "-r ../"],
