@@ -22,7 +22,6 @@ _COUNT_EVERY = 32
 @dataclass(frozen=True, slots=True)
 class Call:
     tenant: str
-    admin: bool
     authorization: str
 
     def onward_metadata(self) -> tuple[tuple[str, str], ...]:

@@ -126,7 +126,7 @@ class Interceptor:
         principal = self._keyring.identify(authorization)
         if for_admins and not principal.admin:
             raise AdminKeyRequired("this RPC needs an admin key, and a backend key was sent")
-        return Call(principal.tenant, principal.admin, authorization)
+        return Call(principal.tenant, authorization)
 
 
 def needs_admin(method: MethodDescriptor) -> bool:

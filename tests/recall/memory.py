@@ -41,7 +41,7 @@ class Memory:
 
     @classmethod
     def of(cls, servicer, tenant=None):
-        call = Call(tenant or uuid.uuid4().hex, admin=True, authorization="")
+        call = Call(tenant or uuid.uuid4().hex, authorization="")
         return cls(lambda name, request: getattr(servicer, name)(request, call), call.tenant)
 
     def __getattr__(self, name):
