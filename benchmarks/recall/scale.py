@@ -18,11 +18,11 @@ import numpy as np
 
 from benchmarks.harness import print_table, serving
 from benchmarks.recall.driver import Recall, Rows, model_files, read_locomo
-from trueloom.recall.notes import Reach, Shelf, write_key
+from trueloom.recall.domain.notes import Reach, Shelf, write_key
+from trueloom.recall.domain.search import signals, speakers
+from trueloom.recall.domain.search.ranking import WEIGHTS
 from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.operations.writing import Draft, Writer
-from trueloom.recall.search import signals, speakers
-from trueloom.recall.search.ranking import WEIGHTS
 from trueloom.recall.store import shelves
 from trueloom.recall.store.schema import SCHEMA
 from trueloom.runtime.context import TurnContext

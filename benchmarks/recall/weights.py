@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from benchmarks.recall.driver import Rows, model_files, read_locomo
-from trueloom.recall.search import ranking, signals, speakers
-from trueloom.recall.search.index import Entry, Index, Passage
+from trueloom.recall.domain.search import ranking, signals, speakers
+from trueloom.recall.domain.search.index import Entry, Index, Passage
 from trueloom.search.encoder import Encoder
 
 # No note of a conversation stands alone, so these say nothing about that weight.

@@ -14,10 +14,10 @@ from statistics import fmean, stdev
 from typing import Protocol
 
 from benchmarks.harness import print_table, read_jsonl
-from trueloom.retry.experience import Experience, Lesson
-from trueloom.retry.policy import Model
-from trueloom.retry.router import Question, route
-from trueloom.retry.tasks import GENERAL
+from trueloom.retry.domain.experience import Experience, Lesson
+from trueloom.retry.domain.policy import Model
+from trueloom.retry.domain.router import Question, route
+from trueloom.retry.domain.tasks import GENERAL
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from trueloom.cli.failures import BadInput
 from trueloom.cli.output import JsonOption, print_json, stdout, table
 from trueloom.cli.remote import ServerOption, connect
-from trueloom.retry.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS
+from trueloom.retry.domain.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS
 from trueloom.retry.v1 import policy_pb2, stats_pb2
 from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
 from trueloom.runtime.wire import write_time

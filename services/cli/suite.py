@@ -23,7 +23,8 @@ class ServiceName(StrEnum):
     @property
     def module(self) -> ModuleType:
         """Has `DESCRIPTOR`, `open_servicer` and, if the service keeps state, `SCHEMA`."""
-        return import_module(f"trueloom.{self}.service")
+        package = "gate.server" if self is ServiceName.GATE else self
+        return import_module(f"trueloom.{package}.service")
 
 
 STATEFUL = (ServiceName.RETRY, ServiceName.TAILOR, ServiceName.RECALL)

@@ -15,7 +15,7 @@ from trueloom.client.services import Services
 from trueloom.client.sources import Source
 from trueloom.client.tape import Tape, is_settled
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.characters import byte_length
+from trueloom.gate.stream.characters import byte_length
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.verdict_pb2 import Hold, Verdict
 from trueloom.retry.v1.retry_pb2 import ReportTurnRequest

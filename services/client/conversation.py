@@ -16,7 +16,7 @@ from trueloom.client.starts import ModeName, Policies, new_start
 from trueloom.client.step import Message, Step
 from trueloom.client.turn import Turn
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.characters import whole_characters
+from trueloom.gate.stream.characters import whole_characters
 from trueloom.runtime.wire import read_tool
 from trueloom.tailor.v1.turn_pb2 import AllowList, FitTurnRequest, RoutedTool
 from trueloom.type.v1.context_pb2 import TurnContext

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from trueloom.client.gates import Show
 from trueloom.client.tape import Tape
-from trueloom.gate import FinishReason, Gate, Limits, Mode, Report, wire
+from trueloom.gate import FinishReason, Gate, Limits, Mode, Report
+from trueloom.gate.server import wire
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
 from trueloom.gate.v1.verdict_pb2 import Verdict

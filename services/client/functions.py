@@ -11,7 +11,7 @@ from trueloom.client.sources import cancelled_from_within
 from trueloom.client.starts import as_tool
 from trueloom.formats.streams.pieces import json_text, plain
 from trueloom.formats.tools import ToolCall, ToolOutcome
-from trueloom.gate.characters import whole_characters
+from trueloom.gate.stream.characters import whole_characters
 
 
 class Function:

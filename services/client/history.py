@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from trueloom.client.step import Message
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.characters import whole_characters
+from trueloom.gate.stream.characters import whole_characters
 from trueloom.tailor.v1 import turn_pb2
 
 _MARKER = re.compile(r"\A\[\[SHAPE: \w+\]\] ")

@@ -12,7 +12,7 @@ from trueloom.client.tape import is_settled
 from trueloom.formats.streams.pieces import Ending, Piece, new_call_id
 from trueloom.formats.streams.reader import StreamReader
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.characters import Joiner
+from trueloom.gate.stream.characters import Joiner
 
 Model = Callable[[Step], Source]
 

@@ -7,8 +7,9 @@ from typing import Literal
 from trueloom.client.tape import sendable
 from trueloom.formats.streams.pieces import plain
 from trueloom.formats.tools import Tool, ToolCall, read_tool
-from trueloom.gate import Mode, Policy, wire
-from trueloom.gate.characters import whole_characters
+from trueloom.gate import Mode, Policy
+from trueloom.gate.server import wire
+from trueloom.gate.stream.characters import whole_characters
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.runtime.wire import write_tool
 from trueloom.type.v1 import tool_pb2

@@ -8,7 +8,7 @@ from trueloom.client.sources import Source, cancelled_from_within, opened
 from trueloom.formats.streams.pieces import Ending, Piece
 from trueloom.formats.streams.reader import StreamReader
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.characters import Joiner, whole_characters
+from trueloom.gate.stream.characters import Joiner, whole_characters
 from trueloom.gate.v1.events_pb2 import Deltas, Finish, StepEnd, ToolResult
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
 from trueloom.runtime.wire import write_tool_call

@@ -9,7 +9,7 @@ from trueloom.client.loop import Loop
 from trueloom.client.services import Services
 from trueloom.client.step import Message
 from trueloom.formats.streams.pieces import Piece
-from trueloom.gate.characters import whole_characters
+from trueloom.gate.stream.characters import whole_characters
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.verdict_pb2 import Verdict
 from trueloom.recall.v1.context_pb2 import ComposeContextResponse

@@ -37,16 +37,18 @@ __all__ = [
 if TYPE_CHECKING:
     from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
     from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence
-    from trueloom.gate.machine import Gate
-    from trueloom.gate.modes import Mode
-    from trueloom.gate.outlet import Flow
-    from trueloom.gate.start import Limits, Start
+    from trueloom.gate.stream.machine import Gate
+    from trueloom.gate.stream.modes import Mode
+    from trueloom.gate.stream.outlet import Flow
+    from trueloom.gate.stream.start import Limits, Start
+    from trueloom.gate.stream.verdict import Action, Assessment, FinishReason, Report, Verdict
     from trueloom.gate.turn import Finding, Policy, Shape
-    from trueloom.gate.verdict import Action, Assessment, FinishReason, Report, Verdict
 else:
     _HOMES = (
         "formats.tools",
-        *(f"gate.{name}" for name in ("turn", "start", "verdict", "outlet", "checks", "machine")),
+        "gate.turn",
+        *(f"gate.stream.{name}" for name in ("start", "verdict", "outlet", "machine")),
+        "gate.checks",
     )
 
     def __getattr__(name: str) -> object:

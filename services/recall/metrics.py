@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from trueloom.recall.search.hits import Found, Skip, Via
+from trueloom.recall.domain.search.hits import Found, Skip, Via
 
 SEARCH_SECONDS = Histogram(
     "trueloom_recall_search_seconds",

@@ -4,9 +4,9 @@ from collections.abc import Sized
 from datetime import datetime
 from typing import Any
 
-from trueloom.recall import acknowledgements
-from trueloom.recall.context import Source, Tier
-from trueloom.recall.notes import (
+from trueloom.recall.domain import acknowledgements
+from trueloom.recall.domain.context import Source, Tier
+from trueloom.recall.domain.notes import (
     ApprovalMode,
     Delegation,
     Note,
@@ -16,8 +16,8 @@ from trueloom.recall.notes import (
     Shelf,
     State,
 )
-from trueloom.recall.search.hits import Skip, Via
-from trueloom.recall.spaces import Manifestation, Space
+from trueloom.recall.domain.search.hits import Skip, Via
+from trueloom.recall.domain.spaces import Manifestation, Space
 from trueloom.recall.v1 import context_pb2, note_pb2, search_pb2, space_pb2
 from trueloom.runtime import paging
 from trueloom.runtime.context import TurnContext

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from prometheus_client import Counter, Gauge
 
-from trueloom.retry.router import Route, RouteReason
-from trueloom.retry.ticket import OPEN_STATES, State, Ticket
-from trueloom.retry.turn import Outcome, Reason, Turn
+from trueloom.retry.domain.router import Route, RouteReason
+from trueloom.retry.domain.ticket import OPEN_STATES, State, Ticket
+from trueloom.retry.domain.turn import Outcome, Reason, Turn
 from trueloom.runtime.metrics import BoundedLabel
 
 _DECISIONS = Counter(

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from trueloom.retry.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS, Policy
-from trueloom.retry.ticket import Terms
+from trueloom.retry.domain.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS, Policy
+from trueloom.retry.domain.ticket import Terms
 from trueloom.runtime.settings import Settings
 
 

@@ -2,9 +2,9 @@
 
 from prometheus_client import Counter
 
-from trueloom.tailor.fit import Fit, Skip
-from trueloom.tailor.model_tier import Outcome
-from trueloom.tailor.routing import Tier
+from trueloom.tailor.domain.fit import Fit, Skip
+from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.routing import Tier
 
 LOG_DROPPED = Counter("trueloom_tailor_log_dropped_total", "Turns left out of the lane log.")
 _TURNS = Counter("trueloom_tailor_turns_total", "Turns, by the tier that settled them.", ["tier"])

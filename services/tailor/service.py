@@ -11,7 +11,8 @@ from trueloom.runtime.background import every, running
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Schema
 from trueloom.search.embedder import Embedder
-from trueloom.tailor.model_tier import ModelTier
+from trueloom.tailor.domain.model_tier import ModelTier
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_editing import LaneEditor
@@ -23,7 +24,6 @@ from trueloom.tailor.operations.upkeep import Upkeep
 from trueloom.tailor.servicer import TailorServicer
 from trueloom.tailor.settings import TailorSettings
 from trueloom.tailor.v1 import tailor_pb2
-from trueloom.tailor.vectors import Vectoriser
 
 DESCRIPTOR = tailor_pb2.DESCRIPTOR.services_by_name["TailorService"]
 SCHEMA = Schema("tailor", Path(__file__).parent / "migrations")

@@ -8,12 +8,12 @@ from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.wire import read_context, read_tool_call
 from trueloom.tailor import metrics
+from trueloom.tailor.domain.rules import LONGEST_PRAYER_BYTES, PrayerState
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.lane_editing import LaneEditor
 from trueloom.tailor.operations.learning import Learner
 from trueloom.tailor.operations.legislating import Legislature
 from trueloom.tailor.operations.stocking import Stock
-from trueloom.tailor.rules import LONGEST_PRAYER_BYTES, PrayerState
 from trueloom.tailor.store.prayers import page_key
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 from trueloom.tailor.wire.requests import (

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 import grpc
 
 from tests.support.calls import hosted
-from trueloom.gate.service import DESCRIPTOR, open_servicer
-from trueloom.gate.settings import GateSettings
+from trueloom.gate.server.service import DESCRIPTOR, open_servicer
+from trueloom.gate.server.settings import GateSettings
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest as Request
 from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub

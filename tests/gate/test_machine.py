@@ -16,7 +16,7 @@ from trueloom.gate import (
     ToolCall,
     ToolOutcome,
 )
-from trueloom.gate.assessor import MOST_FINDINGS
+from trueloom.gate.stream.assessor import MOST_FINDINGS
 from trueloom.runtime.errors import InvalidField, LimitExceeded, OutOfOrder
 
 LOOK = ToolCall("look", result="seen")

@@ -1,8 +1,8 @@
 import pytest
 
-from trueloom.gate.markers import WINDOW
-from trueloom.gate.scaffolding import Scaffolding, UnderstandingBlock
-from trueloom.gate.scanner import Broken, Marker, Scanner
+from trueloom.gate.stream.markers import WINDOW
+from trueloom.gate.stream.scaffolding import Scaffolding, UnderstandingBlock
+from trueloom.gate.stream.scanner import Broken, Marker, Scanner
 
 
 def scan(text):

@@ -186,7 +186,7 @@ async def test_a_turns_policy_outranks_the_settings():
 
 def test_a_gate_process_loads_no_database_driver_and_no_model():
     script = (
-        "import sys, trueloom.cli.run, trueloom.cli.gate, trueloom.gate.service;"
+        "import sys, trueloom.cli.run, trueloom.cli.gate, trueloom.gate.server.service;"
         "print(sorted({'asyncpg', 'numpy', 'onnxruntime'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

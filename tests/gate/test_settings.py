@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from trueloom.gate import Check, Policy
-from trueloom.gate.settings import GateSettings
+from trueloom.gate.server.settings import GateSettings
 from trueloom.runtime.errors import StartupError
 
 OWN = Check("acme.pii", lambda _: ())

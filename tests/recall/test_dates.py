@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from trueloom.recall.search import dates
+from trueloom.recall.domain.search import dates
 
 TODAY = date(2024, 3, 15)
 

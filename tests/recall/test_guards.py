@@ -1,6 +1,6 @@
 import pytest
 
-from trueloom.recall.search.guards import Difference, difference, read
+from trueloom.recall.domain.search.guards import Difference, difference, read
 
 DIFFERENT = {
     Difference.NUMBER: [

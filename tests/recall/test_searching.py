@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.recall.memory import Memory
+from trueloom.recall.domain.search.index import Index
 from trueloom.recall.operations.indexes import Indexes
-from trueloom.recall.search.index import Index
 from trueloom.recall.service import open_servicer
 from trueloom.recall.v1 import search_pb2 as pb
 

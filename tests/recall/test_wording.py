@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trueloom.recall import wording
+from trueloom.recall.domain import wording
 
 PIECES = [
     "[",

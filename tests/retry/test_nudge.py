@@ -1,5 +1,5 @@
-from trueloom.retry.nudge import compose_nudge
-from trueloom.retry.turn import Finding, Turn, Write
+from trueloom.retry.domain.nudge import compose_nudge
+from trueloom.retry.domain.turn import Finding, Turn, Write
 
 
 def test_quoted_text_cannot_leave_its_line_or_forge_a_marker():

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.retry.backend import REFUND, reason
+from trueloom.retry.domain.policy import Policy
 from trueloom.retry.operations.upkeep import apply_retention
-from trueloom.retry.policy import Policy
 from trueloom.retry.service import SCHEMA
 from trueloom.runtime.postgres.connecting import DatabaseSettings
 from trueloom.runtime.postgres.database import open_database

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from trueloom.retry.experience import FIRST_ANSWERS, Experience, Lesson
-from trueloom.retry.policy import Model, Policy
-from trueloom.retry.router import Question, RouteReason, route
-from trueloom.retry.tasks import task_of
+from trueloom.retry.domain.experience import FIRST_ANSWERS, Experience, Lesson
+from trueloom.retry.domain.policy import Model, Policy
+from trueloom.retry.domain.router import Question, RouteReason, route
+from trueloom.retry.domain.tasks import task_of
 
 CHAT = Question("chat")
 

@@ -9,7 +9,7 @@ import json
 from google.protobuf.json_format import MessageToDict
 
 from tests.system.turns import begin, context
-from trueloom.retry.policy import LONGEST_RETENTION_DAYS
+from trueloom.retry.domain.policy import LONGEST_RETENTION_DAYS
 
 TURN = context("chat")
 IN_SPACE = {"context": TURN, "space_id": "team"}

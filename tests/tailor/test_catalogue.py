@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.calls import refused
 from tests.tailor.desk import TOOLS, WEATHER, names
 from trueloom.formats.tools import Tool
-from trueloom.tailor.catalogue import CatalogueTool, with_aliases
+from trueloom.tailor.domain.catalogue import CatalogueTool, with_aliases
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 TWINS = [{"name": "read_file", "description": "Read a file.", "server": s} for s in ("a", "b")]

@@ -4,7 +4,7 @@ import pytest
 from tests.tailor.desk import WEATHER, names, turn
 from tests.tailor.endpoints import HANG, HANG_UP, Reply, answer_with, say
 from trueloom.runtime.context import new_ticket_id
-from trueloom.tailor.model_tier import ModelTier, Outcome
+from trueloom.tailor.domain.model_tier import ModelTier, Outcome
 from trueloom.tailor.v1 import turn_pb2
 
 UNSURE = "Where has my zorblat parcel got to?"

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from trueloom.formats.tools import Tool
 from trueloom.search.embedder import unit_length
-from trueloom.tailor.catalogue import Catalogue, CatalogueTool
-from trueloom.tailor.query import Query
-from trueloom.tailor.reading import HistoryMessage, parts_of
-from trueloom.tailor.smalltalk import SMALL_TALK, SmallTalk
-from trueloom.tailor.toolbox import Lesson, Toolbox
+from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool
+from trueloom.tailor.domain.query import Query
+from trueloom.tailor.domain.reading import HistoryMessage, parts_of
+from trueloom.tailor.domain.smalltalk import SMALL_TALK, SmallTalk
+from trueloom.tailor.domain.toolbox import Lesson, Toolbox
 
 
 class World:

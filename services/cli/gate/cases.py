@@ -19,7 +19,7 @@ from trueloom.formats.messages import (
 )
 from trueloom.formats.tools import FormatError, Tool, read_tool, read_tools
 from trueloom.gate import FinishReason, Mode
-from trueloom.gate.characters import whole_characters
+from trueloom.gate.stream.characters import whole_characters
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from trueloom.cli.gate.cases import Case, finish_reason
 from trueloom.cli.gate.results import Result
 from trueloom.formats.messages import LoggedTurn
 from trueloom.gate import Gate, Mode, Start
-from trueloom.gate.settings import GateSettings
+from trueloom.gate.server.settings import GateSettings
 from trueloom.runtime.errors import Refusal
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trueloom.gate import Action, Finding, Shape
-from trueloom.gate.characters import byte_length
+from trueloom.gate.stream.characters import byte_length
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,9 @@ from trueloom.cli.gate.cases import Case, finish_reason
 from trueloom.cli.gate.results import Result
 from trueloom.cli.remote import Remote, is_about_input
 from trueloom.formats.messages import LoggedTurn
-from trueloom.gate import Action, Mode, wire
-from trueloom.gate.characters import whole_characters
+from trueloom.gate import Action, Mode
+from trueloom.gate.server import wire
+from trueloom.gate.stream.characters import whole_characters
 from trueloom.gate.v1 import events_pb2, verdict_pb2
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest as Request
 from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub

@@ -14,8 +14,8 @@ from trueloom.cli.recall.session import Session, SpaceOption, session
 from trueloom.cli.recall.sheets import Columns, read_sheet
 from trueloom.cli.remote import ServerOption, is_about_input
 from trueloom.cli.rows import Row
+from trueloom.recall.domain.wording import counted, inline
 from trueloom.recall.v1 import search_pb2 as pb
-from trueloom.recall.wording import counted, inline
 from trueloom.runtime.statuses import error_info
 from trueloom.type.v1.context_pb2 import TurnContext
 

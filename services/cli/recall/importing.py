@@ -20,8 +20,8 @@ from trueloom.cli.recall.sheets import read_sheet
 from trueloom.cli.recall.times import DateOrder
 from trueloom.cli.remote import ServerOption, is_about_input
 from trueloom.cli.rows import Row
-from trueloom.recall.acknowledgements import for_batch
-from trueloom.recall.notes import Outcome
+from trueloom.recall.domain.acknowledgements import for_batch
+from trueloom.recall.domain.notes import Outcome
 from trueloom.recall.v1 import context_pb2, note_pb2, note_requests_pb2, space_pb2, transfer_pb2
 from trueloom.runtime.statuses import error_info
 

@@ -4,7 +4,7 @@ from trueloom.cli.failures import Unreachable
 from trueloom.cli.output import progress, stdout
 from trueloom.cli.run import run_loop
 from trueloom.cli.storage import DataDirOption, database_url
-from trueloom.recall.wording import counted
+from trueloom.recall.domain.wording import counted
 from trueloom.runtime.errors import Refusal
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from trueloom.recall.search.index import Passage
+from trueloom.recall.domain.search.index import Passage
 from trueloom.runtime.errors import EmbedderDown
 from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors
 from trueloom.search.passages import passages

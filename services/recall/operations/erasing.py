@@ -1,7 +1,7 @@
 """Erasure: the one exception to "nothing is overwritten". Each call returns the notes erased."""
 
-from trueloom.recall import life
-from trueloom.recall.notes import Record, Shelf
+from trueloom.recall.domain import life
+from trueloom.recall.domain.notes import Record, Shelf
 from trueloom.recall.store import erasure, notes, passages, records, shelves
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from trueloom.recall import metrics
-from trueloom.recall.search.index import Index
+from trueloom.recall.domain.search.index import Index
 from trueloom.recall.store import passages
 from trueloom.recall.store.shelves import Version
 from trueloom.runtime.postgres.database import Database

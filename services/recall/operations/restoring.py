@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trueloom.recall.notes import Outcome, Receipt, Record, Shelf, State, new_note_id
+from trueloom.recall.domain.notes import Outcome, Receipt, Record, Shelf, State, new_note_id
+from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.playbook import Lesson
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.operations.writing import BATCH_SECONDS, Writer
-from trueloom.recall.search.hits import Place
-from trueloom.recall.search.playbook import Lesson
 from trueloom.recall.store import playbook, records
 from trueloom.runtime.context import TurnContext
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from trueloom.recall import metrics
-from trueloom.recall.notes import Reach
+from trueloom.recall.domain.notes import Reach
+from trueloom.recall.domain.search import playbook, speakers
+from trueloom.recall.domain.search.hits import Found, Hit, Query, Skip
+from trueloom.recall.domain.search.ranking import Ranking
+from trueloom.recall.domain.search.signals import Question
 from trueloom.recall.operations.indexes import Indexes
-from trueloom.recall.search import playbook, speakers
-from trueloom.recall.search.hits import Found, Hit, Query, Skip
-from trueloom.recall.search.ranking import Ranking
-from trueloom.recall.search.signals import Question
 from trueloom.recall.store import notes, shelves
 from trueloom.recall.store import playbook as lessons
 from trueloom.runtime.postgres.database import Database

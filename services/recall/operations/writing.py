@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from trueloom.recall import life
-from trueloom.recall.notes import (
+from trueloom.recall.domain import life
+from trueloom.recall.domain.notes import (
     Delegation,
     Heading,
     Note,
@@ -21,10 +21,10 @@ from trueloom.recall.notes import (
     State,
     new_note_id,
 )
+from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.index import Passage
+from trueloom.recall.domain.search.playbook import Lesson
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
-from trueloom.recall.search.hits import Place
-from trueloom.recall.search.index import Passage
-from trueloom.recall.search.playbook import Lesson
 from trueloom.recall.store import notes, passages, playbook, records, shelves
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import Erased, PrivateTurn, WrongState

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall import acknowledgements, context, wire
-from trueloom.recall.notes import Reach, Shelf, State
+from trueloom.recall import wire
+from trueloom.recall.domain import acknowledgements, context
+from trueloom.recall.domain.notes import Reach, Shelf, State
+from trueloom.recall.domain.search.hits import Distances, Query
+from trueloom.recall.domain.spaces import Group, Manifestation, Space
 from trueloom.recall.operations.writing import Write, refuse_private
-from trueloom.recall.search.hits import Distances, Query
 from trueloom.recall.servicer.parts import Parts
-from trueloom.recall.spaces import Group, Manifestation, Space
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import context_pb2 as pb
 from trueloom.runtime.calls import Call

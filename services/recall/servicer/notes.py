@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from trueloom.recall import acknowledgements, life, wire
-from trueloom.recall.notes import Outcome, Receipt, Record, Stamp, write_key
+from trueloom.recall import wire
+from trueloom.recall.domain import acknowledgements, life
+from trueloom.recall.domain.notes import Outcome, Receipt, Record, Stamp, write_key
 from trueloom.recall.operations import erasing
 from trueloom.recall.operations.writing import Draft, refuse_private
 from trueloom.recall.servicer.parts import Parts

@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from trueloom.recall import acknowledgements, readout, wire
-from trueloom.recall.notes import Reach, Record, State, write_key
-from trueloom.recall.search.hits import Distances, Filters, Query
-from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES
+from trueloom.recall import wire
+from trueloom.recall.domain import acknowledgements, readout
+from trueloom.recall.domain.notes import Reach, Record, State, write_key
+from trueloom.recall.domain.search.hits import Distances, Filters, Query
+from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES
 from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.store import notes, records
 from trueloom.recall.v1 import note_requests_pb2 as pb

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall import acknowledgements, readout, wire
-from trueloom.recall.notes import Reach, Shelf, State
+from trueloom.recall import wire
+from trueloom.recall.domain import acknowledgements, readout
+from trueloom.recall.domain.notes import Reach, Shelf, State
+from trueloom.recall.domain.spaces import Capability, Space
 from trueloom.recall.operations import erasing
 from trueloom.recall.servicer.parts import Parts
-from trueloom.recall.spaces import Capability, Space
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import space_pb2 as pb
 from trueloom.runtime.calls import Call

@@ -6,12 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from trueloom.recall import life, wire
-from trueloom.recall.notes import Heading, Record, Revision, Shelf, Stamp, write_key
+from trueloom.recall import wire
+from trueloom.recall.domain import life
+from trueloom.recall.domain.notes import Heading, Record, Revision, Shelf, Stamp, write_key
+from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES, Lesson
 from trueloom.recall.operations.restoring import Exported, restore
 from trueloom.recall.operations.writing import BATCH_SECONDS
-from trueloom.recall.search.hits import Place
-from trueloom.recall.search.playbook import LONGEST_QUESTION_BYTES, Lesson
 from trueloom.recall.servicer.parts import Parts
 from trueloom.recall.store import playbook, records
 from trueloom.recall.v1 import note_pb2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall.notes import Shelf
+from trueloom.recall.domain.notes import Shelf
 from trueloom.recall.store.notes import read_shelf
 from trueloom.recall.store.shelves import Locked
 from trueloom.runtime.postgres.schema import Connection

@@ -5,8 +5,16 @@ from datetime import datetime
 
 import asyncpg
 
-from trueloom.recall.notes import ApprovalMode, Delegation, Heading, Note, Reach, Shelf, State
-from trueloom.recall.search.hits import Place
+from trueloom.recall.domain.notes import (
+    ApprovalMode,
+    Delegation,
+    Heading,
+    Note,
+    Reach,
+    Shelf,
+    State,
+)
+from trueloom.recall.domain.search.hits import Place
 from trueloom.recall.store.shelves import IN_REACH, in_reach
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.schema import Connection

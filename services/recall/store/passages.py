@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from trueloom.recall.search.index import Entry, Passage
+from trueloom.recall.domain.search.index import Entry, Passage
 from trueloom.runtime.postgres.schema import Connection
 
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from trueloom.recall.search.hits import Place
-from trueloom.recall.search.playbook import Lesson, Match
+from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.playbook import Lesson, Match
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
 

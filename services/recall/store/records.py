@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import asyncpg
 
-from trueloom.recall.notes import Record, Revision, Shelf, Stamp, State
+from trueloom.recall.domain.notes import Record, Revision, Shelf, Stamp, State
 from trueloom.recall.store.notes import read_heading, read_shelf
 from trueloom.recall.store.shelves import IN_REACH, Locked
 from trueloom.runtime.postgres.schema import Connection

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from trueloom.recall.notes import Reach, Shelf
+from trueloom.recall.domain.notes import Reach, Shelf
 from trueloom.runtime.errors import EmbedderChanged, Erased
 from trueloom.runtime.postgres.schema import Connection
 

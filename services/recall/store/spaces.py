@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import asyncpg
 
-from trueloom.recall.notes import Stamp
-from trueloom.recall.spaces import Capability, Group, Manifestation, Space
+from trueloom.recall.domain.notes import Stamp
+from trueloom.recall.domain.spaces import Capability, Group, Manifestation, Space
 from trueloom.recall.store.shelves import Locked
 from trueloom.runtime.postgres.schema import Connection
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import structlog
 
 from trueloom.retry import metrics
-from trueloom.retry.conversation import Decision
-from trueloom.retry.experience import Experience
-from trueloom.retry.flags import rule_on_flag
-from trueloom.retry.grants import Grantor
-from trueloom.retry.policy import Policy
-from trueloom.retry.reports import Report, plain_reason, rule_on_report, rule_plainly
-from trueloom.retry.router import Question
+from trueloom.retry.domain.conversation import Decision
+from trueloom.retry.domain.experience import Experience
+from trueloom.retry.domain.flags import rule_on_flag
+from trueloom.retry.domain.grants import Grantor
+from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.reports import Report, plain_reason, rule_on_report, rule_plainly
+from trueloom.retry.domain.router import Question
+from trueloom.retry.domain.ticket import Terms, Ticket
+from trueloom.retry.domain.turn import Action, Outcome, Reason, Turn
 from trueloom.retry.store import conversations, experience, policies, tickets, turns
-from trueloom.retry.ticket import Terms, Ticket
 from trueloom.retry.traces import link_to_first_turn
-from trueloom.retry.turn import Action, Outcome, Reason, Turn
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.database import Database

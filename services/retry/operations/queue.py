@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trueloom.retry import metrics
+from trueloom.retry.domain.ticket import Holder, State, Terms, Ticket
 from trueloom.retry.store import tickets
-from trueloom.retry.ticket import Holder, State, Terms, Ticket
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.postgres.database import Database
 

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from trueloom.retry import metrics
-from trueloom.retry.policy import Policy, check_overrides
+from trueloom.retry.domain.policy import Policy, check_overrides
+from trueloom.retry.domain.ticket import State, Ticket
+from trueloom.retry.domain.turn import Turn
 from trueloom.retry.store import conversations, policies, stats, tickets, turns
-from trueloom.retry.ticket import State, Ticket
-from trueloom.retry.turn import Turn
 from trueloom.runtime.errors import InvalidField, NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trueloom.retry import metrics
-from trueloom.retry.policy import Model, Policy
-from trueloom.retry.router import Question, Route, RouteReason, route
+from trueloom.retry.domain.policy import Model, Policy
+from trueloom.retry.domain.router import Question, Route, RouteReason, route
+from trueloom.retry.domain.tasks import GENERAL, task_of
+from trueloom.retry.domain.ticket import Ticket
 from trueloom.retry.store import arrivals, conversations, experience, policies, tickets
-from trueloom.retry.tasks import GENERAL, task_of
-from trueloom.retry.ticket import Ticket
 from trueloom.runtime.context import Origin, TurnContext
 from trueloom.runtime.errors import InvalidField, PrivateTurn
 from trueloom.runtime.postgres.database import Database

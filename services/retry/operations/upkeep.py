@@ -1,6 +1,6 @@
 """Background work on the ledger. Any number of replicas may run it at once."""
 
-from trueloom.retry.policy import Policy
+from trueloom.retry.domain.policy import Policy
 from trueloom.retry.store import experience, policies, retention
 from trueloom.runtime.postgres.database import Database
 

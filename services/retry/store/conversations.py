@@ -3,7 +3,7 @@
 Locks are taken in one order: the conversation, then its tickets, then its turns.
 """
 
-from trueloom.retry.conversation import CAP_PERIOD, Conversation, Ruling
+from trueloom.retry.domain.conversation import CAP_PERIOD, Conversation, Ruling
 from trueloom.retry.store import arrivals, experience, retention, tickets, turns
 from trueloom.runtime.postgres.schema import Connection
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from asyncpg import Record
 
-from trueloom.retry.experience import Experience, Lesson, Subject, Tally, Topic
+from trueloom.retry.domain.experience import Experience, Lesson, Subject, Tally, Topic
 from trueloom.runtime.postgres.schema import Connection
 
 _LESSON = "task, model, clean, failed_model, sentinel_followed"

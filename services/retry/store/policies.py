@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from trueloom.retry.policy import Model, Policy
+from trueloom.retry.domain.policy import Model, Policy
 from trueloom.runtime.postgres.schema import Connection
 
 

@@ -1,6 +1,6 @@
 """Forgets what is past its retention, a batch at a time, and what turns out to be private."""
 
-from trueloom.retry.policy import Policy
+from trueloom.retry.domain.policy import Policy
 from trueloom.retry.store.tickets import IS_OPEN
 from trueloom.runtime.postgres.schema import Connection
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from asyncpg import Record
 
+from trueloom.retry.domain.ticket import Holder, State, Ticket
+from trueloom.retry.domain.turn import Write
 from trueloom.retry.store.pages import fetch_page
-from trueloom.retry.ticket import Holder, State, Ticket
-from trueloom.retry.turn import Write
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection

@@ -5,8 +5,18 @@ from typing import Any
 
 from asyncpg import Record
 
+from trueloom.retry.domain.turn import (
+    Action,
+    Finding,
+    Finish,
+    Mode,
+    Reason,
+    Shape,
+    Turn,
+    Unchecked,
+    Write,
+)
 from trueloom.retry.store.pages import fetch_page
-from trueloom.retry.turn import Action, Finding, Finish, Mode, Reason, Shape, Turn, Unchecked, Write
 from trueloom.runtime.context import Origin
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection

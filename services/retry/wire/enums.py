@@ -1,8 +1,8 @@
 """Each domain enum beside its proto twin."""
 
-from trueloom.retry.router import RouteReason
-from trueloom.retry.ticket import State
-from trueloom.retry.turn import Action, Finish, Mode, Reason, Shape, Unchecked
+from trueloom.retry.domain.router import RouteReason
+from trueloom.retry.domain.ticket import State
+from trueloom.retry.domain.turn import Action, Finish, Mode, Reason, Shape, Unchecked
 from trueloom.retry.v1 import router_pb2
 from trueloom.runtime.wire import WireEnum
 from trueloom.type.v1 import assessment_pb2, ticket_pb2

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from trueloom.retry.domain.policy import MOST_MODELS, Model
+from trueloom.retry.domain.reports import Report
+from trueloom.retry.domain.turn import Action, Finding, Finish, Mode, Turn, Unchecked, Write
 from trueloom.retry.operations.queue import Claim
 from trueloom.retry.operations.records import TurnKey
 from trueloom.retry.operations.routing import RouteRequest
-from trueloom.retry.policy import MOST_MODELS, Model
-from trueloom.retry.reports import Report
-from trueloom.retry.turn import Action, Finding, Finish, Mode, Turn, Unchecked, Write
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2
 from trueloom.retry.wire.enums import ACTIONS, FINISHES, MODES, SHAPES, UNCHECKED
 from trueloom.runtime.errors import InvalidField, LimitExceeded

@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 
-from trueloom.retry.conversation import Decision
+from trueloom.retry.domain.conversation import Decision
+from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.ticket import Ticket
+from trueloom.retry.domain.turn import Finding, Reason, Turn, Write
 from trueloom.retry.operations.routing import Routed
-from trueloom.retry.policy import Policy
 from trueloom.retry.store.stats import Stats
-from trueloom.retry.ticket import Ticket
-from trueloom.retry.turn import Finding, Reason, Turn, Write
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire import enums
 from trueloom.runtime.wire import ORIGINS, write_time

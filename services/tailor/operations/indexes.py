@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from trueloom.runtime.postgres.database import Database
-from trueloom.tailor.catalogue import Catalogue
-from trueloom.tailor.lanes import LaneMap
-from trueloom.tailor.sermon import RuleBook
-from trueloom.tailor.shelf import Revisions, Shelf
+from trueloom.tailor.domain.catalogue import Catalogue
+from trueloom.tailor.domain.lanes import LaneMap
+from trueloom.tailor.domain.sermon import RuleBook
+from trueloom.tailor.domain.shelf import Revisions, Shelf
+from trueloom.tailor.domain.toolbox import Lesson, Toolbox
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.store import examples, lanes, rules, standing, tools
-from trueloom.tailor.toolbox import Lesson, Toolbox
-from trueloom.tailor.vectors import Vectoriser
 
 _LOAD_SECONDS = 60
 # Examples that expire advance no revision, so they leave memory when the index turns this old.

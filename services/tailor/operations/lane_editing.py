@@ -4,7 +4,7 @@ from trueloom.runtime.errors import AlreadyExists, InvalidField, NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.lanes import LEARNED_PREFIX, Lane
+from trueloom.tailor.domain.lanes import LEARNED_PREFIX, Lane
 from trueloom.tailor.store import lanes, tenants
 
 

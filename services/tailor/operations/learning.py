@@ -9,13 +9,13 @@ from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.graduation import Sighting, candidate_words, earned_tools, graduate
-from trueloom.tailor.lanes import Lane, LaneKind
+from trueloom.tailor.domain.graduation import Sighting, candidate_words, earned_tools, graduate
+from trueloom.tailor.domain.lanes import Lane, LaneKind
+from trueloom.tailor.domain.toolbox import Lesson, Toolbox
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
 from trueloom.tailor.store import examples, fits, forgetting, lanes, standing, tenants
-from trueloom.tailor.toolbox import Lesson, Toolbox
-from trueloom.tailor.vectors import Vectoriser
 
 # Another replica may have fitted the turn and not yet written its row.
 _PAUSES_SECONDS = (0.03, 0.07, 0.2, 0.7)

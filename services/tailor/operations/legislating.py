@@ -8,10 +8,10 @@ from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
+from trueloom.tailor.domain.rules import Prayer, PrayerState, Rule, RuleChange, RuleStatus
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.stocking import IMPORT_SECONDS, Tally
-from trueloom.tailor.rules import Prayer, PrayerState, Rule, RuleChange, RuleStatus
 from trueloom.tailor.store import forgetting, prayers, rules, tenants
-from trueloom.tailor.vectors import Vectoriser
 
 
 class Legislature:

@@ -13,12 +13,12 @@ from trueloom.runtime.errors import InvalidField, LimitExceeded, NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.catalogue import Catalogue, CatalogueTool, ToolKey, with_aliases
-from trueloom.tailor.definitions import read_definitions
-from trueloom.tailor.reading import gist
+from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool, ToolKey, with_aliases
+from trueloom.tailor.domain.definitions import read_definitions
+from trueloom.tailor.domain.reading import gist
+from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.store import examples, tenants, tools
-from trueloom.tailor.toolbox import Lesson
-from trueloom.tailor.vectors import Vectoriser
 
 IMPORT_SECONDS = 120
 

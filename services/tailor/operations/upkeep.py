@@ -1,11 +1,11 @@
 """Background work: missing vectors, recalibration and expiry."""
 
 from trueloom.runtime.postgres.database import Database
+from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.stocking import IMPORT_SECONDS
 from trueloom.tailor.store import examples, forgetting, rules, tenants, tools
-from trueloom.tailor.toolbox import Lesson
-from trueloom.tailor.vectors import Vectoriser
 
 
 class Upkeep:

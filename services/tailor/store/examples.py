@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable
 
 from trueloom.runtime.postgres.schema import Connection
+from trueloom.tailor.domain.toolbox import Lesson
 from trueloom.tailor.store import tenants
 from trueloom.tailor.store.vectors import vector_columns, vector_in
-from trueloom.tailor.toolbox import Lesson
 
 
 async def load(

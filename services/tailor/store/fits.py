@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.fit import Fit
-from trueloom.tailor.model_tier import Outcome
+from trueloom.tailor.domain.fit import Fit
+from trueloom.tailor.domain.model_tier import Outcome
 
 
 @dataclass(frozen=True, slots=True)

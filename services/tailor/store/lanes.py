@@ -7,8 +7,8 @@ from dataclasses import astuple
 from asyncpg import Record
 
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.graduation import LATEST_SIGHTINGS, Sighting
-from trueloom.tailor.lanes import SHIPPED_LANES, Lane, LaneKind
+from trueloom.tailor.domain.graduation import LATEST_SIGHTINGS, Sighting
+from trueloom.tailor.domain.lanes import SHIPPED_LANES, Lane, LaneKind
 from trueloom.tailor.store import tenants
 
 _COLUMNS = "id, triggers, tools, intent, kind, demoted, deleted"

@@ -7,7 +7,7 @@ from asyncpg import Record
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.rules import Prayer, PrayerState
+from trueloom.tailor.domain.rules import Prayer, PrayerState
 
 _COLUMNS = """
     id, conversation_id, turn_id, actor_id, rule_id, reason, state, ruling, created_at, decided_at

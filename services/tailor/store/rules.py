@@ -7,7 +7,7 @@ from asyncpg import Record
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
-from trueloom.tailor.rules import Rule, RuleStatus
+from trueloom.tailor.domain.rules import Rule, RuleStatus
 from trueloom.tailor.store.vectors import vector_columns, vector_in
 
 _COLUMNS = "id, text, status, pinned, version, updated_at"

@@ -1,8 +1,8 @@
 """The one query that every turn makes."""
 
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.fit import Standing
-from trueloom.tailor.shelf import Revisions
+from trueloom.tailor.domain.fit import Standing
+from trueloom.tailor.domain.shelf import Revisions
 from trueloom.tailor.store import prayers
 
 

@@ -10,7 +10,7 @@ from trueloom.formats.tools import Tool, ToolAnnotations
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
-from trueloom.tailor.catalogue import CatalogueTool
+from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.store.vectors import vector_columns, vector_in
 
 _COLUMNS = "alias, server, name, description, input_schema, annotations"

@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.wire import WireEnum, read_context
-from trueloom.tailor.catalogue import AllowList
-from trueloom.tailor.fit import Turn
-from trueloom.tailor.lanes import Lane, trigger_words
-from trueloom.tailor.reading import LATEST_HISTORY, HistoryMessage
-from trueloom.tailor.rules import LONGEST_RULE_BYTES, PrayerState, Rule, RuleChange, RuleStatus
-from trueloom.tailor.toolbox import Lesson
+from trueloom.tailor.domain.catalogue import AllowList
+from trueloom.tailor.domain.fit import Turn
+from trueloom.tailor.domain.lanes import Lane, trigger_words
+from trueloom.tailor.domain.reading import LATEST_HISTORY, HistoryMessage
+from trueloom.tailor.domain.rules import (
+    LONGEST_RULE_BYTES,
+    PrayerState,
+    Rule,
+    RuleChange,
+    RuleStatus,
+)
+from trueloom.tailor.domain.toolbox import Lesson
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 
 RULE_STATUSES = WireEnum(RuleStatus, rules_pb2.RuleStatus)

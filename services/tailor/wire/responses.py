@@ -1,11 +1,11 @@
 """Writes domain values as messages."""
 
 from trueloom.runtime.wire import WireEnum, write_time, write_tool
-from trueloom.tailor.catalogue import CatalogueTool
-from trueloom.tailor.fit import Fit, RoutedTool, Skip
-from trueloom.tailor.lanes import Lane, LaneKind
-from trueloom.tailor.routing import Tier
-from trueloom.tailor.rules import Prayer, Rule
+from trueloom.tailor.domain.catalogue import CatalogueTool
+from trueloom.tailor.domain.fit import Fit, RoutedTool, Skip
+from trueloom.tailor.domain.lanes import Lane, LaneKind
+from trueloom.tailor.domain.routing import Tier
+from trueloom.tailor.domain.rules import Prayer, Rule
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 from trueloom.tailor.wire.requests import PRAYER_STATES, RULE_STATUSES
 

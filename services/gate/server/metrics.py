@@ -1,0 +1,84 @@
+"""The gate's metrics and span events. None holds any text of a turn."""
+
+import grpc
+from opentelemetry import trace
+from prometheus_client import Counter, Histogram
+
+from trueloom.gate.checks import BUILT_IN_CHECKS
+from trueloom.gate.stream.modes import Mode
+from trueloom.gate.stream.verdict import Action, Unchecked, Verdict
+from trueloom.runtime.metrics import BoundedLabel
+from trueloom.runtime.rpc_metrics import CODE_NAMES
+
+VERDICTS = Counter("trueloom_gate_verdicts", "Verdicts, by action.", ("mode", "action"))
+FINDINGS = Counter(
+    "trueloom_gate_findings", "Replies with a kind of finding.", ("slug", "model", "policy")
+)
+SENTINEL = Counter(
+    "trueloom_gate_sentinel", "Replies, by whether they had a marker.", ("model", "followed")
+)
+UNCHECKED = Counter("trueloom_gate_unchecked", "Replies not checked in full.", ("reason",))
+FAIL_OPENS = Counter(
+    "trueloom_gate_fail_opens", "Times that text was shown for want of an answer.", ("cause",)
+)
+HOLD_SECONDS = Histogram(
+    "trueloom_gate_hold_seconds",
+    "How long text was kept from the user, waiting for a marker or a verdict.",
+    ("until",),
+    buckets=(0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60),
+)
+REPORT_FAILURES = Counter(
+    "trueloom_gate_report_failures", "Reports that got no decision in time.", ("grpc_code",)
+)
+REPORTS_LOST = Counter("trueloom_gate_reports_lost", "Failed reports that were given up on.")
+
+NO_MARKER = FAIL_OPENS.labels("no_marker")
+HEAD_TIMEOUT = FAIL_OPENS.labels("head_timeout")
+RETRY_UNAVAILABLE = FAIL_OPENS.labels("retry_unavailable")
+AWAITED_MARKER = HOLD_SECONDS.labels("marker")
+AWAITED_VERDICT = HOLD_SECONDS.labels("verdict")
+
+# Series that start at zero, so that `rate()` sees their first event.
+_VERDICTS = {(mode, action): VERDICTS.labels(mode, action) for mode in Mode for action in Action}
+_UNCHECKED = {reason: UNCHECKED.labels(reason) for reason in Unchecked}
+for _code in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE):
+    REPORT_FAILURES.labels(CODE_NAMES[_code])
+
+_model_label = BoundedLabel()
+_slug_label = BoundedLabel(known=(check.slug for check in BUILT_IN_CHECKS))
+
+
+def report_failed(code: grpc.StatusCode) -> None:
+    REPORT_FAILURES.labels(CODE_NAMES[code]).inc()
+
+
+def count_verdict(verdict: Verdict, mode: Mode, model: str) -> None:
+    assessment, model = verdict.assessment, _model_label(model)
+    _VERDICTS[mode, verdict.action].inc()
+    for slug, retries in {(_slug_label(f.slug), f.retries) for f in assessment.findings}:
+        FINDINGS.labels(slug, model, "retry" if retries else "record").inc()
+    for reason in assessment.unchecked:
+        _UNCHECKED[reason].inc()
+    if verdict.reply:
+        SENTINEL.labels(model, "true" if assessment.sentinel_followed else "false").inc()
+        if not assessment.sentinel_followed and mode in (Mode.LIVE, Mode.GUARDED):
+            NO_MARKER.inc()
+
+
+def trace_verdict(verdict: Verdict, mode: Mode, model: str) -> None:
+    span, assessment = trace.get_current_span(), verdict.assessment
+    if not span.is_recording():
+        return
+    passed = "unchecked" if assessment.unchecked else "pass"
+    span.add_event(
+        "gen_ai.evaluation.result",
+        {
+            "gen_ai.evaluation.name": "trueloom.gate",
+            "gen_ai.evaluation.score.value": assessment.score,
+            "gen_ai.evaluation.score.label": "fail" if assessment.faults else passed,
+            "gen_ai.request.model": _model_label(model),
+            "trueloom.gate.mode": mode.value,
+            "trueloom.gate.action": verdict.action.value,
+            "trueloom.gate.slugs": sorted({_slug_label(f.slug) for f in assessment.findings}),
+        },
+    )

@@ -1,0 +1,46 @@
+"""The RPCs of `GateService`."""
+
+from trueloom.gate.server import wire
+from trueloom.gate.server.driver import Driver, Setup
+from trueloom.gate.server.streaming import ReplyStream, Timeouts, stream_reply
+from trueloom.gate.v1 import gate_pb2
+from trueloom.runtime.calls import Call
+from trueloom.runtime.paging import read_page
+
+
+class GateServicer:
+    def __init__(self, setup: Setup, timeouts: Timeouts) -> None:
+        self._setup = setup
+        self._timeouts = timeouts
+
+    async def StreamReply(self, stream: ReplyStream, call: Call) -> None:
+        await stream_reply(stream, call, self._setup, self._timeouts)
+
+    async def CheckReply(
+        self, request: gate_pb2.CheckReplyRequest, call: Call
+    ) -> gate_pb2.CheckReplyResponse:
+        driver = Driver(request.start, self._setup, call)
+        for tool_call in request.tool_calls:
+            await driver.tool_call(tool_call)
+        streamed = await driver.feed(request.reply)
+        report = await driver.finish(request.finish)
+        rest, verdict = await driver.decide(report)
+        return gate_pb2.CheckReplyResponse(text=streamed + report.text + rest, verdict=verdict)
+
+    async def ListChecks(
+        self, request: gate_pb2.ListChecksRequest, call: Call
+    ) -> gate_pb2.ListChecksResponse:
+        page = read_page(request.page_size, request.page_token, "checks")
+        ahead = [check for check in self._setup.checks if check.slug > (page.after or "")]
+        checks, token = page.cut(sorted(ahead, key=lambda c: c.slug), key=lambda c: c.slug)
+        return gate_pb2.ListChecksResponse(
+            checks=[
+                gate_pb2.Check(
+                    slug=check.slug,
+                    description=check.description,
+                    policy=wire.POLICIES.write(check.policy),
+                )
+                for check in checks
+            ],
+            next_page_token=token,
+        )

@@ -1,0 +1,109 @@
+"""Puts a turn before the checks: a sentence at a time in guarded mode, and whole at the end."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from trueloom.gate.checks import Check, Inspector
+from trueloom.gate.stream.call_log import CallLog, within
+from trueloom.gate.stream.characters import whole_characters
+from trueloom.gate.stream.sentinel import Sentinel
+from trueloom.gate.stream.start import Limits, Start, unknown_slug
+from trueloom.gate.stream.steps import SpacedReply
+from trueloom.gate.stream.verdict import Assessment, FinishReason, Unchecked
+from trueloom.gate.turn import Finding, Policy, Shape, Turn
+from trueloom.runtime.errors import InvalidField, LimitExceeded
+
+# A model stuck in a loop can repeat one fault thousands of times.
+MOST_FINDINGS = 100
+
+
+class Assessor:
+    def __init__(self, start: Start, checks: Sequence[Check], limits: Limits) -> None:
+        if len(start.tools) > limits.tools:
+            raise LimitExceeded("start.tools", len(start.tools), limits.tools, "tools")
+        if (slug := unknown_slug(start.policy, [check.slug for check in checks])) is not None:
+            raise InvalidField("start.policy", f"no check has the slug {slug!r}")
+        self.log = CallLog(limits)
+        self._policy = {slug: Policy(policy) for slug, policy in start.policy.items()}
+        self._inspector = Inspector(checks, self._policy)
+        prior = start.prior_tool_calls[-limits.tool_calls :]
+        self._turn = Turn(
+            user_message=start.user_message,
+            tools=tuple(start.tools),
+            prior_calls=tuple(within(limits, call) for call in prior),
+        )
+
+    def trips(self, sentence: str, shape: Shape | None, step_over: bool) -> bool:
+        turn = replace(
+            self._turn,
+            reply=sentence,
+            calls=self.log.calls,
+            shape=shape,
+            last_step=len(sentence) if step_over else 0,
+            whole=False,
+        )
+        return any(finding.retries for finding in self._inspector.inspect(turn).findings)
+
+    def assess(
+        self,
+        reply: SpacedReply,
+        sentinel: Sentinel,
+        broken: Iterable[tuple[int, int]],
+        reason: FinishReason,
+        own_findings: Iterable[Finding],
+        *,
+        too_long: bool,
+    ) -> Assessment:
+        turn = replace(
+            self._turn,
+            reply=reply.text,
+            calls=self.log.calls,
+            shape=sentinel.shape,
+            last_step=reply.last_step,
+            broken_scaffolding=tuple((reply.from_reply(a), reply.from_reply(b)) for a, b in broken),
+            # A model that was stopped before its first word has not written an empty reply.
+            whole=bool(reply.text) or not reason.interrupted,
+        )
+        inspection = self._inspector.inspect(turn)
+        own = [
+            replace(
+                finding, start=reply.from_reply(finding.start), end=reply.from_reply(finding.end)
+            )
+            for finding in self._under_policy(own_findings)
+        ]
+        findings = [_placed(finding, reply) for finding in (*inspection.findings, *own)]
+        kept = sorted(findings, key=lambda finding: not finding.retries)[:MOST_FINDINGS]
+        unchecked = {
+            Unchecked.LANGUAGE: not inspection.language_covered,
+            Unchecked.TOO_LONG: too_long,
+            Unchecked.CHECK_FAILED: bool(inspection.failed_checks),
+        }
+        return Assessment(
+            shape=sentinel.shape,
+            findings=tuple(sorted(kept, key=lambda finding: finding.start)),
+            unchecked=tuple(why for why, applies in unchecked.items() if applies),
+            sentinel_followed=sentinel.followed,
+            finish_reason=reason,
+            writes=inspection.writes,
+            failed_checks=inspection.failed_checks,
+        )
+
+    def _under_policy(self, findings: Iterable[Finding]) -> Iterable[Finding]:
+        for finding in findings:
+            policy = self._policy.get(finding.slug)
+            if policy is None:
+                yield finding
+            elif policy is not Policy.OFF:
+                yield replace(finding, retries=policy is Policy.RETRY)
+
+
+def _placed(finding: Finding, reply: SpacedReply) -> Finding:
+    """A finding in the reply's own offsets, and fit for the wire whatever a user's check gave."""
+    start = reply.to_reply(finding.start)
+    return replace(
+        finding,
+        start=start,
+        end=max(start, reply.to_reply(finding.end)),
+        evidence=whole_characters(finding.evidence),
+        coaching=whole_characters(finding.coaching),
+    )

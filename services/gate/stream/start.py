@@ -1,0 +1,40 @@
+"""What a gate is told before the model writes."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from trueloom.formats.tools import Tool, ToolCall
+from trueloom.gate.stream.modes import Mode
+from trueloom.gate.turn import Policy
+
+SLUG = re.compile(r"[\w.-]{1,64}", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start:
+    """What is known of a turn before its reply."""
+
+    user_message: str = ""
+    tools: Sequence[Tool] = ()
+    prior_tool_calls: Sequence[ToolCall] = ()
+    mode: Mode = Mode.LIVE
+    attempt: int = 1
+    policy: Mapping[str, Policy] = field(default_factory=dict)
+    shown_bytes: int = 0
+    """On a replay, how much of the reply the user has seen. It is not released again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """What bounds the memory and the work of one turn."""
+
+    reply_bytes: int = 1024 * 1024
+    tool_result_bytes: int = 256 * 1024
+    tools: int = 512
+    tool_calls: int = 2048
+
+
+def unknown_slug(policy: Collection[str], known: Collection[str]) -> str | None:
+    """A slug in `policy` that can only be a typo. One with a dot may be a caller's own."""
+    return next((slug for slug in sorted(policy) if "." not in slug and slug not in known), None)

@@ -1,0 +1,78 @@
+"""A question for memory, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from trueloom.recall.domain.notes import Note
+
+
+class Via(StrEnum):
+    RETRIEVED = "retrieved"
+    BOOSTED = "boosted"
+    INJECTED = "injected"
+
+
+class Skip(StrEnum):
+    EMBEDDER_UNAVAILABLE = "embedder_unavailable"
+    EMBEDDER_PRIVATE = "embedder_private"
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    author: str = ""
+    start: datetime | None = None
+    end: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Distances:
+    """The cosine distances within which a taught question boosts or injects its note."""
+
+    boost: float
+    inject: float
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    max_hits: int
+    distances: Distances
+    filters: Filters = Filters()
+    scope: str = ""
+    private: bool = False
+
+
+class Place(NamedTuple):
+    """Where a note is stored."""
+
+    shelf_id: int
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    place: Place
+    score: float
+    clear: bool
+    """It matches well in its own right, and is not merely the best there is."""
+    via: Via = Via.RETRIEVED
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    note: Note
+    score: float
+    via: Via
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    hits: Sequence[Hit] = ()
+    recorded: int = 0
+    searched: int = 0
+    """How many of the recorded notes passed the filters."""
+    weak: bool = False
+    skipped: Skip | None = None

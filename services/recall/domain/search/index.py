@@ -1,0 +1,167 @@
+"""One shelf's committed notes in memory, laid out for an exact scan.
+
+A row is one passage. Rows are only appended: a changed note leaves dead rows behind, which every
+reader masks. The index keeps terms and vectors but no text, and decides only which notes to fetch.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trueloom.recall.domain.search import dates, speakers, wordbag
+from trueloom.recall.domain.search.layout import ROW, Layout
+from trueloom.search.embedder import Vectors
+from trueloom.search.lexical import terms
+
+# Adjacent turns of a dialogue are about 0.15 more alike than any two notes, and those of a shuffled
+# list 0.00. It takes this many pairs to tell which a shelf's threads are.
+_COHERENCE = 0.03
+_ENOUGH_PAIRS = 40
+
+
+class Passage(NamedTuple):
+    text: str
+    vector: Vectors
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A note as it now stands. One that is not committed has no passages."""
+
+    number: int
+    author: str
+    time: datetime
+    thread: str
+    passages: Sequence[Passage]
+
+
+class Index:
+    def __init__(self, shelf_id: int) -> None:
+        self.shelf_id = shelf_id
+        self.size = 0
+        self.dead = 0
+        self.rows_of: dict[int, range] = {}
+        self.authors: dict[str, int] = {}
+        self._live_rows_by_author: Counter[int] = Counter()
+        self._rows = np.zeros(0, ROW)
+        self._vectors: Vectors = np.zeros((0, 0), np.float32)
+        self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._threads: dict[str | int, int] = {}
+        self._thread_ends: dict[int, int] = {}
+        self._pairs, self._pair_likeness = 0, 0.0
+        self._vector_sum: NDArray[np.float64] | float = 0.0
+
+    @property
+    def vectors(self) -> Vectors:
+        return self._vectors[: self.size]
+
+    @property
+    def nbytes(self) -> int:
+        """An estimate: terms and bookkeeping take about 700 bytes a row."""
+        return 4096 + self._vectors.nbytes + 700 * self.size
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self._rows[: self.size], threaded=self._threads_cohere())
+
+    @cached_property
+    def handles(self) -> dict[str, list[int]]:
+        """What a question may call each author. As in a fresh index, one with no notes is gone."""
+        handles = defaultdict(list)
+        for name, author in self.authors.items():
+            if self._live_rows_by_author[author]:
+                for handle in speakers.handles(name):
+                    handles[handle].append(author)
+        return dict(handles)
+
+    @cached_property
+    def _author_terms(self) -> frozenset[str]:
+        return frozenset(terms(" ".join(filter(str.islower, self.handles))))
+
+    def put(self, entry: Entry) -> None:
+        """Replaces whatever the index had for this note."""
+        self.__dict__.pop("layout", None)
+        for row in self.rows_of.pop(entry.number, ()):
+            self._rows["alive"][row], self._vectors[row] = False, 0
+            self.dead += 1
+            self._count_row(int(self._rows["author"][row]), -1)
+        if entry.passages:
+            self.rows_of[entry.number] = range(self.size, self.size + len(entry.passages))
+        for position, passage in enumerate(entry.passages):
+            self._append(entry, position, passage)
+
+    def posting(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The live rows that hold `term`, and how often each does."""
+        pairs = np.array(self._postings.get(term, ()), np.int32).reshape(-1, 2)
+        if self.dead:
+            pairs = pairs[self.layout.alive[pairs[:, 0]]]
+        return pairs[:, 0], pairs[:, 1]
+
+    def rows_about(self, name: str) -> NDArray[np.int32]:
+        return np.setdiff1d(self.posting(name)[0], self.posting(wordbag.ADDRESSED + name)[0], True)
+
+    def is_name(self, term: str) -> bool:
+        """Whether it is an author's, or most of the notes that have it give it a capital."""
+        capitalised, everywhere = self.posting(wordbag.CAPITALISED + term)[0], self.posting(term)[0]
+        return term in self._author_terms or 2 * len(capitalised) > len(everywhere)
+
+    def _append(self, entry: Entry, position: int, passage: Passage) -> None:
+        row = self.size
+        if row == len(self._rows):
+            self._grow(len(passage.vector))
+        # A note that stands alone is a thread of its own passages.
+        thread = self._threads.setdefault(entry.thread or entry.number, len(self._threads))
+        author = self.authors.setdefault(entry.author.casefold(), len(self.authors))
+        self._count_row(author, 1)
+        text, day = passage.text, entry.time.toordinal()
+        counts, length = wordbag.count(text)
+        tells_time = dates.tells_time(text)
+        relative = dates.spoken_of(text, entry.time.date()) if tells_time else None
+        spoken_of = relative or dates.Span(day, day)
+        self._rows[row] = (
+            *(entry.number, position, True, author, thread),
+            *(entry.time.timestamp(), day, spoken_of.first, spoken_of.last),
+            *(length, "?" in text or "？" in text, tells_time),
+        )
+        self._vectors[row] = passage.vector
+        self._vector_sum += passage.vector.astype(np.float64)
+        for term, count in counts.items():
+            self._postings[term].extend((row, count))
+        if entry.thread:
+            self._extend_thread(thread, row, new_note=position == 0)
+        self.size += 1
+
+    def _extend_thread(self, thread: int, row: int, *, new_note: bool) -> None:
+        if new_note and thread in self._thread_ends:
+            self._pairs += 1
+            end = self._thread_ends[thread]
+            self._pair_likeness += float(self._vectors[end] @ self._vectors[row])
+        self._thread_ends[thread] = row
+
+    def _grow(self, dimensions: int) -> None:
+        capacity = self.size + self.size // 4 + 16
+        rows, vectors = np.zeros(capacity, ROW), np.zeros((capacity, dimensions), np.float32)
+        if self.size:
+            rows[: self.size], vectors[: self.size] = self._rows, self._vectors
+        self._rows, self._vectors = rows, vectors
+
+    def _count_row(self, author: int, change: int) -> None:
+        before = self._live_rows_by_author[author]
+        self._live_rows_by_author[author] += change
+        if 0 in (before, before + change):
+            self.__dict__.pop("handles", None)
+            self.__dict__.pop("_author_terms", None)
+
+    def _threads_cohere(self) -> bool:
+        """False where unrelated notes were filed under one thread, as by an import's defaults."""
+        if self._pairs < _ENOUGH_PAIRS:
+            return True
+        any_two = (np.square(self._vector_sum).sum() - self.size) / (self.size * (self.size - 1))
+        return bool(self._pair_likeness / self._pairs - any_two > _COHERENCE)

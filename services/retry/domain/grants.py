@@ -1,0 +1,67 @@
+"""Makes tickets, and chooses the model for each."""
+
+import random
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from trueloom.retry.domain.experience import Experience
+from trueloom.retry.domain.nudge import compose_nudge
+from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.router import Question, route
+from trueloom.retry.domain.ticket import Holder, State, Terms, Ticket
+from trueloom.retry.domain.turn import Turn
+from trueloom.runtime.context import new_ticket_id
+
+
+@dataclass(frozen=True, slots=True)
+class Grantor:
+    policy: Policy
+    terms: Terms
+    experience: Experience
+    chance: random.Random
+
+    def for_fault(self, turn: Turn, now: datetime) -> Ticket:
+        return self._draft(turn, now).leased_to(Holder.REPORT, now, self.terms)
+
+    def for_flag(self, turn: Turn, complaint: str, now: datetime, unbegun: Ticket | None) -> Ticket:
+        """A new ticket, or the turn's unbegun one made afresh under its old id."""
+        nudge = compose_nudge(turn, complaint)
+        ticket = replace(self._draft(turn, now), automatic=False, flagged=True, nudge=nudge)
+        if unbegun:
+            ticket = replace(
+                ticket, id=unbegun.id, automatic=unbegun.automatic, create_time=unbegun.create_time
+            )
+        return ticket.leased_to(Holder.FLAG, now, self.terms)
+
+    def _draft(self, turn: Turn, now: datetime) -> Ticket:
+        return Ticket(
+            id=new_ticket_id(turn.private),
+            conversation_id=turn.conversation_id,
+            turn_id=turn.turn_id,
+            attempt=turn.attempt,
+            actor_id=turn.actor_id,
+            private=turn.private,
+            automatic=True,
+            flagged=False,
+            failed_model=turn.model,
+            model=self._model_after(turn),
+            nudge=compose_nudge(turn),
+            slugs=turn.slugs,
+            writes=turn.writes,
+            metadata=turn.metadata,
+            traceparent=turn.traceparent,
+            state=State.PENDING,
+            holder=Holder.REPORT,
+            lease_token="",
+            lease_expire_time=now,
+            expire_time=now + self.terms.time_to_begin,
+            turn_time=turn.create_time or now,
+            create_time=now,
+        )
+
+    def _model_after(self, turn: Turn) -> str:
+        models = self.policy.eligible(private=turn.private)
+        if not models:
+            return ""
+        question = Question(turn.task, failed_model=turn.model)
+        return route(question, models, self.experience, self.chance, self.policy.cost_weight).model

@@ -1,0 +1,146 @@
+"""Rules on a reported reply: whether it earns an automatic retry, and what else it settles."""
+
+from dataclasses import dataclass, replace
+
+from trueloom.retry.domain.conversation import Conversation, Decision, Ruling
+from trueloom.retry.domain.grants import Grantor
+from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.ticket import Holder, Ticket
+from trueloom.retry.domain.turn import Action, Mode, Reason, Turn
+from trueloom.runtime.context import Origin
+from trueloom.runtime.errors import AlreadyExists
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    turn: Turn
+    # On a retry: the ticket that it answers, and the lease token if the caller passed that on.
+    ticket_id: str = ""
+    lease_token: str = ""
+    # The gate gave up waiting for us, and has shown the reply.
+    delivered: bool = False
+
+
+def plain_reason(turn: Turn) -> Reason | None:
+    """Why a turn gets no retry whatever the policy and the past, if there is such a reason."""
+    if not turn.faults:
+        return Reason.NO_FAULT
+    if turn.interrupted:
+        return Reason.INTERRUPTED
+    if turn.mode is Mode.SHADOW:
+        return Reason.SHADOW
+    if turn.action is Action.COACH:
+        return Reason.COACHING
+    if turn.origin is not Origin.HUMAN:
+        return Reason.NOT_HUMAN
+    return None
+
+
+def reason_in(conversation: Conversation, turn: Turn, policy: Policy) -> Reason:
+    """The guards that need the policy or the past."""
+    if conversation.ticket_for(turn.turn_id):
+        return Reason.ALREADY_RETRIED
+    if conversation.overtaken:
+        return Reason.SUPERSEDED
+    if not policy.auto_retry:
+        return Reason.DISABLED
+    if turn.writes and not policy.retry_after_writes:
+        return Reason.SIDE_EFFECTS
+    if policy.has_no_model_for(private=turn.private):
+        return Reason.NO_PRIVATE_MODEL
+    if conversation.recent_grants >= policy.cap:
+        return Reason.CAPPED
+    return Reason.SCHEDULED
+
+
+def rule_plainly(report: Report) -> Turn | None:
+    """The turn to record, if the ruling is the same in any conversation with no open ticket."""
+    turn = report.turn
+    if report.ticket_id or report.delivered or turn.attempt > 1:
+        return None
+    reason = plain_reason(turn)
+    return _decided(turn.fit_to_keep(), reason) if reason else None
+
+
+def rule_on_report(
+    report: Report, conversation: Conversation, answered: Ticket | None, grantor: Grantor
+) -> Ruling:
+    """`answered` is the stored ticket that the report names, if it names one."""
+    turn = _inherit(report.turn, conversation, answered).fit_to_keep()
+    if report.delivered:
+        turn = _shown(turn)
+    tickets = [answered.answered_by(turn, report.lease_token, conversation.now)] if answered else []
+
+    recorded = next((t for t in conversation.attempts if t.attempt == turn.attempt), None)
+    if recorded and recorded.auto_retry_of != turn.auto_retry_of:
+        raise AlreadyExists("is the id of another turn", field="context.turn_id")
+    if recorded and report.delivered:
+        return _delivered_after_all(recorded, conversation, tickets)
+    if recorded:
+        return Ruling(_answer_again(recorded, turn, conversation))
+
+    # A report sent again after an outage may be older than the turns that hold tickets now.
+    if turn.origin is Origin.HUMAN and not report.delivered:
+        tickets += conversation.moved_on_to(turn.turn_id)
+    reason = plain_reason(turn) or (
+        Reason.SUPERSEDED if report.delivered else reason_in(conversation, turn, grantor.policy)
+    )
+    granted = grantor.for_fault(turn, conversation.now) if reason is Reason.SCHEDULED else None
+    return Ruling(
+        Decision(reason, granted),
+        new_turn=_decided(turn, reason),
+        tickets=(*tickets, granted) if granted else tuple(tickets),
+        lesson=turn.lesson(answered.failed_model if answered else None),
+    )
+
+
+def _inherit(turn: Turn, conversation: Conversation, answered: Ticket | None) -> Turn:
+    """What is stored of a turn's privacy, origin and writes outranks what its caller says."""
+    for earlier in conversation.attempts:
+        listed = {(write.id, write.name) for write in turn.writes}
+        unlisted = [write for write in earlier.writes if (write.id, write.name) not in listed]
+        turn = replace(
+            turn,
+            private=turn.private or earlier.private,
+            origin=turn.origin if earlier.origin is Origin.HUMAN else earlier.origin,
+            auto_retry_of=earlier.auto_retry_of,
+            writes=(*unlisted, *turn.writes),
+        )
+    if answered:
+        private = turn.private or answered.private
+        turn = replace(turn, private=private, origin=Origin.RETRY, auto_retry_of=answered.turn_id)
+    return turn
+
+
+def _answer_again(recorded: Turn, turn: Turn, conversation: Conversation) -> Decision:
+    if recorded.slugs != turn.slugs:
+        # The old answer could have a good reply suppressed, so a reused id must not get it.
+        raise AlreadyExists("was reported before with other findings", field="context.turn_id")
+    if recorded.reason is Reason.SCHEDULED:
+        return Decision.repeated(conversation.ticket_for(turn.turn_id), Holder.REPORT)
+    return Decision(recorded.reason)
+
+
+def _delivered_after_all(
+    recorded: Turn, conversation: Conversation, tickets: list[Ticket]
+) -> Ruling:
+    """Voids a grant that the gate never heard of, unless it has begun or a person asked for it."""
+    turn, reason = _shown(recorded), recorded.reason
+    ticket = conversation.ticket_for(turn.turn_id)
+    if reason is Reason.SCHEDULED and ticket and not (ticket.has_begun or ticket.flagged):
+        tickets = [*tickets, ticket.superseded(conversation.now)]
+        turn, reason = replace(turn, reason=Reason.SUPERSEDED), Reason.SUPERSEDED
+    elif reason is Reason.SCHEDULED:
+        reason = Reason.ALREADY_RETRIED
+    return Ruling(Decision(reason), amended_turn=turn, tickets=tuple(tickets))
+
+
+def _decided(turn: Turn, reason: Reason) -> Turn:
+    if turn.action is Action.SUPPRESS and reason is not Reason.SCHEDULED:
+        turn = _shown(turn)
+    return turn if turn.reason is reason else replace(turn, reason=reason)
+
+
+def _shown(turn: Turn) -> Turn:
+    """In shadow mode the action is what would have happened, and stays so."""
+    return turn if turn.mode is Mode.SHADOW else replace(turn, action=Action.DELIVER)

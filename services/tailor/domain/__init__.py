@@ -1,0 +1,1 @@
+"""The modules that decide. They know nothing of gRPC, PostgreSQL or Prometheus."""

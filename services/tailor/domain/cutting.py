@@ -1,0 +1,90 @@
+"""Cuts a turn's fit from a tenant's shelf. Nothing here waits or writes."""
+
+from collections.abc import Sequence
+
+from trueloom.tailor.domain import prompt
+from trueloom.tailor.domain.catalogue import CatalogueTool
+from trueloom.tailor.domain.fit import Fit, RoutedTool, Skip, Standing, Turn
+from trueloom.tailor.domain.lanes import Hit, LaneMap
+from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.query import Query
+from trueloom.tailor.domain.reading import Part
+from trueloom.tailor.domain.routing import Route, Tier, advised, route, with_kept
+from trueloom.tailor.domain.shelf import Shelf
+
+
+class Cutter:
+    def __init__(
+        self,
+        turn: Turn,
+        standing: Standing,
+        shelf: Shelf,
+        parts: Sequence[Part],
+        queries: Sequence[Query],
+    ) -> None:
+        self._turn, self._standing = turn, standing
+        self._catalogue, self._pinned = shelf.toolbox.catalogue, shelf.rule_book.pinned
+        self._hits = _hits(shelf.lanes, parts)
+        self._ranking = shelf.toolbox.rank(queries, turn.allow_list)
+        self._sermon = shelf.rule_book.sermon(queries)
+
+    def route(self) -> Route:
+        return route(self._ranking, self._hits, self._turn.max_tools, abstain=self._turn.abstain)
+
+    def best(self, count: int) -> list[CatalogueTool]:
+        return [self._catalogue.tools[number] for number in self._ranking.best(count)]
+
+    def advised(self, unsure: Route, aliases: Sequence[str]) -> Route:
+        named = [self._catalogue.by_alias[alias] for alias in aliases]
+        return advised(unsure, named, self._turn.max_tools, abstain=self._turn.abstain)
+
+    def fit(self, routed: Route, model_outcome: Outcome | None, skipped: Sequence[Skip]) -> Fit:
+        tools = self._tools(routed)
+        intent = next((hit.lane.intent for hit in self._hits if hit.lane.intent), "")
+        return Fit(
+            tools=tools,
+            sermon=self._sermon,
+            granted=self._standing.granted,
+            stable_prompt=prompt.stable_prompt(self._pinned, sentinel=self._turn.sentinel),
+            turn_prompt=self._turn_prompt(tools),
+            tier=Tier.LANE if intent else routed.tier,
+            intent=intent,
+            lanes=[hit.lane.id for hit in self._hits],
+            model_outcome=model_outcome,
+            skipped=skipped,
+        )
+
+    def _tools(self, routed: Route) -> list[RoutedTool]:
+        entries = self._catalogue.tools
+        picks = sorted(routed.picks, key=lambda pick: pick.number)
+        if self._turn.sticky:
+            earlier = map(self._catalogue.by_alias.get, self._standing.earlier_tools)
+            picks = with_kept(
+                picks, [n for n in earlier if n is not None and self._ranking.allows(n)]
+            )
+        picks = [p for p in picks if entries[p.number].alias not in self._turn.offered_tools]
+        places = {pick.number: place for place, pick in enumerate(routed.picks)}
+        by_merit = sorted(picks, key=lambda pick: places.get(pick.number, len(places)))
+        ranks = {pick.number: rank for rank, pick in enumerate(by_merit, start=1)}
+        return [RoutedTool(entries[p.number], ranks[p.number], p.tier, p.reason) for p in picks]
+
+    def _turn_prompt(self, tools: Sequence[RoutedTool]) -> str:
+        turn, granted = self._turn, self._standing.granted
+        # The stable part must not vary by conversation, so a pinned rule's exception goes here.
+        excepted = {prayer.rule_id for prayer in granted}
+        rules = [preached.rule for preached in self._sermon]
+        rules += [rule for rule in self._pinned if rule.id in excepted]
+        aliases = [tool.entry.alias for tool in sorted(tools, key=lambda tool: tool.rank)]
+        remind = turn.sentinel and turn.sentinel_compliance < prompt.POOR_COMPLIANCE
+        return prompt.turn_prompt(rules, granted, aliases, remind=remind)
+
+
+def _hits(lanes: LaneMap, parts: Sequence[Part]) -> list[Hit]:
+    """Lanes fire on the request, not on what was pasted. An intent needs the user's own words."""
+    hits: dict[str, Hit] = {}
+    for part in parts:
+        if part.fires_lanes:
+            for hit in lanes.fired_by(part.text):
+                if not (part.from_history and hit.lane.intent):
+                    hits.setdefault(hit.lane.id, hit)
+    return list(hits.values())
