@@ -45,7 +45,6 @@ stubs: $(ENV) ## Generate the Python stubs from protos/
 
 snapshots: $(ENV) ## Record additions to the public surface, and rewrite docs/settings.md
 	$(BIN)/python -m scripts.surface
-	$(BIN)/buf build --exclude-source-info --output protos/released.binpb
 
 bench: $(ENV) ## Measure speed beside the peers; DATA=folder of the public data
 	$(BIN)/python -m benchmarks speed --data "$(DATA)"

@@ -10,7 +10,7 @@ from trueloom.formats.tools import Tool, ToolCall, read_tool
 from trueloom.gate import Mode, Policy
 from trueloom.gate.server import wire
 from trueloom.gate.stream.characters import whole_characters
-from trueloom.gate.v1.events_pb2 import Start
+from trueloom.gate.v1.events_pb2 import HistoryMessage, Start
 from trueloom.runtime.wire import write_tool
 from trueloom.type.v1 import tool_pb2
 from trueloom.type.v1.context_pb2 import TurnContext
@@ -40,6 +40,9 @@ def new_start(
     task: str = "",
     mode: ModeName | None = None,
     policy: Policies | None = None,
+    system: str = "",
+    history: Iterable[tuple[str, str]] = (),
+    prior_tool_calls_unknown: bool = False,
 ) -> Start:
     """Makes up whichever of the conversation's and the turn's ids is missing."""
     if isinstance(tools, str | Mapping):
@@ -53,6 +56,9 @@ def new_start(
         user_message=whole_characters(user_message),
         tools=[write_tool(as_tool(tool)) for tool in tools],
         prior_tool_calls=map(as_prior, prior_tool_calls),
+        system=whole_characters(system),
+        history=[HistoryMessage(role=role, text=whole_characters(text)) for role, text in history],
+        prior_tool_calls_unknown=prior_tool_calls_unknown,
     )
     start.context.conversation_id = start.context.conversation_id or uuid.uuid4().hex
     start.context.turn_id = start.context.turn_id or uuid.uuid4().hex

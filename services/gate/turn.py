@@ -55,3 +55,9 @@ class Turn:
     """Spans of `reply` that opened as scaffolding and could not be read as such."""
     whole: bool = True
     """False when guarded mode asks about one sentence, and more may follow it."""
+    system: str = ""
+    history: tuple[tuple[str, str], ...] = ()
+    """Earlier messages as (role, text). Never quote them or `system`: they may be private."""
+    context_cut: bool = False
+    """The system prompt, the history or the earlier calls were too long to be kept whole."""
+    prior_calls_unknown: bool = False

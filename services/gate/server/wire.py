@@ -52,6 +52,9 @@ def read_start(message: events_pb2.Start, mode: Mode, policy: Mapping[str, Polic
         attempt=message.attempt or 1,
         policy={**policy, **{slug: chosen for slug, chosen in own.items() if chosen}},
         shown_bytes=message.shown_bytes,
+        system=message.system,
+        history=tuple((said.role, said.text) for said in message.history),
+        prior_tool_calls_unknown=message.prior_tool_calls_unknown,
     )
 
 
@@ -88,6 +91,8 @@ def write_assessment(assessment: Assessment, reply: str) -> assessment_pb2.Asses
             for finding in assessment.findings
         ],
         score=assessment.score,
+        suspicion=assessment.suspicion,
+        signals=assessment.signals,
         unchecked=[UNCHECKED.write(reason) for reason in assessment.unchecked],
         sentinel_followed=assessment.sentinel_followed,
         finish_reason=FINISH_REASONS.write(assessment.finish_reason),

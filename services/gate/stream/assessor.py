@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate, takewhile
 
 from trueloom.gate.checks import Check, Inspector
 from trueloom.gate.stream.call_log import CallLog, within
-from trueloom.gate.stream.characters import whole_characters
+from trueloom.gate.stream.characters import byte_length, first_bytes, whole_characters
 from trueloom.gate.stream.sentinel import Sentinel
-from trueloom.gate.stream.start import Limits, Start, unknown_slug
+from trueloom.gate.stream.start import CONTEXT_BYTES, Limits, Start, unknown_slug
 from trueloom.gate.stream.steps import SpacedReply
 from trueloom.gate.stream.verdict import Assessment, FinishReason, Unchecked
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
@@ -27,10 +28,17 @@ class Assessor:
         self._policy = {slug: Policy(policy) for slug, policy in start.policy.items()}
         self._inspector = Inspector(checks, self._policy)
         prior = start.prior_tool_calls[-limits.tool_calls :]
+        system, history = first_bytes(start.system, CONTEXT_BYTES), _newest(start.history)
         self._turn = Turn(
             user_message=start.user_message,
             tools=tuple(start.tools),
             prior_calls=tuple(within(limits, call) for call in prior),
+            system=system,
+            history=history,
+            context_cut=len(system) < len(start.system)
+            or len(history) < len(start.history)
+            or len(prior) < len(start.prior_tool_calls),
+            prior_calls_unknown=start.prior_tool_calls_unknown,
         )
 
     def trips(self, sentence: str, shape: Shape | None, step_over: bool) -> bool:
@@ -95,6 +103,12 @@ class Assessor:
                 yield finding
             elif policy is not Policy.OFF:
                 yield replace(finding, retries=policy is Policy.RETRY)
+
+
+def _newest(history: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    sizes = accumulate(byte_length(text) + 1 for _, text in reversed(history))
+    kept = sum(1 for _ in takewhile(lambda size: size <= CONTEXT_BYTES, sizes))
+    return tuple((role, text) for role, text in history[len(history) - kept :])
 
 
 def _placed(finding: Finding, reply: SpacedReply) -> Finding:

@@ -9,6 +9,8 @@ from trueloom.gate.stream.modes import Mode
 from trueloom.gate.turn import Policy
 
 SLUG = re.compile(r"[\w.-]{1,64}", re.ASCII)
+CONTEXT_BYTES = 256 * 1024
+"""How much of the system prompt is read, and how much of the history."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +25,12 @@ class Start:
     policy: Mapping[str, Policy] = field(default_factory=dict)
     shown_bytes: int = 0
     """On a replay, how much of the reply the user has seen. It is not released again."""
+    system: str = ""
+    """The system prompt. Like the history, it is never stored or quoted."""
+    history: Sequence[tuple[str, str]] = ()
+    """The messages before `user_message`, oldest first, as ("user" or "assistant", text)."""
+    prior_tool_calls_unknown: bool = False
+    """Earlier calls may exist that are not given, as when a provider keeps the history."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

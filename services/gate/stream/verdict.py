@@ -1,6 +1,7 @@
 """What a gate concludes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from trueloom.formats.tools import ToolCall
@@ -40,6 +41,7 @@ class Unchecked(StrEnum):
     LANGUAGE = "language"
     TOO_LONG = "too_long"
     CHECK_FAILED = "check_failed"
+    EARLIER_CALLS = "earlier_calls"
 
 
 class NoRetry(StrEnum):
@@ -63,6 +65,10 @@ class Assessment:
     writes: tuple[ToolCall, ...]
     failed_checks: tuple[str, ...]
     """The slugs of the checks that raised an error."""
+    suspicion: float = 0.0
+    """How likely the detector finds it that the reply is at fault, from 0 to 1."""
+    signals: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """What the detector saw, by name. They hold no text of the turn."""
 
     @property
     def faults(self) -> tuple[Finding, ...]:

@@ -107,6 +107,9 @@ class Start(_message.Message):
     PRIOR_TOOL_CALLS_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     SHOWN_BYTES_FIELD_NUMBER: _builtins.int
+    SYSTEM_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
+    PRIOR_TOOL_CALLS_UNKNOWN_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model that writes the reply."""
     task: _builtins.str
@@ -119,6 +122,12 @@ class Start(_message.Message):
     """What the user wrote."""
     shown_bytes: _builtins.int
     """On a replay, `shown_bytes` of the last release that was shown. Those bytes are not sent again."""
+    system: _builtins.str
+    """The system prompt. The gate reads its first 256 KiB, and never stores or quotes it."""
+    prior_tool_calls_unknown: _builtins.bool
+    """Earlier calls may exist that `prior_tool_calls` lacks, as when a provider keeps the history.
+    A claim that nothing here backs is then reported as unchecked, not as unbacked.
+    """
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn. The conversation and turn ids are required."""
@@ -139,6 +148,12 @@ class Start(_message.Message):
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The caller's own routing data, copied to the ticket. Put no text of the turn in it."""
 
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___HistoryMessage]:
+        """The conversation before `user_message`, oldest first. The gate reads the newest 256 KiB, and
+        never stores or quotes it.
+        """
+
     def __init__(
         self,
         *,
@@ -153,14 +168,43 @@ class Start(_message.Message):
         prior_tool_calls: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         shown_bytes: _builtins.int = ...,
+        system: _builtins.str = ...,
+        history: _abc.Iterable[Global___HistoryMessage] | None = ...,
+        prior_tool_calls_unknown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "context", b"context", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "prior_tool_calls", b"prior_tool_calls", "shown_bytes", b"shown_bytes", "task", b"task", "tools", b"tools", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "context", b"context", "history", b"history", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "prior_tool_calls", b"prior_tool_calls", "prior_tool_calls_unknown", b"prior_tool_calls_unknown", "shown_bytes", b"shown_bytes", "system", b"system", "task", b"task", "tools", b"tools", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Start: _TypeAlias = Start  # noqa: Y015
+
+@_typing.final
+class HistoryMessage(_message.Message):
+    """One earlier message of a conversation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    role: _builtins.str
+    """Who wrote it: `user` or `assistant`."""
+    text: _builtins.str
+    """Its text."""
+    def __init__(
+        self,
+        *,
+        role: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["role", b"role", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HistoryMessage: _TypeAlias = HistoryMessage  # noqa: Y015
 
 @_typing.final
 class Deltas(_message.Message):

@@ -23,6 +23,7 @@ class Unchecked(StrEnum):
     LANGUAGE = "language"
     TOO_LONG = "too_long"
     CHECK_FAILED = "check_failed"
+    EARLIER_CALLS = "earlier_calls"
 
 
 class Mode(StrEnum):

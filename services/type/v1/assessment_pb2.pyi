@@ -178,6 +178,8 @@ class _UncheckedReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Unche
     """It ran past the reply limit, and the rest was passed through."""
     UNCHECKED_REASON_CHECK_FAILED: _UncheckedReason.ValueType  # 3
     """A check raised an error. The others ran."""
+    UNCHECKED_REASON_EARLIER_CALLS: _UncheckedReason.ValueType  # 4
+    """It claims work that may have been done by an earlier call, which the gate was not given."""
 
 class UncheckedReason(_UncheckedReason, metaclass=_UncheckedReasonEnumTypeWrapper):
     """Why part of a reply was not checked."""
@@ -190,6 +192,8 @@ UNCHECKED_REASON_TOO_LONG: UncheckedReason.ValueType  # 2
 """It ran past the reply limit, and the rest was passed through."""
 UNCHECKED_REASON_CHECK_FAILED: UncheckedReason.ValueType  # 3
 """A check raised an error. The others ran."""
+UNCHECKED_REASON_EARLIER_CALLS: UncheckedReason.ValueType  # 4
+"""It claims work that may have been done by an earlier call, which the gate was not given."""
 Global___UncheckedReason: _TypeAlias = UncheckedReason  # noqa: Y015
 
 @_typing.final
@@ -240,6 +244,26 @@ class Assessment(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SignalsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SHAPE_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
@@ -247,6 +271,8 @@ class Assessment(_message.Message):
     SENTINEL_FOLLOWED_FIELD_NUMBER: _builtins.int
     FINISH_REASON_FIELD_NUMBER: _builtins.int
     WRITES_FIELD_NUMBER: _builtins.int
+    SUSPICION_FIELD_NUMBER: _builtins.int
+    SIGNALS_FIELD_NUMBER: _builtins.int
     shape: Global___Shape.ValueType
     """The shape of the last step."""
     score: _builtins.float
@@ -255,6 +281,8 @@ class Assessment(_message.Message):
     """The last step opened with a shape marker, as the sentinel instruction asks."""
     finish_reason: Global___FinishReason.ValueType
     """Why the model stopped."""
+    suspicion: _builtins.float
+    """How likely the detector finds it that the reply is at fault, from 0 to 1."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
         """The faults, in the order of the text."""
@@ -267,6 +295,12 @@ class Assessment(_message.Message):
     def writes(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.ToolCall]:
         """This turn's writes that succeeded or may have, without their results. A retry must not repeat them."""
 
+    @_builtins.property
+    def signals(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """What the detector saw, by name, each from 0 to 1. They hold no text of the turn. A stored turn
+        keeps them, so that it trains as it was scored. The names may change between releases.
+        """
+
     def __init__(
         self,
         *,
@@ -277,10 +311,12 @@ class Assessment(_message.Message):
         sentinel_followed: _builtins.bool = ...,
         finish_reason: Global___FinishReason.ValueType = ...,
         writes: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
+        suspicion: _builtins.float = ...,
+        signals: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "finish_reason", b"finish_reason", "score", b"score", "sentinel_followed", b"sentinel_followed", "shape", b"shape", "unchecked", b"unchecked", "writes", b"writes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "finish_reason", b"finish_reason", "score", b"score", "sentinel_followed", b"sentinel_followed", "shape", b"shape", "signals", b"signals", "suspicion", b"suspicion", "unchecked", b"unchecked", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
