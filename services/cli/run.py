@@ -6,13 +6,15 @@ import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import structlog
 import typer
 
-from trueloom.cli import suite
+from trueloom.cli import doors, suite
+from trueloom.cli.failures import BadInput
 from trueloom.cli.output import stdout
 from trueloom.cli.storage import DataDirOption, database_url
 from trueloom.cli.suite import ServiceName
@@ -32,10 +34,17 @@ PortOption = Annotated[
 MetricsPortOption = Annotated[
     int | None, typer.Option(min=0, max=65535, help="The /metrics port: 9464, or 0 for any.")
 ]
+HttpPortOption = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The port of the proxy and the console.")
+]
+UpstreamOption = Annotated[
+    str | None, typer.Option(help="The provider behind the proxy: https://api.openai.com/v1.")
+]
+Servable = Literal["gate", "retry", "tailor", "recall", "proxy"]
 
 _BANNER = """\
 Trueloom is ready on {address}, with metrics at http://{metrics}/metrics
-
+{http}
 Try it from another terminal:
 
   {program} gate check --server {address} --user "What is on today?" --tool calendar_list_events \\
@@ -45,17 +54,36 @@ Ctrl-C stops it."""
 
 
 def up(
-    data_dir: DataDirOption = None, port: PortOption = None, metrics_port: MetricsPortOption = None
+    data_dir: DataDirOption = None,
+    port: PortOption = None,
+    metrics_port: MetricsPortOption = None,
+    http_port: HttpPortOption = None,
+    upstream: UpstreamOption = None,
 ) -> None:
     """Run all four services on one port, with a private PostgreSQL if none is configured."""
-    run_loop(_up(_settings(port=port, metrics_port=metrics_port), data_dir))
+    settings = _settings(port=port, metrics_port=metrics_port, http_port=http_port)
+    if upstream and settings.http_port is None:
+        raise BadInput(f"--upstream needs a port for the proxy: --http-port {doors.DEFAULT_PORT}")
+    run_loop(_up(settings, data_dir, upstream))
 
 
 def serve(
-    service: ServiceName, port: PortOption = None, metrics_port: MetricsPortOption = None
+    service: Servable,
+    port: PortOption = None,
+    metrics_port: MetricsPortOption = None,
+    http_port: HttpPortOption = None,
+    upstream: UpstreamOption = None,
 ) -> None:
-    """Run one service. All but the gate need TRUELOOM_DATABASE_URL."""
-    run_loop(_serve(_settings(port=port, metrics_port=metrics_port), service))
+    """Run one service. Retry, tailor and recall need TRUELOOM_DATABASE_URL."""
+    if upstream and service != "proxy":
+        raise BadInput(f"--upstream is for the proxy, and not for {service}")
+    if service in doors.NAMES:
+        settings = _settings(port=port, metrics_port=metrics_port, http_port=http_port)
+        run_loop(_serve_http(settings, service, upstream))
+    elif http_port is None:
+        run_loop(_serve(_settings(port=port, metrics_port=metrics_port), ServiceName(service)))
+    else:
+        raise BadInput(f"{service} speaks gRPC alone: give --port, and not --http-port")
 
 
 def migrate(
@@ -77,9 +105,11 @@ def run_loop(main: Coroutine[Any, Any, T]) -> T:
     return uvloop.run(main)
 
 
-async def _up(settings: ServerSettings, data_dir: Path | None) -> None:
+async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | None) -> None:
     with ExitStack() as stack:
         server = Server(settings, TlsSettings())
+        front = None if settings.http_port is None else doors.bind(settings, settings.http_port)
+        beside = partial(doors.serving, front, doors.NAMES, upstream=upstream) if front else None
         url = stack.enter_context(database_url(data_dir, share=False))
         try:
             metrics_port = stack.enter_context(serve_metrics(settings.host, settings.metrics_port))
@@ -90,11 +120,12 @@ async def _up(settings: ServerSettings, data_dir: Path | None) -> None:
             metrics_port = stack.enter_context(serve_metrics(settings.host, 0))
         stack.enter_context(export_spans("trueloom"))
         await suite.migrate(list(ServiceName), url)
-        async with suite.serving(server, list(ServiceName), url):
+        async with suite.serving(server, list(ServiceName), url, beside):
             stop = _stop_signal()
             banner = _BANNER.format(
                 address=f"{settings.host}:{server.port}",
                 metrics=f"{settings.host}:{metrics_port}",
+                http=f"HTTP is served at {front.url}\n" if front else "",
                 program=_program(),
             )
             print(banner, flush=True)
@@ -110,6 +141,20 @@ async def _serve(settings: ServerSettings, service: ServiceName) -> None:
         async with suite.serving(server, [service]):
             stop = _stop_signal()
             log.info("ready", service=service, port=server.port, metrics_port=metrics_port)
+            await stop.wait()
+
+
+async def _serve_http(settings: ServerSettings, name: str, upstream: str | None) -> None:
+    port = settings.port if "port" in settings.model_fields_set else doors.DEFAULT_PORT
+    server = doors.bind(settings, port if settings.http_port is None else settings.http_port)
+    with (
+        serve_metrics(settings.host, settings.metrics_port) as metrics_port,
+        export_spans(f"trueloom-{name}"),
+    ):
+        probes = settings.health_port
+        async with doors.serving(server, [name], None, upstream=upstream, probes_port=probes):
+            stop = _stop_signal()
+            log.info("ready", service=name, port=server.port, metrics_port=metrics_port)
             await stop.wait()
 
 

@@ -4,8 +4,8 @@ Whatever a service needs is imported only when it is opened, so that a gate proc
 """
 
 import tempfile
-from collections.abc import AsyncIterator, Collection
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
@@ -32,8 +32,12 @@ STATEFUL = (ServiceName.RETRY, ServiceName.TAILOR, ServiceName.RECALL)
 
 @asynccontextmanager
 async def serving(
-    server: Server, names: Collection[ServiceName], database_url: str | None = None
+    server: Server,
+    names: Collection[ServiceName],
+    database_url: str | None = None,
+    beside: Callable[[str], AbstractAsyncContextManager[None]] | None = None,
 ) -> AsyncIterator[None]:
+    """`beside` runs with a socket of its own to the services, which stays open while it drains."""
     async with AsyncExitStack() as stack:
         endpoints = {
             name: await _open_stateful(stack, name, database_url)
@@ -43,12 +47,13 @@ async def serving(
         if ServiceName.GATE in names:
             retry_address = None
             if retry := endpoints.get(ServiceName.RETRY):
-                folder = stack.enter_context(tempfile.TemporaryDirectory("", "trueloom-", "/tmp"))
-                inside = server.serving_inside(retry, Path(folder, "retry"))
-                retry_address = await stack.enter_async_context(inside)
+                retry_address = await _serve_inside(stack, server, [retry])
             gate = ServiceName.GATE.module
             servicer = await stack.enter_async_context(gate.open_servicer(retry_address))
             endpoints[ServiceName.GATE] = Endpoint(gate.DESCRIPTOR, servicer)
+        if beside:
+            inside = await _serve_inside(stack, server, list(endpoints.values()))
+            await stack.enter_async_context(beside(inside))
         async with server.serving(list(endpoints.values())):
             yield
 
@@ -60,6 +65,11 @@ async def migrate(names: Collection[ServiceName], database_url: str) -> dict[str
 
     async with connected(DatabaseSettings().at(database_url)) as sql:
         return {n: await schema.migrate(sql, n.module.SCHEMA) for n in STATEFUL if n in names}
+
+
+async def _serve_inside(stack: AsyncExitStack, server: Server, endpoints: list[Endpoint]) -> str:
+    folder = stack.enter_context(tempfile.TemporaryDirectory("", "trueloom-", "/tmp"))
+    return await stack.enter_async_context(server.serving_inside(endpoints, Path(folder, "grpc")))
 
 
 async def _open_stateful(stack: AsyncExitStack, name: ServiceName, url: str | None) -> Endpoint:

@@ -34,6 +34,8 @@ class ServerSettings(Settings):
     """The gRPC port. 0 picks a free one."""
     metrics_port: int = Field(9464, ge=0, le=65535)
     """The port of /metrics. 0 picks a free one."""
+    http_port: int | None = Field(None, ge=0, le=65535)
+    """The port of the proxy and the console. `up` opens none unless told; `serve` takes 7448."""
     health_port: int | None = Field(None, ge=1, le=65535)
     """A plaintext port for health checks alone, since Kubernetes' gRPC probes cannot speak TLS."""
     keys: SecretStr = SecretStr("")
@@ -68,12 +70,7 @@ class Server:
 
     def __init__(self, settings: ServerSettings, tls: TlsSettings) -> None:
         self._settings = settings
-        self._keyring = Keyring(settings.keys.get_secret_value(), settings.keys_file)
-        if not (self._keyring.required or settings.allow_no_keys or _is_loopback(settings.host)):
-            raise StartupError(
-                f"Refusing to serve on {settings.host} without keys. Set TRUELOOM_KEYS or "
-                "TRUELOOM_KEYS_FILE, or TRUELOOM_ALLOW_NO_KEYS=true if a proxy checks callers."
-            )
+        self._keyring = open_keyring(settings)
         self._health = health.aio.HealthServicer()
         self._server = self._new_server()
         self.port = _bind(self._server, settings.host, settings.port, tls.server_credentials())
@@ -99,11 +96,11 @@ class Server:
             await asyncio.sleep(self._settings.drain_delay_seconds)
 
     @asynccontextmanager
-    async def serving_inside(self, endpoint: Endpoint, path: Path) -> AsyncIterator[str]:
+    async def serving_inside(self, endpoints: Sequence[Endpoint], path: Path) -> AsyncIterator[str]:
         """Serves on a Unix socket too, which stays open to this process while the port drains."""
         server, address = self._new_server(), f"unix:{path}"
         server.add_insecure_port(address)
-        async with self._running(server, [endpoint]):
+        async with self._running(server, endpoints):
             yield address
 
     @asynccontextmanager
@@ -163,6 +160,16 @@ class Server:
                 ("grpc.server.max_pending_requests_hard_limit", 100_000),
             ]
         )
+
+
+def open_keyring(settings: ServerSettings) -> Keyring:
+    keyring = Keyring(settings.keys.get_secret_value(), settings.keys_file)
+    if not (keyring.required or settings.allow_no_keys or _is_loopback(settings.host)):
+        raise StartupError(
+            f"Refusing to serve on {settings.host} without keys. Set TRUELOOM_KEYS or "
+            "TRUELOOM_KEYS_FILE, or TRUELOOM_ALLOW_NO_KEYS=true if a proxy checks callers."
+        )
+    return keyring
 
 
 def _bind(

@@ -41,6 +41,22 @@ class TlsSettings(Settings):
             require_client_authentication=self.tls_client_ca_file is not None,
         )
 
+    def server_context(self) -> ssl.SSLContext | None:
+        """The same for an HTTP server."""
+        if not (self.tls_cert_file or self.tls_key_file or self.tls_client_ca_file):
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.load_into(context)
+        if authorities := _read(self.tls_client_ca_file):
+            context.load_verify_locations(cadata=authorities.decode("ascii", "ignore"))
+        if self.tls_client_ca_file:
+            context.verify_mode = ssl.CERT_REQUIRED
+        return context
+
+    def load_into(self, context: ssl.SSLContext) -> None:
+        self._identity()  # A pair that does not match would leave the context with no key.
+        context.load_cert_chain(str(self.tls_cert_file), self.tls_key_file)
+
     def channel_credentials(self) -> grpc.ChannelCredentials | None:
         if not (self.tls_ca_file or self.tls_cert_file):
             return None

@@ -92,6 +92,12 @@ class Server:
     def output(self):
         return self._log.read_text(errors="replace")
 
+    @property
+    def url(self):
+        """Of the HTTP port. Give `http_port=0` for a free one."""
+        found = re.search(r"HTTP is served at (\S+)", self.output)
+        return found[1] if found else f"http://{self.address}"
+
     def logs(self, event):
         lines = [json.loads(line) for line in self.output.split("\n")[:-1] if line.startswith("{")]
         return [line for line in lines if line["event"] == event]
