@@ -31,6 +31,9 @@ class LoggedTurn:
     prior_calls: tuple[ToolCall, ...] = ()
     refused: bool = False
     """The provider marked the reply as a refusal, or filtered it."""
+    system: str = ""
+    history: tuple[tuple[str, str], ...] = ()
+    prior_calls_unknown: bool = False
 
     @property
     def unfinished(self) -> bool:
@@ -137,10 +140,14 @@ class _Conversation:
 
     def turns(self) -> Iterator[LoggedTurn]:
         prior: tuple[ToolCall, ...] = ()
+        history: tuple[tuple[str, str], ...] = ()
         for turn in self._turns:
             steps = tuple(Step(step.deltas, tuple(step.calls)) for step in turn.steps)
             if steps:
-                yield LoggedTurn("\n\n".join(turn.said), steps, prior, turn.refused)
+                said = "\n\n".join(turn.said)
+                yield LoggedTurn(said, steps, prior, turn.refused, history=history)
+                wrote = "\n\n".join(text for step in steps for text in step.deltas)
+                history += (("user", said), ("assistant", wrote))
             prior += tuple(call for step in steps for call in step.calls)
 
     def _add_call(self, turn: _OpenTurn, call: ToolCall) -> None:

@@ -66,7 +66,7 @@ def test_rows_come_out_in_order_as_if_each_retry_were_granted():
 
 def test_the_keys_of_a_json_row_are_fixed():
     turn, log = check(FAULT, LOG).rows()
-    keys = {"action", "shape", "findings", "unchecked", "shown", "reply", "retry"}
+    keys = {"action", "shape", "findings", "suspicion", "unchecked", "shown", "reply", "retry"}
     assert turn.keys() == {"id", *keys}
     assert (log.keys(), log["earlier_turns"][0].keys()) == ({"id", *keys, "earlier_turns"}, keys)
     assert turn["findings"][0].keys() == {

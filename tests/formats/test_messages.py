@@ -81,7 +81,8 @@ def test_every_provider_reads_as_the_same_turn(messages):
 
 def test_earlier_calls_are_evidence_for_later_turns_and_an_unanswered_message_is_no_turn():
     _, last = read_turns([*CHAT, user("Sure?"), user("Really?"), assistant("Yes."), user("Bye")])
-    assert last == LoggedTurn("Sure?\n\nReally?", (Step(("Yes.",)),), (FORECAST,))
+    assert (last.user_message, last.prior_calls) == ("Sure?\n\nReally?", (FORECAST,))
+    assert last.history == (("user", "Weather?"), ("assistant", "Let me look.\n\nRain."))
 
 
 def test_words_beside_a_result_begin_a_new_turn():

@@ -1,12 +1,13 @@
 """Reads the rows of `gate check`: a turn written out, or a logged conversation."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from trueloom.cli.failures import BadRow
-from trueloom.cli.files import TextFile
+from trueloom.cli.files import TextFile, read_file
 from trueloom.cli.rows import Row, scan_rows, warn_of_unknown_fields
 from trueloom.formats.entries import read_call
 from trueloom.formats.messages import (
@@ -26,6 +27,7 @@ T = TypeVar("T")
 _FIELDS = (
     *("id", "user", "reply", "deltas", "tools", "tool_calls", "prior_tool_calls"),
     *("mode", "conversation", "model", "private"),
+    *("history", "prior_tool_calls_unknown", "label", "labelled_by", "group", "signals"),
     *("messages", "system", "functions", "input", "output", "choices"),
     *("request", "response", "body"),
 )
@@ -33,16 +35,30 @@ _FIELDS = (
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One row, read. It has one turn unless it is a log of a longer conversation."""
+    """One turn to check, and what its row says about it."""
 
     row: Row
     id: object
-    turns: tuple[LoggedTurn, ...]
+    place: str
+    turn: LoggedTurn
     tools: tuple[Tool, ...]
     mode: Mode | None
     conversation: str
     model: str
     private: bool
+    label: str = ""
+    labelled_by: str = ""
+    group: str = ""
+    signals: Mapping[str, float] = field(default_factory=dict)
+
+
+def read_cases(paths: Iterable[str | Path]) -> Iterator[Case]:
+    """Each finished turn of the files, once. The first row that cannot be read is raised."""
+    for path in paths:
+        for row in scan_cases(read_file(path)):
+            if isinstance(row, BadRow):
+                raise row
+            yield from (case for case in read_row(row) if not case.turn.unfinished)
 
 
 def scan_cases(file: TextFile) -> list[Row | BadRow]:
@@ -55,7 +71,7 @@ def scan_cases(file: TextFile) -> list[Row | BadRow]:
     return rows
 
 
-def read_case(row: Row) -> Case:
+def read_row(row: Row) -> list[Case]:
     if isinstance(row.value, list):
         row = Row(row.source, row.line, {"messages": row.value})
     # Only a delta may hold half a character: the next one can complete it.
@@ -68,16 +84,40 @@ def read_case(row: Row) -> Case:
         tools = _tools_called(turns[-1]) if offered is None and not written else _tools(offered)
     except FormatError as error:
         raise row.bad(str(error)) from None
-    return Case(
-        row=row,
-        id=row.fields.get("id", row.line),
-        turns=tuple(turns),
-        tools=tools,
-        mode=_mode(row),
-        conversation=row.text("conversation"),
-        model=row.text("model") or str(request.get("model") or ""),
-        private=row.flag("private"),
-    )
+    return [
+        Case(
+            row=row,
+            id=row.fields.get("id", row.line),
+            place=_place(row, number if len(turns) > 1 else None),
+            turn=turn,
+            tools=tools,
+            mode=_mode(row),
+            conversation=row.text("conversation"),
+            model=row.text("model") or str(request.get("model") or ""),
+            private=row.flag("private"),
+            label=row.text("label").strip() if number == len(turns) else "",
+            labelled_by=row.text("labelled_by"),
+            group=row.text("group"),
+            signals=_signals(row) if number == len(turns) else {},
+        )
+        for number, turn in enumerate(turns, 1)
+    ]
+
+
+def _place(row: Row, turn_number: int | None) -> str:
+    if row.source == "--reply":
+        return ""
+    named = f" ({row.fields['id']})" if "id" in row.fields else ""
+    return f"{row.source}:{row.line}{named}{f', turn {turn_number}' if turn_number else ''}"
+
+
+def _signals(row: Row) -> dict[str, float]:
+    signals = row.fields.get("signals", {})
+    if not isinstance(signals, Mapping) or not all(
+        isinstance(value, int | float) for value in signals.values()
+    ):
+        raise row.bad('"signals" must map names to numbers')
+    return {name: float(value) for name, value in signals.items()}
 
 
 def finish_reason(turn: LoggedTurn) -> FinishReason:
@@ -93,7 +133,21 @@ def _written_turn(row: Row, fields: Mapping[str, Any]) -> LoggedTurn:
     # A provider's chunks without text are logged as null.
     reply = Step(tuple(filter(None, deltas)))
     steps = (Step(calls=_each(fields, "tool_calls", read_call)), reply)
-    return LoggedTurn(row.text("user"), steps, _each(fields, "prior_tool_calls", read_call))
+    return LoggedTurn(
+        row.text("user"),
+        steps,
+        _each(fields, "prior_tool_calls", read_call),
+        system=row.text("system"),
+        history=_each(fields, "history", _earlier_message),
+        prior_calls_unknown=row.flag("prior_tool_calls_unknown"),
+    )
+
+
+def _earlier_message(message: object) -> tuple[str, str]:
+    match message:
+        case {"role": str(role), "text": str(text)} | {"role": str(role), "content": str(text)}:
+            return role.strip().lower(), text
+    raise FormatError('a message needs a "role" and a "text"')
 
 
 def _logged_turns(fields: Mapping[str, Any]) -> list[LoggedTurn]:

@@ -9,7 +9,7 @@ import typer
 from trueloom.cli.failures import FAULTS_FOUND, BadInput, BadRow
 from trueloom.cli.files import read_file
 from trueloom.cli.gate.audit import Checked, report
-from trueloom.cli.gate.cases import Case, read_case, scan_cases
+from trueloom.cli.gate.cases import Case, read_row, scan_cases
 from trueloom.cli.gate.local import LocalGate
 from trueloom.cli.gate.results import Result, json_row
 from trueloom.cli.gate.served import ServedGate
@@ -96,30 +96,22 @@ class _Run:
                 try:
                     if isinstance(row, BadRow):
                         raise row
-                    case = read_case(row)
-                    results = list(self._results(case))
+                    cases = read_row(row)
+                    results = list(self._results(cases))
                     if as_json:
-                        print_json(json_row(case.id, results))
+                        print_json(json_row(cases[-1].id, results))
                 except BadRow as bad:
                     complain(str(bad))
                     self.bad_rows += 1
                 advance(1)
 
-    def _results(self, case: Case) -> Iterator[Result]:
+    def _results(self, cases: Sequence[Case]) -> Iterator[Result]:
         """A log of requests repeats each turn in every later row. It is counted only once."""
-        for number, turn in enumerate(case.turns, 1):
+        for case in cases:
+            turn = case.turn
             key = (turn, case.tools, case.mode, case.conversation, case.model)
-            if number == len(case.turns) or key not in self._seen:
-                self._seen[key] = result = self._gate.check(case, turn)
+            if case is cases[-1] or key not in self._seen:
+                self._seen[key] = result = self._gate.check(case)
                 if result.findings or not turn.unfinished:
-                    place = _place(case, number)
-                    self.checked.append(Checked(place, case.model, turn.user_message, result))
+                    self.checked.append(Checked(case.place, case.model, turn.user_message, result))
             yield self._seen[key]
-
-
-def _place(case: Case, turn_number: int) -> str:
-    if case.row.source == "--reply":
-        return ""
-    named = f" ({case.id})" if "id" in case.row.fields else ""
-    turn = f", turn {turn_number}" if len(case.turns) > 1 else ""
-    return f"{case.row.source}:{case.row.line}{named}{turn}"

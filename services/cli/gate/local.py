@@ -13,18 +13,22 @@ from trueloom.runtime.errors import Refusal
 class LocalGate:
     """Takes the settings that a server would, so that both give the same findings."""
 
-    def __init__(self, mode: Mode | None) -> None:
+    def __init__(self, mode: Mode | None = None) -> None:
         settings = GateSettings()
         self._mode = mode or settings.gate_mode
         self._checks = settings.load_checks()
         self._limits = settings.limits()
 
-    def check(self, case: Case, turn: LoggedTurn) -> Result:
+    def check(self, case: Case) -> Result:
+        turn = case.turn
         start = Start(
             user_message=turn.user_message,
             tools=case.tools,
             prior_tool_calls=turn.prior_calls,
             mode=case.mode or self._mode,
+            system=turn.system,
+            history=turn.history,
+            prior_tool_calls_unknown=turn.prior_calls_unknown,
         )
         try:
             gate = Gate(start, self._checks, self._limits)
@@ -41,6 +45,8 @@ class LocalGate:
             shown=streamed + report.text + verdict.text,
             reply=verdict.reply,
             retry=report.no_retry or "scheduled",
+            suspicion=verdict.assessment.suspicion,
+            signals=verdict.assessment.signals,
         )
 
 

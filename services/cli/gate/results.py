@@ -1,6 +1,6 @@
 """What `gate check` learned of a turn, whichever gate it asked, and its `--json` form."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from trueloom.gate import Action, Finding, Shape
@@ -16,6 +16,8 @@ class Result:
     shown: str
     reply: str
     retry: str
+    suspicion: float
+    signals: Mapping[str, float]
 
 
 def json_row(row_id: object, results: Sequence[Result]) -> dict[str, object]:
@@ -29,6 +31,7 @@ def _json_turn(result: Result) -> dict[str, object]:
         "action": result.action,
         "shape": result.shape,
         "findings": [_json_finding(finding, result.reply) for finding in result.findings],
+        "suspicion": round(result.suspicion, 4),
         "unchecked": result.unchecked,
         "shown": result.shown,
         # A gate keeps a reply only up to its limit, and shows all of one that is longer.

@@ -29,8 +29,8 @@ class ServedGate:
         self._metadata = remote.metadata
         self._mode = mode
 
-    def check(self, case: Case, turn: LoggedTurn) -> Result:
-        requests = [Request(start=self._start(case, turn)), *_events(turn)]
+    def check(self, case: Case) -> Result:
+        requests = [Request(start=self._start(case, case.turn)), *_events(case.turn)]
         call = self._stub.StreamReply(
             iter(requests), metadata=self._metadata, timeout=_DEADLINE_SECONDS
         )
@@ -56,6 +56,11 @@ class ServedGate:
             user_message=turn.user_message,
             tools=map(write_tool, case.tools),
             prior_tool_calls=map(write_tool_call, turn.prior_calls),
+            system=turn.system,
+            history=[
+                events_pb2.HistoryMessage(role=role, text=text) for role, text in turn.history
+            ],
+            prior_tool_calls_unknown=turn.prior_calls_unknown,
             # Nobody waits for these tickets, and a worker that claims one can tell.
             metadata={"source": "gate check"},
         )
@@ -91,6 +96,8 @@ def _result(shown: str, verdict: verdict_pb2.Verdict) -> Result:
         shown=shown,
         reply=verdict.reply,
         retry=_name(ticket_pb2.RetryReason, verdict.retry.reason),
+        suspicion=assessment.suspicion,
+        signals=dict(assessment.signals),
     )
 
 
