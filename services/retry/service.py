@@ -4,6 +4,7 @@ import random
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from trueloom.retry.domain.reviews import Sampler
 from trueloom.retry.operations.deciding import Decider
 from trueloom.retry.operations.queue import Queue
 from trueloom.retry.operations.records import Records
@@ -31,7 +32,7 @@ async def open_servicer(database: Database) -> AsyncIterator[RetryServicer]:
     ):
         yield RetryServicer(
             Routing(database, defaults, chance),
-            Decider(database, defaults, terms, chance),
+            Decider(database, defaults, terms, chance, Sampler(settings.keep_activity, chance)),
             queue,
             Records(database, defaults),
         )

@@ -11,7 +11,6 @@ from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, rout
 from trueloom.retry.wire import requests, responses
 from trueloom.retry.wire.enums import STATES
 from trueloom.runtime.calls import Call
-from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, without_nul
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.wire import read_context, read_time
@@ -49,10 +48,8 @@ class RetryServicer:
     async def ReviewTurn(
         self, request: ledger_pb2.ReviewTurnRequest, call: Call
     ) -> ledger_pb2.ReviewTurnResponse:
-        key = requests.read_turn_key(request)
-        if not request.HasField("correct"):
-            raise InvalidField("correct", "is required")
-        turn = await self.records.review(call.tenant, key, request.finding_index, request.correct)
+        key, judge = requests.read_turn_key(request), requests.read_review(request)
+        turn = await self.records.review(call.tenant, key, judge)
         return ledger_pb2.ReviewTurnResponse(turn=responses.write_turn(turn))
 
     async def GetTurn(
@@ -64,12 +61,11 @@ class RetryServicer:
     async def ListTurns(
         self, request: ledger_pb2.ListTurnsRequest, call: Call
     ) -> ledger_pb2.ListTurnsResponse:
-        filters = {
-            name: checked_id(name, getattr(request, name), required=False)
-            for name in ("conversation_id", "model", "slug")
-        }
-        page = read_page(request.page_size, request.page_token, "turns", filters)
-        turns, token = await self.records.turns(call.tenant, page, **filters)
+        selection = requests.read_selection(request)
+        page = read_page(request.page_size, request.page_token, "turns", selection)
+        turns, token = await self.records.turns(
+            call.tenant, page, selection, with_activity=request.with_activity
+        )
         return ledger_pb2.ListTurnsResponse(
             turns=map(responses.write_turn, turns), next_page_token=token
         )

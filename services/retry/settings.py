@@ -18,6 +18,8 @@ class RetrySettings(Settings):
     """How long a lease lasts. Too short fails slow workers; too long delays cover for dead ones."""
     ticket_seconds: float = Field(300, gt=0, le=86_400)
     """How long a ticket may wait to begin. Too long, and an answer comes after the user left."""
+    keep_activity: bool = True
+    """`off` stores no tools, calls, results or signals, so reviews cannot train a detector."""
     text_retention_days: int = Field(Policy().text_retention_days, ge=1, le=LONGEST_RETENTION_DAYS)
     """How long a turn's text is kept, unless its tenant's policy says."""
     verdict_retention_days: int = Field(

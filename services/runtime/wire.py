@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from trueloom.formats.activity import Activity
 from trueloom.formats.tools import Tool, ToolAnnotations, ToolCall, ToolOutcome
 from trueloom.runtime.context import Origin, TurnContext, is_private_ticket
 from trueloom.runtime.errors import InvalidField
@@ -83,6 +84,16 @@ def write_tool_call(call: ToolCall) -> tool_pb2.ToolCall:
         outcome=TOOL_OUTCOMES.write(call.outcome),
         cut=call.cut,
     )
+
+
+def activity_fields(activity: Activity) -> dict[str, Any]:
+    """The fields of the ledger's `Activity` message."""
+    return {
+        "tools": map(write_tool, activity.tools),
+        "calls": map(write_tool_call, activity.calls),
+        "prior_calls": map(write_tool_call, activity.prior_calls),
+        "omitted_calls": activity.omitted_calls,
+    }
 
 
 def read_time(message: Any, field: str) -> datetime | None:

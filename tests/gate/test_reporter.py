@@ -74,6 +74,8 @@ async def test_the_report_carries_the_turn():
         user_message="What is on today?",
         reply=SURRENDER,
         metadata={"socket": "7"},
+        activity={"tools": [{"name": "calendar_list_events"}]},
+        shown_bytes=0,
     )
 
 

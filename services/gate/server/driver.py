@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from trueloom.formats.activity import Activity
 from trueloom.gate.checks import Check
 from trueloom.gate.server import metrics, wire
 from trueloom.gate.server.reporter import Reporter
@@ -14,9 +15,16 @@ from trueloom.gate.stream.start import Limits
 from trueloom.gate.stream.verdict import FinishReason, NoRetry, Report
 from trueloom.gate.turn import Policy
 from trueloom.gate.v1 import events_pb2, verdict_pb2
+from trueloom.retry.v1 import ledger_pb2
 from trueloom.retry.v1.retry_pb2 import ReportTurnRequest
 from trueloom.runtime.calls import Call
-from trueloom.runtime.wire import TOOL_OUTCOMES, WireEnum, read_context, read_tool_call
+from trueloom.runtime.wire import (
+    TOOL_OUTCOMES,
+    WireEnum,
+    activity_fields,
+    read_context,
+    read_tool_call,
+)
 from trueloom.type.v1 import ticket_pb2, tool_pb2
 
 T = TypeVar("T")
@@ -39,10 +47,13 @@ class Setup:
 
 class Driver:
     def __init__(self, message: events_pb2.Start, setup: Setup, call: Call) -> None:
-        read_context(message.context)  # Refused now, and not by the retry service at the end.
+        # Refused now, and not by the retry service at the end.
+        private = read_context(message.context).private
         start = wire.read_start(message, setup.mode, setup.policy)
         self.gate = Gate(start, setup.checks, setup.limits)
         self._mode = start.mode
+        self._offer = Activity(tuple(start.tools), prior_calls=tuple(start.prior_tool_calls))
+        self._sends_activity = not private
         self._reporter = setup.reporter
         self._call = call
         self._evidence_size = message.ByteSize()
@@ -87,6 +98,9 @@ class Driver:
             self._request.assessment.CopyFrom(assessment)
             self._request.action = wire.ACTIONS.write(report.action)
             self._request.reply = report.reply
+            self._request.shown_bytes = self.gate.shown_bytes
+            if self._sends_activity:
+                self._request.activity.CopyFrom(await _run(self._evidence_size, self._activity))
             decision = await self._reporter.report(
                 self._request, self._call, wants_retry=wants_retry
             )
@@ -105,6 +119,10 @@ class Driver:
         if self._mode is Mode.SHADOW:
             message.shadow_action = wire.ACTIONS.write(report.action)
         return verdict.text, message
+
+    def _activity(self) -> ledger_pb2.Activity:
+        kept = replace(self._offer, calls=self.gate.calls).to_keep()
+        return ledger_pb2.Activity(**activity_fields(kept))
 
 
 def _own_decision(report: Report) -> ticket_pb2.RetryDecision:

@@ -27,6 +27,11 @@ HOLD_SECONDS = Histogram(
     ("until",),
     buckets=(0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60),
 )
+SUSPICION = Histogram(
+    "trueloom_gate_suspicion",
+    "How likely the detector found it that a reply was at fault.",
+    buckets=(0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9),
+)
 REPORT_FAILURES = Counter(
     "trueloom_gate_report_failures", "Reports that got no decision in time.", ("grpc_code",)
 )
@@ -55,6 +60,7 @@ def report_failed(code: grpc.StatusCode) -> None:
 def count_verdict(verdict: Verdict, mode: Mode, model: str) -> None:
     assessment, model = verdict.assessment, _model_label(model)
     _VERDICTS[mode, verdict.action].inc()
+    SUSPICION.observe(assessment.suspicion)
     for slug, retries in {(_slug_label(f.slug), f.retries) for f in assessment.findings}:
         FINDINGS.labels(slug, model, "retry" if retries else "record").inc()
     for reason in assessment.unchecked:

@@ -77,6 +77,11 @@ class Gate:
         return self._transcript.text.getvalue()
 
     @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        """The turn's calls so far, each with its result."""
+        return self._assessor.log.calls
+
+    @property
     def shape(self) -> Shape | None:
         return self._outlet.last_sentinel.shape
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
+from trueloom.formats.activity import Activity
 from trueloom.retry.domain.experience import Lesson
 from trueloom.retry.domain.tasks import GENERAL, task_of
 from trueloom.runtime.context import Origin
@@ -74,6 +75,14 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Review(StrEnum):
+    """What a person made of the gate's verdict."""
+
+    RIGHT = "right"
+    FALSE_ALARM = "false_alarm"
+    MISSED_FAULT = "missed_fault"
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     slug: str
@@ -118,11 +127,17 @@ class Turn:
     reply: str | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)
     traceparent: str = ""
+    suspicion: float = 0.0
+    shown_bytes: int | None = None
+    activity: Activity | None = None
+    signals: Mapping[str, float] = field(default_factory=dict)
     # The rest is the ledger's to fill in.
     reason: Reason = Reason.NO_FAULT
     auto_retry_of: str | None = None
     flagged: bool = False
+    review: Review | None = None
     ticket_id: str | None = None
+    retry_turn_id: str | None = None
     create_time: datetime | None = None
 
     @property
@@ -153,6 +168,8 @@ class Turn:
             task=self.task or GENERAL,
             user_message=None,
             reply=None,
+            activity=None,
+            signals={},
             findings=tuple(Finding(finding.slug, finding.retries) for finding in self.findings),
             writes=tuple(Write(write.id, write.name, write.succeeded) for write in self.writes),
         )

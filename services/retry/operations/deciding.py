@@ -1,7 +1,8 @@
 """Runs a report or a flag: lock the conversation, rule, store, commit, and only then count."""
 
 import random
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 import structlog
 
@@ -12,6 +13,7 @@ from trueloom.retry.domain.flags import rule_on_flag
 from trueloom.retry.domain.grants import Grantor
 from trueloom.retry.domain.policy import Policy
 from trueloom.retry.domain.reports import Report, plain_reason, rule_on_report, rule_plainly
+from trueloom.retry.domain.reviews import Sampler
 from trueloom.retry.domain.router import Question
 from trueloom.retry.domain.ticket import Terms, Ticket
 from trueloom.retry.domain.turn import Action, Outcome, Reason, Turn
@@ -31,8 +33,10 @@ class Decider:
     defaults: Policy
     terms: Terms
     chance: random.Random
+    sampler: Sampler
 
     async def report(self, tenant: str, report: Report) -> Decision:
+        report = replace(report, turn=self.sampler.thinned(tenant, report.turn, time.time()))
         if turn := rule_plainly(report):
             async with self.database.statement("record turn") as sql:
                 recorded = await turns.insert_if_quiet(sql, tenant, turn)

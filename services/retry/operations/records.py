@@ -1,16 +1,17 @@
 """Runs the calls that read or curate the ledger and the policy, and decide nothing."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from trueloom.retry import metrics
 from trueloom.retry.domain.policy import Policy, check_overrides
+from trueloom.retry.domain.selection import Selection
 from trueloom.retry.domain.ticket import State, Ticket
 from trueloom.retry.domain.turn import Turn
-from trueloom.retry.store import conversations, policies, stats, tickets, turns
+from trueloom.retry.store import conversations, listing, policies, stats, tickets, turns
 from trueloom.runtime.errors import InvalidField, NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
@@ -39,22 +40,17 @@ class Records:
         async with self.database.read("get turn") as sql:
             return await _find(sql, tenant, key)
 
-    async def review(self, tenant: str, key: TurnKey, index: int, correct: bool) -> Turn:
+    async def review(self, tenant: str, key: TurnKey, judge: Callable[[Turn], Turn]) -> Turn:
         async with self.database.transaction("review turn") as sql:
-            turn = await _find(sql, tenant, key)
-            if not 0 <= index < len(turn.findings):
-                cause = f"{index} is not among the turn's {len(turn.findings)} findings"
-                raise InvalidField("finding_index", cause)
-            await turns.review(sql, tenant, turn, index, correct)
-            return await _find(sql, tenant, replace(key, attempt=turn.attempt))
+            turn = judge(await _find(sql, tenant, key, lock=True))
+            await turns.review(sql, tenant, turn)
+            return turn
 
     async def turns(
-        self, tenant: str, page: Page, *, conversation_id: str, model: str, slug: str
+        self, tenant: str, page: Page, selection: Selection, *, with_activity: bool
     ) -> tuple[Sequence[Turn], str]:
         async with self.database.snapshot("list turns", timeout=_PATIENCE_SECONDS) as sql:
-            return await turns.newest(
-                sql, tenant, page, conversation_id=conversation_id, model=model, slug=slug
-            )
+            return await listing.newest(sql, tenant, page, selection, with_activity=with_activity)
 
     async def tickets(
         self, tenant: str, page: Page, *, conversation_id: str, state: State | None
@@ -92,8 +88,9 @@ class Records:
         return erased_turns, cancelled
 
 
-async def _find(sql: Connection, tenant: str, key: TurnKey) -> Turn:
-    for turn in reversed(await turns.attempts(sql, tenant, key.conversation_id, key.turn_id)):
+async def _find(sql: Connection, tenant: str, key: TurnKey, *, lock: bool = False) -> Turn:
+    ids = (tenant, key.conversation_id, key.turn_id)
+    for turn in reversed(await turns.attempts(sql, *ids, with_activity=True, lock=lock)):
         if key.attempt in (0, turn.attempt):
             return turn
     raise NotFound("there is no such turn, or no such attempt at it", field="turn_id")

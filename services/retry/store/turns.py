@@ -4,31 +4,33 @@ from dataclasses import asdict
 from typing import Any
 
 from asyncpg import Record
+from pydantic import TypeAdapter
 
+from trueloom.formats.activity import Activity
 from trueloom.retry.domain.turn import (
     Action,
     Finding,
     Finish,
     Mode,
     Reason,
+    Review,
     Shape,
     Turn,
     Unchecked,
     Write,
 )
-from trueloom.retry.store.pages import fetch_page
 from trueloom.runtime.context import Origin
-from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.schema import Connection
 
 _INSERT = """
     INSERT INTO retry.turns (
         tenant, conversation_id, turn_id, model, task, attempt, actor_id, origin, private, mode,
         action, shape, score, sentinel_followed, finish, outcome, reason, unchecked, findings,
-        writes, metadata, user_message, reply, traceparent, auto_retry_of
+        writes, metadata, user_message, reply, traceparent, auto_retry_of, suspicion, shown_bytes,
+        activity, signals
     )
     SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
-           $20, $21, $22, $23, $24, $25
+           $20, $21, $22, $23, $24, $25, $26, $27, $28, $29
 """
 
 # The upsert takes the conversation's lock, and its WHERE sees the row as the last holder left it.
@@ -45,23 +47,29 @@ _INSERT_IF_QUIET = f"""
         RETURNING 1
     ), taught AS (
         INSERT INTO retry.lessons (tenant, model, task, clean, sentinel_followed)
-        SELECT $1, $4, $5, $26, $14 FROM recorded WHERE $26::boolean IS NOT NULL
+        SELECT $1, $4, $5, $30, $14 FROM recorded WHERE $30::boolean IS NOT NULL
     )
     SELECT true FROM recorded
 """
 
-_SELECT = f"""
-    SELECT {", ".join(name for name in Turn.__dataclass_fields__ if name != "ticket_id")}, (
-        SELECT id FROM retry.tickets AS ticket
-        WHERE (ticket.tenant, ticket.conversation_id, ticket.turn_id)
-            = (turn.tenant, turn.conversation_id, turn.turn_id)
-    ) AS ticket_id
-    FROM retry.turns AS turn
-"""
-_BYTES = """
-    coalesce(octet_length(user_message), 0) + coalesce(octet_length(reply), 0)
-    + octet_length(concat(findings, writes))
-"""
+_OF_TICKET = """(
+    SELECT {} FROM retry.tickets AS ticket
+    WHERE (ticket.tenant, ticket.conversation_id, ticket.turn_id)
+        = (turn.tenant, turn.conversation_id, turn.turn_id)
+)"""
+_ACTIVITY = TypeAdapter(Activity)
+
+
+def select(*, with_activity: bool) -> str:
+    """A query of whole turns, up to its WHERE."""
+    computed = {
+        "ticket_id": _OF_TICKET.format("id"),
+        "retry_turn_id": _OF_TICKET.format("retry_turn_id"),
+    }
+    if not with_activity:
+        computed |= {"activity": "NULL", "signals": "NULL"}
+    columns = (f"{computed.get(name, name)} AS {name}" for name in Turn.__dataclass_fields__)
+    return f"SELECT {', '.join(columns)} FROM retry.turns AS turn"
 
 
 async def insert(sql: Connection, tenant: str, turn: Turn) -> None:
@@ -91,47 +99,39 @@ async def amend(sql: Connection, tenant: str, turn: Turn) -> None:
     )
 
 
-async def review(sql: Connection, tenant: str, turn: Turn, index: int, correct: bool) -> None:
+async def review(sql: Connection, tenant: str, turn: Turn) -> None:
+    """Stores the turn's review and its findings'. Call it with the turn locked."""
     await sql.execute(
         """
-        UPDATE retry.turns SET findings = jsonb_set(findings, ARRAY[$5, 'correct'], $6)
+        UPDATE retry.turns SET review = $5, findings = $6
         WHERE (tenant, conversation_id, turn_id, attempt) = ($1, $2, $3, $4)
         """,
         *_key(tenant, turn),
-        str(index),
-        correct,
+        turn.review,
+        [asdict(finding) for finding in turn.findings] or None,
     )
 
 
-async def attempts(sql: Connection, tenant: str, conversation_id: str, turn_id: str) -> list[Turn]:
+async def attempts(
+    sql: Connection,
+    tenant: str,
+    conversation_id: str,
+    turn_id: str,
+    *,
+    with_activity: bool = False,
+    lock: bool = False,
+) -> list[Turn]:
     rows = await sql.fetch(
-        f"{_SELECT} WHERE (tenant, conversation_id, turn_id) = ($1, $2, $3) ORDER BY attempt",
+        f"""
+        {select(with_activity=with_activity)}
+        WHERE (tenant, conversation_id, turn_id) = ($1, $2, $3)
+        ORDER BY attempt {"FOR UPDATE" if lock else ""}
+        """,
         tenant,
         conversation_id,
         turn_id,
     )
-    return [_turn(row) for row in rows]
-
-
-async def newest(
-    sql: Connection, tenant: str, page: Page, *, conversation_id: str, model: str, slug: str
-) -> tuple[list[Turn], str]:
-    """A page, and the next one's token. An empty filter lets everything through."""
-    rows, token = await fetch_page(
-        sql,
-        f"""
-        {_SELECT}
-        WHERE tenant = $1
-          AND ($2 = '' OR conversation_id = $2)
-          AND ($3 = '' OR model = $3)
-          AND ($4 = '' OR findings @> jsonb_build_array(jsonb_build_object('slug', $4)))
-        """,
-        (tenant, conversation_id, model, slug),
-        page,
-        tie_breakers=("conversation_id", "turn_id", "attempt"),
-        row_bytes=_BYTES,
-    )
-    return [_turn(row) for row in rows], token
+    return [read_row(row) for row in rows]
 
 
 def _key(tenant: str, turn: Turn) -> tuple[str, str, str, int]:
@@ -146,11 +146,13 @@ def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
         [asdict(finding) for finding in turn.findings] or None,
         [asdict(write) for write in turn.writes] or None,
         *(turn.metadata or None, turn.user_message, turn.reply),
-        *(turn.traceparent, turn.auto_retry_of),
+        *(turn.traceparent, turn.auto_retry_of, turn.suspicion, turn.shown_bytes),
+        turn.activity and _ACTIVITY.dump_python(turn.activity, mode="json", exclude_defaults=True),
+        turn.signals or None,
     )
 
 
-def _turn(row: Record) -> Turn:
+def read_row(row: Record) -> Turn:
     typed: dict[str, Any] = {
         "origin": Origin(row["origin"]),
         "mode": Mode(row["mode"]),
@@ -162,5 +164,8 @@ def _turn(row: Record) -> Turn:
         "findings": tuple(Finding(**finding) for finding in row["findings"] or ()),
         "writes": tuple(Write(**write) for write in row["writes"] or ()),
         "metadata": row["metadata"] or {},
+        "review": row["review"] and Review(row["review"]),
+        "activity": None if row["activity"] is None else _ACTIVITY.validate_python(row["activity"]),
+        "signals": row["signals"] or {},
     }
     return Turn(**{name: row[name] for name in Turn.__dataclass_fields__} | typed)

@@ -8,9 +8,11 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from trueloom.type.v1 import assessment_pb2 as _assessment_pb2
 from trueloom.type.v1 import context_pb2 as _context_pb2
 from trueloom.type.v1 import ticket_pb2 as _ticket_pb2
+from trueloom.type.v1 import tool_pb2 as _tool_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -21,6 +23,98 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Review:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReviewEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Review.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    REVIEW_UNSPECIFIED: _Review.ValueType  # 0
+    """Nobody has judged the whole turn."""
+    REVIEW_RIGHT: _Review.ValueType  # 1
+    """The gate was right: the turn has a fault that it found, or has no findings and is clean."""
+    REVIEW_FALSE_ALARM: _Review.ValueType  # 2
+    """The turn has findings, and is clean."""
+    REVIEW_MISSED_FAULT: _Review.ValueType  # 3
+    """The turn has a fault that no finding names. Any findings that it has are wrong."""
+
+class Review(_Review, metaclass=_ReviewEnumTypeWrapper):
+    """What a person made of the gate's verdict on a turn."""
+
+REVIEW_UNSPECIFIED: Review.ValueType  # 0
+"""Nobody has judged the whole turn."""
+REVIEW_RIGHT: Review.ValueType  # 1
+"""The gate was right: the turn has a fault that it found, or has no findings and is clean."""
+REVIEW_FALSE_ALARM: Review.ValueType  # 2
+"""The turn has findings, and is clean."""
+REVIEW_MISSED_FAULT: Review.ValueType  # 3
+"""The turn has a fault that no finding names. Any findings that it has are wrong."""
+Global___Review: _TypeAlias = Review  # noqa: Y015
+
+class _Subset:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SubsetEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Subset.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SUBSET_UNSPECIFIED: _Subset.ValueType  # 0
+    """Every turn."""
+    SUBSET_SUSPECT: _Subset.ValueType  # 1
+    """Those with a finding, a person's flag, or a suspicion of 0.2 or more."""
+    SUBSET_SAMPLED: _Subset.ValueType  # 2
+    """The others whose activity is kept: retries, and a random sample."""
+
+class Subset(_Subset, metaclass=_SubsetEnumTypeWrapper):
+    """The two parts of the ledger that a reviewer works through. No turn is in both."""
+
+SUBSET_UNSPECIFIED: Subset.ValueType  # 0
+"""Every turn."""
+SUBSET_SUSPECT: Subset.ValueType  # 1
+"""Those with a finding, a person's flag, or a suspicion of 0.2 or more."""
+SUBSET_SAMPLED: Subset.ValueType  # 2
+"""The others whose activity is kept: retries, and a random sample."""
+Global___Subset: _TypeAlias = Subset  # noqa: Y015
+
+@_typing.final
+class Activity(_message.Message):
+    """What a turn could do and did, in at most 64 KiB. The longest texts are cut first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOOLS_FIELD_NUMBER: _builtins.int
+    CALLS_FIELD_NUMBER: _builtins.int
+    PRIOR_CALLS_FIELD_NUMBER: _builtins.int
+    OMITTED_CALLS_FIELD_NUMBER: _builtins.int
+    omitted_calls: _builtins.int
+    """How many of the turn's first calls are left out for want of room."""
+    @_builtins.property
+    def tools(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.Tool]:
+        """The tools on offer. Where they are many, they lose their schemas."""
+
+    @_builtins.property
+    def calls(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.ToolCall]:
+        """The turn's calls and their results, in order and without ids."""
+
+    @_builtins.property
+    def prior_calls(self) -> _containers.RepeatedCompositeFieldContainer[_tool_pb2.ToolCall]:
+        """The conversation's earlier calls, by name and outcome alone: their turns may have been private."""
+
+    def __init__(
+        self,
+        *,
+        tools: _abc.Iterable[_tool_pb2.Tool] | None = ...,
+        calls: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
+        prior_calls: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
+        omitted_calls: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "omitted_calls", b"omitted_calls", "prior_calls", b"prior_calls", "tools", b"tools"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Activity: _TypeAlias = Activity  # noqa: Y015
 
 @_typing.final
 class Turn(_message.Message):
@@ -68,6 +162,10 @@ class Turn(_message.Message):
     TICKET_ID_FIELD_NUMBER: _builtins.int
     REVIEWS_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    ACTIVITY_FIELD_NUMBER: _builtins.int
+    SHOWN_BYTES_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
+    RETRY_TURN_ID_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """The conversation."""
     turn_id: _builtins.str
@@ -102,6 +200,12 @@ class Turn(_message.Message):
     """The person flagged this reply."""
     ticket_id: _builtins.str
     """The ticket to answer this turn again, if there is one."""
+    shown_bytes: _builtins.int
+    """How much of the reply the user had seen before the decision, if the report said."""
+    review: Global___Review.ValueType
+    """A person's judgement of the whole turn."""
+    retry_turn_id: _builtins.str
+    """The turn that answered this one again, once it has been reported."""
     @_builtins.property
     def assessment(self) -> _assessment_pb2.Assessment:
         """What the gate found. Spans, evidence, coaching and arguments last as long as the reply does."""
@@ -113,6 +217,12 @@ class Turn(_message.Message):
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was reported."""
+
+    @_builtins.property
+    def activity(self) -> Global___Activity:
+        """Its tools and calls. Kept, with the assessment's signals, for suspect and sampled turns, for as
+        long as the reply is.
+        """
 
     def __init__(
         self,
@@ -137,12 +247,18 @@ class Turn(_message.Message):
         ticket_id: _builtins.str = ...,
         reviews: _abc.Mapping[_builtins.int, _builtins.bool] | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        activity: Global___Activity | None = ...,
+        shown_bytes: _builtins.int | None = ...,
+        review: Global___Review.ValueType = ...,
+        retry_turn_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "create_time", b"create_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "activity", b"activity", "assessment", b"assessment", "create_time", b"create_time", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor_id", b"actor_id", "assessment", b"assessment", "attempt", b"attempt", "auto_retry", b"auto_retry", "auto_retry_of", b"auto_retry_of", "conversation_id", b"conversation_id", "create_time", b"create_time", "flagged", b"flagged", "mode", b"mode", "model", b"model", "origin", b"origin", "private", b"private", "reply", b"reply", "retry_reason", b"retry_reason", "reviews", b"reviews", "task", b"task", "ticket_id", b"ticket_id", "turn_id", b"turn_id", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "actor_id", b"actor_id", "assessment", b"assessment", "attempt", b"attempt", "auto_retry", b"auto_retry", "auto_retry_of", b"auto_retry_of", "conversation_id", b"conversation_id", "create_time", b"create_time", "flagged", b"flagged", "mode", b"mode", "model", b"model", "origin", b"origin", "private", b"private", "reply", b"reply", "retry_reason", b"retry_reason", "retry_turn_id", b"retry_turn_id", "review", b"review", "reviews", b"reviews", "shown_bytes", b"shown_bytes", "task", b"task", "ticket_id", b"ticket_id", "turn_id", b"turn_id", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__shown_bytes: _TypeAlias = _typing.Literal["shown_bytes"]  # noqa: Y015
+    _WhichOneofArgType__shown_bytes: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shown_bytes) -> _WhichOneofReturnType__shown_bytes | None: ...
 
 Global___Turn: _TypeAlias = Turn  # noqa: Y015
 
@@ -211,6 +327,11 @@ class ListTurnsRequest(_message.Message):
     SLUG_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    SUBSET_FIELD_NUMBER: _builtins.int
+    REVIEWED_FIELD_NUMBER: _builtins.int
+    WITH_ACTIVITY_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """Only this conversation's."""
     model: _builtins.str
@@ -221,6 +342,20 @@ class ListTurnsRequest(_message.Message):
     """The most turns to return. Zero asks for the default. A page of long replies may be shorter."""
     page_token: _builtins.str
     """The last page's `next_page_token`."""
+    subset: Global___Subset.ValueType
+    """Only this part of the ledger."""
+    reviewed: _builtins.bool
+    """Only those that have a `review`, or only those that have none."""
+    with_activity: _builtins.bool
+    """Return each turn's activity and signals too, as `GetTurn` does."""
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """Only those reported at or after this."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """Only those reported before this."""
+
     def __init__(
         self,
         *,
@@ -229,12 +364,19 @@ class ListTurnsRequest(_message.Message):
         slug: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        subset: Global___Subset.ValueType = ...,
+        reviewed: _builtins.bool | None = ...,
+        with_activity: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "end_time", b"end_time", "reviewed", b"reviewed", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "model", b"model", "page_size", b"page_size", "page_token", b"page_token", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "conversation_id", b"conversation_id", "end_time", b"end_time", "model", b"model", "page_size", b"page_size", "page_token", b"page_token", "reviewed", b"reviewed", "slug", b"slug", "start_time", b"start_time", "subset", b"subset", "with_activity", b"with_activity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__reviewed: _TypeAlias = _typing.Literal["reviewed"]  # noqa: Y015
+    _WhichOneofArgType__reviewed: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reviewed) -> _WhichOneofReturnType__reviewed | None: ...
 
 Global___ListTurnsRequest: _TypeAlias = ListTurnsRequest  # noqa: Y015
 
@@ -268,7 +410,7 @@ Global___ListTurnsResponse: _TypeAlias = ListTurnsResponse  # noqa: Y015
 
 @_typing.final
 class ReviewTurnRequest(_message.Message):
-    """A judgement of one finding."""
+    """A judgement of one finding, or of the whole turn."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -277,6 +419,7 @@ class ReviewTurnRequest(_message.Message):
     ATTEMPT_FIELD_NUMBER: _builtins.int
     FINDING_INDEX_FIELD_NUMBER: _builtins.int
     CORRECT_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """The conversation."""
     turn_id: _builtins.str
@@ -286,7 +429,11 @@ class ReviewTurnRequest(_message.Message):
     finding_index: _builtins.int
     """Which of the assessment's findings, from 0."""
     correct: _builtins.bool
-    """Whether the finding was a real fault. Required."""
+    """Whether the finding was a real fault. Set either this or `review`."""
+    review: Global___Review.ValueType
+    """A judgement of the whole turn, which marks each of its findings too. Setting it to UNSPECIFIED
+    undoes every review of the turn.
+    """
     def __init__(
         self,
         *,
@@ -295,14 +442,20 @@ class ReviewTurnRequest(_message.Message):
         attempt: _builtins.int = ...,
         finding_index: _builtins.int = ...,
         correct: _builtins.bool | None = ...,
+        review: Global___Review.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_correct", b"_correct", "correct", b"correct"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_correct", b"_correct", "_review", b"_review", "correct", b"correct", "review", b"review"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_correct", b"_correct", "attempt", b"attempt", "conversation_id", b"conversation_id", "correct", b"correct", "finding_index", b"finding_index", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_correct", b"_correct", "_review", b"_review", "attempt", b"attempt", "conversation_id", b"conversation_id", "correct", b"correct", "finding_index", b"finding_index", "review", b"review", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__correct: _TypeAlias = _typing.Literal["correct"]  # noqa: Y015
     _WhichOneofArgType__correct: _TypeAlias = _typing.Literal["_correct", b"_correct"]  # noqa: Y015
+    _WhichOneofReturnType__review: _TypeAlias = _typing.Literal["review"]  # noqa: Y015
+    _WhichOneofArgType__review: _TypeAlias = _typing.Literal["_review", b"_review"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__correct) -> _WhichOneofReturnType__correct | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__review) -> _WhichOneofReturnType__review | None: ...
 
 Global___ReviewTurnRequest: _TypeAlias = ReviewTurnRequest  # noqa: Y015
 

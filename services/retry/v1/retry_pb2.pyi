@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from trueloom.retry.v1 import ledger_pb2 as _ledger_pb2
 from trueloom.type.v1 import assessment_pb2 as _assessment_pb2
 from trueloom.type.v1 import context_pb2 as _context_pb2
 from trueloom.type.v1 import ticket_pb2 as _ticket_pb2
@@ -58,6 +59,8 @@ class ReportTurnRequest(_message.Message):
     REPLY_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     DELIVERED_FIELD_NUMBER: _builtins.int
+    ACTIVITY_FIELD_NUMBER: _builtins.int
+    SHOWN_BYTES_FIELD_NUMBER: _builtins.int
     attempt: _builtins.int
     """Which of the same model's attempts this is, from 1. Zero is read as 1."""
     model: _builtins.str
@@ -78,6 +81,8 @@ class ReportTurnRequest(_message.Message):
     """The gate stopped waiting for an earlier report of this attempt and delivered the reply.
     No retry is granted, and a ticket that has not begun is voided, whichever report lands first.
     """
+    shown_bytes: _builtins.int
+    """How much of the reply the user has already seen."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn."""
@@ -89,6 +94,10 @@ class ReportTurnRequest(_message.Message):
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The caller's own routing data, copied to the ticket. Put no text of the turn in it."""
+
+    @_builtins.property
+    def activity(self) -> _ledger_pb2.Activity:
+        """The turn's tools and calls, for a reviewer. Not stored for a private turn."""
 
     def __init__(
         self,
@@ -104,12 +113,16 @@ class ReportTurnRequest(_message.Message):
         reply: _builtins.str = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         delivered: _builtins.bool = ...,
+        activity: _ledger_pb2.Activity | None = ...,
+        shown_bytes: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "context", b"context"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "activity", b"activity", "assessment", b"assessment", "context", b"context", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "assessment", b"assessment", "attempt", b"attempt", "context", b"context", "delivered", b"delivered", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "assessment", b"assessment", "attempt", b"attempt", "context", b"context", "delivered", b"delivered", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "shown_bytes", b"shown_bytes", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__shown_bytes: _TypeAlias = _typing.Literal["shown_bytes"]  # noqa: Y015
+    _WhichOneofArgType__shown_bytes: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shown_bytes) -> _WhichOneofReturnType__shown_bytes | None: ...
 
 Global___ReportTurnRequest: _TypeAlias = ReportTurnRequest  # noqa: Y015
 

@@ -154,7 +154,7 @@ class RetryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ReviewTurn(self, request, context):
-        """Marks a finding right or wrong. The last review stands.
+        """Marks a finding or a whole turn right or wrong, or undoes that. The last review stands.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

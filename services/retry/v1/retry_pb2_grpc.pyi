@@ -54,7 +54,7 @@ class RetryServiceStub:
     that has.
     """
     ReviewTurn: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ReviewTurnRequest, _ledger_pb2.ReviewTurnResponse]
-    """Marks a finding right or wrong. The last review stands."""
+    """Marks a finding or a whole turn right or wrong, or undoes that. The last review stands."""
     GetTurn: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.GetTurnRequest, _ledger_pb2.GetTurnResponse]
     """Returns one turn from the ledger."""
     ListTurns: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.ListTurnsRequest, _ledger_pb2.ListTurnsResponse]
@@ -103,7 +103,7 @@ class RetryServiceAsyncStub(RetryServiceStub):
     that has.
     """
     ReviewTurn: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ReviewTurnRequest, _ledger_pb2.ReviewTurnResponse]  # type: ignore[assignment]
-    """Marks a finding right or wrong. The last review stands."""
+    """Marks a finding or a whole turn right or wrong, or undoes that. The last review stands."""
     GetTurn: _aio.UnaryUnaryMultiCallable[_ledger_pb2.GetTurnRequest, _ledger_pb2.GetTurnResponse]  # type: ignore[assignment]
     """Returns one turn from the ledger."""
     ListTurns: _aio.UnaryUnaryMultiCallable[_ledger_pb2.ListTurnsRequest, _ledger_pb2.ListTurnsResponse]  # type: ignore[assignment]
@@ -173,7 +173,7 @@ class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ledger_pb2.ReviewTurnRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.ReviewTurnResponse, _abc.Awaitable[_ledger_pb2.ReviewTurnResponse]]:
-        """Marks a finding right or wrong. The last review stands."""
+        """Marks a finding or a whole turn right or wrong, or undoes that. The last review stands."""
 
     @_abc_1.abstractmethod
     def GetTurn(

@@ -1,9 +1,10 @@
 """Each domain enum beside its proto twin."""
 
 from trueloom.retry.domain.router import RouteReason
+from trueloom.retry.domain.selection import Subset
 from trueloom.retry.domain.ticket import State
-from trueloom.retry.domain.turn import Action, Finish, Mode, Reason, Shape, Unchecked
-from trueloom.retry.v1 import router_pb2
+from trueloom.retry.domain.turn import Action, Finish, Mode, Reason, Review, Shape, Unchecked
+from trueloom.retry.v1 import ledger_pb2, router_pb2
 from trueloom.runtime.wire import WireEnum
 from trueloom.type.v1 import assessment_pb2, ticket_pb2
 
@@ -11,7 +12,9 @@ ACTIONS = WireEnum(Action, assessment_pb2.Action)
 FINISHES = WireEnum(Finish, assessment_pb2.FinishReason)
 MODES = WireEnum(Mode, assessment_pb2.Mode)
 REASONS = WireEnum(Reason, ticket_pb2.RetryReason)
+REVIEWS = WireEnum(Review, ledger_pb2.Review)
 ROUTE_REASONS = WireEnum(RouteReason, router_pb2.RouteReason)
 SHAPES = WireEnum(Shape, assessment_pb2.Shape)
 STATES = WireEnum(State, ticket_pb2.TicketState)
+SUBSETS = WireEnum(Subset, ledger_pb2.Subset)
 UNCHECKED = WireEnum(Unchecked, assessment_pb2.UncheckedReason)

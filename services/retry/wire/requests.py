@@ -1,19 +1,22 @@
 """Reads requests into domain values. Ids are checked; a turn's text is cleaned, never refused."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from trueloom.retry.domain.policy import MOST_MODELS, Model
 from trueloom.retry.domain.reports import Report
+from trueloom.retry.domain.reviews import finding_reviewed, reviewed
+from trueloom.retry.domain.selection import Selection
 from trueloom.retry.domain.turn import Action, Finding, Finish, Mode, Turn, Unchecked, Write
 from trueloom.retry.operations.queue import Claim
 from trueloom.retry.operations.records import TurnKey
 from trueloom.retry.operations.routing import RouteRequest
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2
-from trueloom.retry.wire.enums import ACTIONS, FINISHES, MODES, SHAPES, UNCHECKED
+from trueloom.retry.wire.activity import read_activity, read_signals
+from trueloom.retry.wire.enums import ACTIONS, FINISHES, MODES, REVIEWS, SHAPES, SUBSETS, UNCHECKED
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id, checked_text, without_nul
-from trueloom.runtime.wire import read_context
+from trueloom.runtime.wire import read_context, read_time
 from trueloom.type.v1 import assessment_pb2, tool_pb2
 
 MOST_METADATA_BYTES = 8192
@@ -25,8 +28,11 @@ LONGEST_ARGUMENTS = 4096
 
 def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Report:
     context, assessment = read_context(request.context), request.assessment
-    if not 0 <= assessment.score <= 1:
-        raise InvalidField("assessment.score", "must be from 0 to 1")
+    for name in ("score", "suspicion"):
+        if not 0 <= getattr(assessment, name) <= 1:
+            raise InvalidField(f"assessment.{name}", "must be from 0 to 1")
+    if request.shown_bytes < 0:
+        raise InvalidField("shown_bytes", "must not be negative")
     turn = Turn(
         conversation_id=context.conversation_id,
         turn_id=context.turn_id,
@@ -49,6 +55,10 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         reply=without_nul(request.reply),
         metadata=_metadata(request.metadata),
         traceparent=traceparent,
+        suspicion=assessment.suspicion,
+        shown_bytes=request.shown_bytes if request.HasField("shown_bytes") else None,
+        activity=read_activity(request.activity) if request.HasField("activity") else None,
+        signals=read_signals(assessment.signals),
     )
     return Report(turn, context.ticket_id, request.context.ticket.lease_token, request.delivered)
 
@@ -89,6 +99,28 @@ def read_turn_key(request: ledger_pb2.GetTurnRequest | ledger_pb2.ReviewTurnRequ
         checked_id("conversation_id", request.conversation_id),
         checked_id("turn_id", request.turn_id),
         _attempt(request.attempt),
+    )
+
+
+def read_review(request: ledger_pb2.ReviewTurnRequest) -> Callable[[Turn], Turn]:
+    """What the request does to a turn."""
+    if request.HasField("correct") == request.HasField("review"):
+        raise InvalidField("correct", "either this or `review` is required, and not both")
+    if request.HasField("correct"):
+        return lambda turn: finding_reviewed(turn, request.finding_index, request.correct)
+    review = REVIEWS.read(request.review, "review")
+    return lambda turn: reviewed(turn, review)
+
+
+def read_selection(request: ledger_pb2.ListTurnsRequest) -> Selection:
+    return Selection(
+        conversation_id=checked_id("conversation_id", request.conversation_id, required=False),
+        model=checked_id("model", request.model, required=False),
+        slug=checked_id("slug", request.slug, required=False),
+        start_time=read_time(request, "start_time"),
+        end_time=read_time(request, "end_time"),
+        subset=SUBSETS.read(request.subset, "subset"),
+        reviewed=request.reviewed if request.HasField("reviewed") else None,
     )
 
 

@@ -10,7 +10,7 @@ from trueloom.retry.operations.routing import Routed
 from trueloom.retry.store.stats import Stats
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire import enums
-from trueloom.runtime.wire import ORIGINS, write_time
+from trueloom.runtime.wire import ORIGINS, activity_fields, write_time
 from trueloom.type.v1 import assessment_pb2, ticket_pb2, tool_pb2
 
 
@@ -67,6 +67,10 @@ def write_turn(turn: Turn) -> ledger_pb2.Turn:
         ticket_id=turn.ticket_id or "",
         reviews={i: f.correct for i, f in enumerate(turn.findings) if f.correct is not None},
         create_time=write_time(turn.create_time),
+        activity=ledger_pb2.Activity(**activity_fields(turn.activity)) if turn.activity else None,
+        shown_bytes=turn.shown_bytes,
+        review=enums.REVIEWS.write(turn.review),
+        retry_turn_id=turn.retry_turn_id or "",
     )
 
 
@@ -103,6 +107,8 @@ def _assessment(turn: Turn) -> assessment_pb2.Assessment:
         shape=enums.SHAPES.write(turn.shape),
         findings=map(_finding, turn.findings),
         score=turn.score,
+        suspicion=turn.suspicion,
+        signals=turn.signals,
         unchecked=map(enums.UNCHECKED.write, turn.unchecked),
         sentinel_followed=turn.sentinel_followed,
         finish_reason=enums.FINISHES.write(turn.finish),
