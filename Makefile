@@ -4,6 +4,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 BIN := .venv/bin
 ENV := .venv/.synced
+RELEASED_PROTOS := tests/system/upgrade/releases/*/protos.binpb
 
 .PHONY: help run demo test test-tooling examples lint format stubs snapshots bench bench-quality
 
@@ -32,7 +33,7 @@ lint: $(ENV) ## Check style, types, imports, protos and stubs
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	$(BIN)/buf breaking --against protos/released.binpb
+	for release in $(RELEASED_PROTOS); do $(BIN)/buf breaking --against $$release || exit; done
 	$(BIN)/python scripts/stubs.py --check
 
 format: $(ENV) ## Format the code and the protos

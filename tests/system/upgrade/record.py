@@ -11,6 +11,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from scripts.surface import RELEASES
 from tests.support.databases import new_database
 from tests.support.processes import Server
 from tests.system.api import Api
@@ -18,7 +19,6 @@ from tests.system.records import WRITERS, read_back
 from trueloom.cli.suite import STATEFUL
 from trueloom.runtime.postgres.cluster import Cluster, ClusterSettings
 
-RELEASES = Path(__file__).parent / "releases"
 MARK = "heron"
 
 
@@ -52,6 +52,8 @@ def record(cluster, folder):
 
 
 if __name__ == "__main__":
+    if (RELEASES / version("trueloom") / "dump.sql.gz").exists():
+        raise SystemExit("This release is already recorded, and a record is never rewritten.")
     with (
         tempfile.TemporaryDirectory() as scratch,
         Cluster(ClusterSettings(data_dir=Path(scratch))) as running,

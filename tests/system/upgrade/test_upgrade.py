@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from scripts.surface import RELEASES
 from tests.support.calls import refused
 from tests.support.databases import new_database, psql
 from tests.support.processes import Server, trueloom, wait_until
 from tests.system import turns
 from tests.system.api import Api
 from tests.system.records import DEPLOY_QUESTION, IN_SPACE, TURN, read_back
-from tests.system.upgrade.record import MARK, RELEASES, migration_digests
+from tests.system.upgrade.record import MARK, migration_digests
 from trueloom.type.v1.ticket_pb2 import RETRY_REASON_ERASED
 
 
