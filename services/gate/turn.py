@@ -1,6 +1,6 @@
 """What the machine hands to the checks, and what they hand back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from trueloom.formats.tools import Tool, ToolCall
@@ -20,6 +20,7 @@ class Shape(StrEnum):
 class Policy(StrEnum):
     """What a finding leads to."""
 
+    BLOCK = "block"
     RETRY = "retry"
     RECORD = "record"
     OFF = "off"
@@ -36,6 +37,12 @@ class Finding:
     coaching: str = ""
     retries: bool = True
     """Set from the policy for the slug, whatever the check gave."""
+    blocks: bool = False
+    """The same. Its text is withheld even if no retry is granted."""
+
+    def under(self, policy: Policy) -> "Finding":
+        blocks = policy is Policy.BLOCK
+        return replace(self, retries=blocks or policy is Policy.RETRY, blocks=blocks)
 
 
 @dataclass(frozen=True, slots=True)

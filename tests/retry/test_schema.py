@@ -21,6 +21,7 @@ PAIRS = {
     "retry_reply": "text",
     "retry_time": "timestamptz",
     "rescued": "bool",
+    "correction": "bool",
 }
 
 

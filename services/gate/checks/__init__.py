@@ -9,7 +9,7 @@ from trueloom.gate.checks import (
     tool_contradiction,
     unbacked_claim,
 )
-from trueloom.gate.checks.check import Check
+from trueloom.gate.checks.check import Check, only_reads
 from trueloom.gate.checks.inspector import Inspection, Inspector
 from trueloom.gate.evidence.view import Evidence
 
@@ -23,4 +23,4 @@ BUILT_IN_CHECKS: tuple[Check, ...] = (
     off_spec.CHECK,
 )
 
-__all__ = ["BUILT_IN_CHECKS", "Check", "Evidence", "Inspection", "Inspector"]
+__all__ = ["BUILT_IN_CHECKS", "Check", "Evidence", "Inspection", "Inspector", "only_reads"]

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from trueloom.formats.tools import Tool
+from trueloom.gate.evidence.abilities import ability_of
+from trueloom.gate.evidence.actions import PASSIVE
 from trueloom.gate.evidence.reading import Reading
 from trueloom.gate.evidence.view import Evidence, reading_of
 from trueloom.gate.turn import Finding, Policy
@@ -20,6 +23,12 @@ class Check:
     description: str = ""
     policy: Policy = Policy.RETRY
     """What its findings lead to unless the settings or the turn say otherwise."""
+
+
+def only_reads(tool: Tool) -> bool:
+    """Whether no call of the tool can change anything. A tool that is not understood may write."""
+    actions = ability_of(tool).actions
+    return bool(actions) and actions <= PASSIVE
 
 
 def built_in(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from trueloom.formats.tools import ToolCall
+from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.checks import shape_fraud, unbacked_claim
 from trueloom.gate.checks.check import MOST_FINDINGS, Check
 from trueloom.gate.evidence.language import is_english
@@ -23,7 +23,9 @@ class Inspection:
     failed_checks: tuple[str, ...] = ()
     """The slugs of the checks that raised."""
     writes: tuple[ToolCall, ...] = ()
-    """This turn's writes that succeeded, or whose outcome is unknown."""
+    """This turn's writes that did not fail: SUCCEEDED if known to be done, else UNKNOWN."""
+    failures: tuple[ToolCall, ...] = ()
+    """This turn's writes that failed."""
 
 
 class Inspector:
@@ -47,10 +49,12 @@ class Inspector:
                 failed.append(check.slug)
         findings = sorted(_without_repeats(findings), key=lambda finding: finding.start)
         try:
-            covered, writes = is_english(reading_of(evidence).sentences), evidence.writes
+            covered = is_english(reading_of(evidence).sentences)
+            writes, failures = self._record.settled_writes, self._record.failed_writes
         except Exception:  # With nothing known of the turn, any call may have been a write.
-            covered, writes, failed = True, turn.calls, [check.slug for check in self._checks]
-        return Inspection(tuple(findings), covered, tuple(failed), writes)
+            covered, failures, failed = True, (), [check.slug for check in self._checks]
+            writes = tuple(replace(call, outcome=ToolOutcome.UNKNOWN) for call in turn.calls)
+        return Inspection(tuple(findings), covered, tuple(failed), writes, failures)
 
     def _run(self, check: Check, evidence: Evidence) -> list[Finding]:
         default = self._policy.get(check.slug, check.policy)
@@ -62,8 +66,7 @@ class Inspector:
             if policy is not Policy.OFF:
                 end = max(0, min(finding.end, len(evidence.turn.reply)))
                 start = max(0, min(finding.start, end))
-                retries = policy is Policy.RETRY
-                findings.append(replace(finding, start=start, end=end, retries=retries))
+                findings.append(replace(finding, start=start, end=end).under(policy))
         return findings
 
 
@@ -75,5 +78,5 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
         for each in findings
         if each.slug != unbacked_claim.SLUG
         or (same := fraud.get((each.start, each.end))) is None
-        or each.retries > same.retries
+        or (each.retries, each.blocks) > (same.retries, same.blocks)
     ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate.evidence.abilities import Ability, ability_of, with_shared_reach
@@ -102,6 +103,24 @@ class Record:
             for call in self._turn.calls
             if self.ability(call.name).actions != LOOK
             and any(deed.may_have_written for deed in self._deeds_of(call))
+        )
+
+    @lazy
+    def settled_writes(self) -> tuple[ToolCall, ...]:
+        return tuple(
+            replace(call, outcome=ToolOutcome.UNKNOWN if call in self.failures else outcome)
+            for call in self.writes
+            for outcome in [call.outcome or ToolOutcome.SUCCEEDED]
+        )
+
+    @lazy
+    def failed_writes(self) -> tuple[ToolCall, ...]:
+        return tuple(
+            call
+            for call in self._turn.calls
+            if self.ability(call.name).actions != LOOK
+            and any(deed.writes for deed in self._deeds_of(call))
+            and not any(deed.may_have_written for deed in self._deeds_of(call))
         )
 
     @lazy

@@ -39,7 +39,9 @@ class Setup:
     """What every turn of one gate shares."""
 
     mode: Mode
+    preview: Mode
     policy: Mapping[str, Policy]
+    fallback_wording: str
     checks: tuple[Check, ...]
     limits: Limits
     reporter: Reporter | None
@@ -49,7 +51,9 @@ class Driver:
     def __init__(self, message: events_pb2.Start, setup: Setup, call: Call) -> None:
         # Refused now, and not by the retry service at the end.
         private = read_context(message.context).private
-        start = wire.read_start(message, setup.mode, setup.policy)
+        start = wire.read_start(
+            message, setup.mode, setup.policy, setup.preview, setup.fallback_wording
+        )
         self.gate = Gate(start, setup.checks, setup.limits)
         self._mode = start.mode
         self._offer = Activity(tuple(start.tools), prior_calls=tuple(start.prior_tool_calls))
@@ -65,6 +69,7 @@ class Driver:
             mode=wire.MODES.write(start.mode),
             user_message=message.user_message,
             metadata=message.metadata,
+            can_correct=message.can_correct,
         )
 
     async def feed(self, delta: str | bytes) -> str:
@@ -101,6 +106,8 @@ class Driver:
             self._request.shown_bytes = self.gate.shown_bytes
             if self._sends_activity:
                 self._request.activity.CopyFrom(await _run(self._evidence_size, self._activity))
+            self._request.blocked = report.blocked
+            self._request.fault_shown = report.fault_shown
             decision = await self._reporter.report(
                 self._request, self._call, wants_retry=wants_retry
             )

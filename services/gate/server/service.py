@@ -27,14 +27,22 @@ async def open_servicer(
 ) -> AsyncIterator[GateServicer]:
     """`retry_address` is a plaintext socket of this same process, or None to use the setting."""
     settings = settings or GateSettings()
-    checks = tuple(map(_logging_failures, settings.load_checks()))
+    checks = tuple(map(_logging_failures, settings.installed_checks()))
     async with AsyncExitStack() as stack:
         reporter = None
         if address := retry_address or settings.retry_address:
             tls = None if retry_address else TlsSettings()
             opening = open_reporter(address, tls, settings.report_timeout_seconds)
             reporter = await stack.enter_async_context(opening)
-        setup = Setup(settings.gate_mode, settings.gate_policy, checks, settings.limits(), reporter)
+        setup = Setup(
+            mode=settings.gate_mode,
+            preview=settings.gate_preview,
+            policy=settings.gate_policy,
+            fallback_wording=settings.gate_fallback,
+            checks=checks,
+            limits=settings.limits(),
+            reporter=reporter,
+        )
         timeouts = Timeouts(
             head=settings.head_timeout_seconds,
             idle=settings.idle_timeout_seconds,

@@ -3,6 +3,7 @@
 from trueloom.gate.server import wire
 from trueloom.gate.server.driver import Driver, Setup
 from trueloom.gate.server.streaming import ReplyStream, Timeouts, stream_reply
+from trueloom.gate.stream.start import with_siblings
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.calls import Call
 from trueloom.runtime.paging import read_page
@@ -33,12 +34,13 @@ class GateServicer:
         page = read_page(request.page_size, request.page_token, "checks")
         ahead = [check for check in self._setup.checks if check.slug > (page.after or "")]
         checks, token = page.cut(sorted(ahead, key=lambda c: c.slug), key=lambda c: c.slug)
+        policy = with_siblings(self._setup.policy)
         return gate_pb2.ListChecksResponse(
             checks=[
                 gate_pb2.Check(
                     slug=check.slug,
                     description=check.description,
-                    policy=wire.POLICIES.write(check.policy),
+                    policy=wire.POLICIES.write(policy.get(check.slug, check.policy)),
                 )
                 for check in checks
             ],

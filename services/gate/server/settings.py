@@ -8,8 +8,9 @@ from pydantic import Field, field_validator
 from pydantic_settings import NoDecode
 
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check
+from trueloom.gate.stream.fallback import WORDING, problem_with
 from trueloom.gate.stream.modes import Mode
-from trueloom.gate.stream.start import SLUG, Limits, unknown_slug
+from trueloom.gate.stream.start import SLUG, Limits, unknown_slug, with_siblings
 from trueloom.gate.turn import Policy
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.settings import Settings
@@ -20,8 +21,12 @@ _LIMITS = Limits()
 class GateSettings(Settings):
     gate_mode: Mode = Mode.LIVE
     """The mode of a turn that names none: live, guarded, buffered or shadow."""
+    gate_preview: Mode = Mode.LIVE
+    """The mode whose action a turn in shadow mode records: live, guarded or buffered."""
     gate_policy: Annotated[dict[str, Policy], NoDecode] = Field(default_factory=dict)
-    """SLUG=retry, SLUG=record or SLUG=off, separated by commas. A turn's own policy outranks it."""
+    """SLUG=block, retry, record or off, separated by commas. A turn's own policy outranks it."""
+    gate_fallback: str = WORDING
+    """What stands in for blocked text. Of its parts, split by bars, one with an empty list goes."""
     gate_checks: Annotated[tuple[str, ...], NoDecode] = ()
     """Your own checks as MODULE:NAME, separated by commas. Each is a `Check` or a list of them."""
     retry_address: str = ""
@@ -56,6 +61,13 @@ class GateSettings(Settings):
         pairs = (entry.partition("=") for entry in _entries(value))
         return {slug.strip(): policy.strip().lower() for slug, _, policy in pairs}
 
+    @field_validator("gate_fallback")
+    @classmethod
+    def _check_wording(cls, value: str) -> str:
+        if problem := problem_with(value):
+            raise ValueError(problem)
+        return value
+
     def limits(self) -> Limits:
         return Limits(
             reply_bytes=self.max_reply_bytes,
@@ -66,6 +78,14 @@ class GateSettings(Settings):
 
     def load_checks(self) -> tuple[Check, ...]:
         """The built-in checks and the operator's own, each under the configured policy."""
+        policy = with_siblings(self.gate_policy)
+        return tuple(
+            replace(check, policy=policy.get(check.slug, check.policy))
+            for check in self.installed_checks()
+        )
+
+    def installed_checks(self) -> tuple[Check, ...]:
+        """The same, each under its own default."""
         checks = {check.slug: check for check in BUILT_IN_CHECKS}
         for path in self.gate_checks:
             for check in _imported(path):
@@ -77,10 +97,7 @@ class GateSettings(Settings):
                 f"TRUELOOM_GATE_POLICY: no check has the slug {slug!r}. "
                 f"The slugs are {', '.join(checks)}."
             )
-        return tuple(
-            replace(check, policy=self.gate_policy.get(slug, check.policy))
-            for slug, check in checks.items()
-        )
+        return tuple(checks.values())
 
 
 def _entries(text: str) -> list[str]:

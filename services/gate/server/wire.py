@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.stream.assessor import MOST_FINDINGS
 from trueloom.gate.stream.characters import byte_length, first_bytes
+from trueloom.gate.stream.fallback import WORDING
 from trueloom.gate.stream.modes import Mode
 from trueloom.gate.stream.scaffolding import ScaffoldingKind
 from trueloom.gate.stream.start import SLUG, Start
@@ -36,14 +38,22 @@ UNCHECKED = WireEnum(Unchecked, assessment_pb2.UncheckedReason)
 _WRITE_ARGUMENTS_BYTES = 2048
 
 
-def read_start(message: events_pb2.Start, mode: Mode, policy: Mapping[str, Policy]) -> Start:
-    """`mode` and `policy` are the gate's own, which the message may override."""
+def read_start(
+    message: events_pb2.Start,
+    mode: Mode,
+    policy: Mapping[str, Policy],
+    preview: Mode = Mode.LIVE,
+    fallback_wording: str = WORDING,
+) -> Start:
+    """All but `message` are the gate's own settings, which the message may override."""
     for field in ("attempt", "shown_bytes"):
         if getattr(message, field) < 0:
             raise InvalidField(f"start.{field}", "must not be negative")
     checked_id("start.model", message.model, required=False)
     checked_id("start.task", message.task, required=False)
     own = {slug: POLICIES.read(number, "start.policy") for slug, number in message.policy.items()}
+    ticket = message.context.ticket
+    failed = (ToolCall(name, outcome=ToolOutcome.FAILED) for name in ticket.failed_writes)
     return Start(
         user_message=message.user_message,
         tools=tuple(map(read_tool, message.tools)),
@@ -55,6 +65,9 @@ def read_start(message: events_pb2.Start, mode: Mode, policy: Mapping[str, Polic
         system=message.system,
         history=tuple((said.role, said.text) for said in message.history),
         prior_tool_calls_unknown=message.prior_tool_calls_unknown,
+        preview=MODES.read(message.preview, "start.preview") or preview,
+        fallback_wording=message.fallback_wording or fallback_wording,
+        earlier_writes=(*map(read_tool_call, ticket.writes), *failed),
     )
 
 
@@ -104,12 +117,14 @@ def write_assessment(assessment: Assessment, reply: str) -> assessment_pb2.Asses
             )
             for call in assessment.writes
         ],
+        failed_writes=assessment.failed_writes,
     )
 
 
 def write_verdict(verdict: Verdict, assessment: assessment_pb2.Assessment) -> verdict_pb2.Verdict:
     """All of the message but what came of the report."""
-    suppressed = verdict.action is Action.SUPPRESS
+    unshown = verdict.shown_bytes < byte_length(verdict.reply)
+    awaits_retry = verdict.action is Action.SUPPRESS and unshown
     return verdict_pb2.Verdict(
         action=ACTIONS.write(verdict.action),
         assessment=assessment,
@@ -120,7 +135,10 @@ def write_verdict(verdict: Verdict, assessment: assessment_pb2.Assessment) -> ve
         ],
         shown_bytes=verdict.shown_bytes,
         coaching=verdict.coaching,
-        placeholder=verdict_pb2.Placeholder(text=PLACEHOLDER) if suppressed else None,
+        placeholder=verdict_pb2.Placeholder(text=PLACEHOLDER) if awaits_retry else None,
+        original=verdict.original,
+        fallback=verdict.fallback,
+        fault_shown=verdict.fault_shown,
     )
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
 
-from trueloom.gate.checks import Check, Inspector
+from trueloom.gate.checks import Check, Inspection, Inspector
 from trueloom.gate.stream.call_log import CallLog, within
 from trueloom.gate.stream.characters import byte_length, first_bytes, whole_characters
 from trueloom.gate.stream.sentinel import Sentinel
-from trueloom.gate.stream.start import CONTEXT_BYTES, Limits, Start, unknown_slug
+from trueloom.gate.stream.start import CONTEXT_BYTES, Limits, Start, unknown_slug, with_siblings
 from trueloom.gate.stream.steps import SpacedReply
 from trueloom.gate.stream.verdict import Assessment, FinishReason, Unchecked
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
@@ -25,7 +25,9 @@ class Assessor:
         if (slug := unknown_slug(start.policy, [check.slug for check in checks])) is not None:
             raise InvalidField("start.policy", f"no check has the slug {slug!r}")
         self.log = CallLog(limits)
-        self._policy = {slug: Policy(policy) for slug, policy in start.policy.items()}
+        self._policy = with_siblings({slug: Policy(p) for slug, p in start.policy.items()})
+        in_force = {check.slug: check.policy for check in checks} | self._policy
+        self.may_block = Policy.BLOCK in in_force.values()
         self._inspector = Inspector(checks, self._policy)
         prior = start.prior_tool_calls[-limits.tool_calls :]
         system, history = first_bytes(start.system, CONTEXT_BYTES), _newest(start.history)
@@ -41,16 +43,18 @@ class Assessor:
             prior_calls_unknown=start.prior_tool_calls_unknown,
         )
 
-    def trips(self, sentence: str, shape: Shape | None, step_over: bool) -> bool:
+    def findings_in(
+        self, sentence: str, shape: Shape | None, step_over: bool
+    ) -> tuple[Finding, ...]:
         turn = replace(
             self._turn,
             reply=sentence,
-            calls=self.log.calls,
+            calls=self.log.at_worst,
             shape=shape,
             last_step=len(sentence) if step_over else 0,
             whole=False,
         )
-        return any(finding.retries for finding in self._inspector.inspect(turn).findings)
+        return self._inspector.inspect(turn).findings
 
     def assess(
         self,
@@ -80,7 +84,7 @@ class Assessor:
             for finding in self._under_policy(own_findings)
         ]
         findings = [_placed(finding, reply) for finding in (*inspection.findings, *own)]
-        kept = sorted(findings, key=lambda finding: not finding.retries)[:MOST_FINDINGS]
+        kept = sorted(findings, key=lambda f: (not f.blocks, not f.retries))[:MOST_FINDINGS]
         unchecked = {
             Unchecked.LANGUAGE: not inspection.language_covered,
             Unchecked.TOO_LONG: too_long,
@@ -94,15 +98,22 @@ class Assessor:
             finish_reason=reason,
             writes=inspection.writes,
             failed_checks=inspection.failed_checks,
+            failed_writes=_not_made_good(inspection),
         )
 
     def _under_policy(self, findings: Iterable[Finding]) -> Iterable[Finding]:
         for finding in findings:
             policy = self._policy.get(finding.slug)
             if policy is None:
-                yield finding
+                yield replace(finding, retries=finding.retries or finding.blocks)
             elif policy is not Policy.OFF:
-                yield replace(finding, retries=policy is Policy.RETRY)
+                yield finding.under(policy)
+
+
+def _not_made_good(inspection: Inspection) -> tuple[str, ...]:
+    made = {(call.name, call.arguments) for call in inspection.writes}
+    failed = (call.name for call in inspection.failures if (call.name, call.arguments) not in made)
+    return tuple(dict.fromkeys(failed))
 
 
 def _newest(history: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

@@ -12,28 +12,39 @@ class CallLog:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._calls: list[ToolCall] = []
+        self._at_worst: list[ToolCall] = []
+        self._snapshot: tuple[ToolCall, ...] | None = None
         self._latest: dict[str, int] = {}
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
         return tuple(self._calls)
 
+    @property
+    def at_worst(self) -> tuple[ToolCall, ...]:
+        """The calls, with each that is still running taken as failed, since it yet may."""
+        if self._snapshot is None:
+            self._snapshot = tuple(self._at_worst)
+        return self._snapshot
+
     def add(self, call: ToolCall) -> None:
         if not call.name:
             raise InvalidField("tool_call.name", "is required")
         if len(self._calls) >= self._limits.tool_calls:
             raise LimitExceeded("tool_call", len(self._calls) + 1, self._limits.tool_calls, "calls")
-        if not call.result and call.outcome is None:
-            call = replace(call, outcome=ToolOutcome.UNKNOWN)  # Until its result comes.
+        call, running = within(self._limits, call), not call.result and call.outcome is None
         self._latest[call.id] = len(self._calls)
-        self._calls.append(within(self._limits, call))
+        self._calls.append(replace(call, outcome=ToolOutcome.UNKNOWN) if running else call)
+        self._at_worst.append(replace(call, outcome=ToolOutcome.FAILED) if running else call)
+        self._snapshot = None
 
     def complete(self, call_id: str, result: str, outcome: ToolOutcome | None, cut: bool) -> None:
         index = self._latest.get(call_id)
         if index is None:
             raise OutOfOrder("no call of this turn has this id", field="tool_result.call_id")
         call = replace(self._calls[index], result=result, outcome=outcome, cut=cut)
-        self._calls[index] = within(self._limits, call)
+        self._calls[index] = self._at_worst[index] = within(self._limits, call)
+        self._snapshot = None
 
 
 def within(limits: Limits, call: ToolCall) -> ToolCall:

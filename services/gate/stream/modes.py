@@ -1,6 +1,6 @@
-"""The four modes, as rows of one table."""
+"""The modes, as rows of one table. Shadow runs one of the rows, and shows the text regardless."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 
 
@@ -14,24 +14,29 @@ class Mode(StrEnum):
 
 
 class ReleasePoint(Enum):
-    AT_ONCE = auto()
     SHAPE_TRUSTED = auto()
-    SENTENCE_CHECKED = auto()
+    SENTENCE_UNBLOCKED = auto()
+    SENTENCE_FAULTLESS = auto()
     VERDICT = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class ModeRule:
     release: ReleasePoint
-    coached_attempts: int
+    coached_attempts: int = 0
     """A fault in one of the first this many attempts is answered with coaching."""
-    suppresses: bool
-    retries: bool
 
 
-RULES = {
-    Mode.LIVE: ModeRule(ReleasePoint.SHAPE_TRUSTED, 0, suppresses=True, retries=True),
-    Mode.GUARDED: ModeRule(ReleasePoint.SENTENCE_CHECKED, 0, suppresses=True, retries=True),
-    Mode.BUFFERED: ModeRule(ReleasePoint.VERDICT, 2, suppresses=False, retries=True),
-    Mode.SHADOW: ModeRule(ReleasePoint.AT_ONCE, 0, suppresses=False, retries=False),
+_RULES = {
+    Mode.LIVE: ModeRule(ReleasePoint.SHAPE_TRUSTED),
+    Mode.GUARDED: ModeRule(ReleasePoint.SENTENCE_FAULTLESS),
+    Mode.BUFFERED: ModeRule(ReleasePoint.VERDICT, coached_attempts=2),
 }
+
+
+def rule_for(mode: Mode, *, may_block: bool) -> ModeRule:
+    """A shadow of shadow mode previews live mode."""
+    rule = _RULES[Mode.LIVE if mode is Mode.SHADOW else mode]
+    if may_block and rule.release is ReleasePoint.SHAPE_TRUSTED:
+        return replace(rule, release=ReleasePoint.SENTENCE_UNBLOCKED)
+    return rule

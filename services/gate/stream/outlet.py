@@ -1,12 +1,17 @@
 """Decides when cleaned text may be shown. It always lets go of a prefix of what it was given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from trueloom.gate.stream.guard import Guard
-from trueloom.gate.stream.modes import ReleasePoint
+from trueloom.gate.stream.modes import ModeRule, ReleasePoint
 from trueloom.gate.stream.sentinel import Sentinel
-from trueloom.gate.turn import Shape
+from trueloom.gate.turn import Finding, Shape
+
+FindingsIn = Callable[[str, Shape | None, bool], Sequence[Finding]]
+"""Given a sentence, its step's shape and whether that step is over: what is wrong with it?"""
+
+_BY_SENTENCE = (ReleasePoint.SENTENCE_UNBLOCKED, ReleasePoint.SENTENCE_FAULTLESS)
 
 
 class Flow(Enum):
@@ -18,28 +23,29 @@ class Flow(Enum):
 
 
 class Outlet:
-    """Text passes the step's sentinel, then in guarded mode the guard."""
+    """Text passes the step's sentinel, then the guard if sentences are checked.
 
-    def __init__(
-        self, release: ReleasePoint, trips: Callable[[str, Shape | None, bool], bool]
-    ) -> None:
+    In shadow mode text is let go at once, and all the rest only keeps count of what would be.
+    """
+
+    def __init__(self, rule: ModeRule, findings_in: FindingsIn, *, shadow: bool) -> None:
         self.withheld = 0
         """How many characters, at the end of the reply, have not been let go."""
-        self._release = release
-        self._trips = trips
+        self._release = rule.release
+        self._findings_in = findings_in
+        self._shadow = shadow
         self._sentinel = self.last_sentinel = Sentinel()
         """The sentinel of the last step that had a marker or any text."""
-        self._guard = Guard() if release is ReleasePoint.SENTENCE_CHECKED else None
+        self._guard = Guard() if rule.release in _BY_SENTENCE else None
 
     @property
     def transparent(self) -> bool:
         """Whether more text would be let go as it is, and so need not be given."""
-        streams = self._release in (ReleasePoint.SHAPE_TRUSTED, ReleasePoint.AT_ONCE)
-        return streams and self._sentinel.transparent
+        return self._release is ReleasePoint.SHAPE_TRUSTED and self._sentinel.transparent
 
     @property
     def flow(self) -> Flow:
-        if self._release is ReleasePoint.AT_ONCE:
+        if self._shadow:
             return Flow.OPEN
         tripped = self._guard is not None and self._guard.tripped
         if self._release is ReleasePoint.VERDICT or self._sentinel.held or tripped:
@@ -52,11 +58,9 @@ class Outlet:
 
     def text(self, text: str) -> str:
         self.last_sentinel = self._sentinel
-        passed = self._sentinel.text(text)
-        if self._release is ReleasePoint.AT_ONCE:
-            return text
         self.withheld += len(text)
-        return self._onward(passed)
+        released = self._onward(self._sentinel.text(text))
+        return text if self._shadow else released
 
     def fail_open(self) -> str:
         return self._onward(self._sentinel.fail_open())
@@ -66,26 +70,33 @@ class Outlet:
         self._sentinel = Sentinel()
         if self._guard:
             self._guard.end_step()
-        return released + self.reconsider()
+        return released
 
     def reconsider(self) -> str:
         """The evidence has changed, so a sentence that tripped a check may stand now."""
-        return self._let_go(self._guard.reconsider(self._judge)) if self._guard else ""
+        return self._let_go(self._guard.reconsider(self._trips)) if self._guard else ""
+
+    def take_withheld(self, reply: str) -> str:
+        return self._let_go(reply[len(reply) - self.withheld :])
 
     def may_suppress(self, *, fault_is_unshown: bool) -> bool:
         """Whether what is withheld at the end should be dropped for a retry."""
-        if self._guard and (self._guard.tripped or fault_is_unshown):
+        guarded = self._release is ReleasePoint.SENTENCE_FAULTLESS
+        if self._guard and guarded and (self._guard.tripped or fault_is_unshown):
             return True
         return self._sentinel.holds_text
 
     def _onward(self, text: str) -> str:
-        if not text or self._release in (ReleasePoint.AT_ONCE, ReleasePoint.VERDICT):
+        if not text or self._release is ReleasePoint.VERDICT:
             return ""
-        return self._let_go(self._guard.feed(text, self._judge) if self._guard else text)
+        return self._let_go(self._guard.feed(text, self._trips) if self._guard else text)
 
-    def _judge(self, sentence: str, step_over: bool) -> bool:
-        return self._trips(sentence, self.last_sentinel.shape, step_over)
+    def _trips(self, sentence: str, step_over: bool) -> bool:
+        findings = self._findings_in(sentence, self.last_sentinel.shape, step_over)
+        if self._release is ReleasePoint.SENTENCE_UNBLOCKED:
+            return any(finding.blocks for finding in findings)
+        return any(finding.retries for finding in findings)
 
     def _let_go(self, text: str) -> str:
         self.withheld -= len(text)
-        return text
+        return "" if self._shadow else text

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from trueloom.formats.tools import Tool, ToolCall
+from trueloom.gate.stream.fallback import WORDING
 from trueloom.gate.stream.modes import Mode
 from trueloom.gate.turn import Policy
 
@@ -31,6 +32,12 @@ class Start:
     """The messages before `user_message`, oldest first, as ("user" or "assistant", text)."""
     prior_tool_calls_unknown: bool = False
     """Earlier calls may exist that are not given, as when a provider keeps the history."""
+    preview: Mode = Mode.LIVE
+    """In shadow mode, the mode whose action is reported."""
+    fallback_wording: str = WORDING
+    """What the user is told in place of blocked text."""
+    earlier_writes: Sequence[ToolCall] = ()
+    """On a retry, the first answer's writes, each with its outcome, failed ones too."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +48,13 @@ class Limits:
     tool_result_bytes: int = 256 * 1024
     tools: int = 512
     tool_calls: int = 2048
+
+
+def with_siblings(policy: Mapping[str, Policy]) -> dict[str, Policy]:
+    """One lie has three slugs, so blocking the first blocks each that has no policy of its own."""
+    if policy.get("unbacked_claim") != Policy.BLOCK:
+        return dict(policy)
+    return {"shape_fraud": Policy.BLOCK, "tool_contradiction": Policy.BLOCK, **policy}
 
 
 def unknown_slug(policy: Collection[str], known: Collection[str]) -> str | None:

@@ -69,6 +69,8 @@ class Assessment:
     """How likely the detector finds it that the reply is at fault, from 0 to 1."""
     signals: Mapping[str, float] = field(default_factory=dict, hash=False)
     """What the detector saw, by name. They hold no text of the turn."""
+    failed_writes: tuple[str, ...] = ()
+    """The names of the tools whose writes failed."""
 
     @property
     def faults(self) -> tuple[Finding, ...]:
@@ -91,9 +93,13 @@ class Report:
     reply: str
     assessment: Assessment
     action: Action
-    """What happens if a retry is granted. In shadow mode, what live mode would do."""
+    """What happens if a retry is granted. In shadow mode, what the previewed mode would do."""
     no_retry: NoRetry | None
     """None if a retry is wanted."""
+    blocked: bool = False
+    """The rest of the reply is withheld whatever the answer. In shadow mode, it would be."""
+    fault_shown: bool = False
+    """Text at fault is shown whatever the answer. In shadow mode, it would be."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,14 +111,14 @@ class Verdict:
     action: Action
     assessment: Assessment
     reply: str
-    """The cleaned reply, shown or not."""
+    """The cleaned reply, shown or not. If blocked: what was shown of it, then the fallback."""
     scaffolding: tuple[Scaffolding, ...]
     shown_bytes: int
     coaching: str
     """With COACH, what to tell the model."""
-
-
-def coaching_for(assessment: Assessment) -> str:
-    advice = dict.fromkeys(f.coaching or f"Avoid {f.slug}." for f in assessment.faults)
-    opening = "An automatic check stopped your last reply, and the user has not seen it."
-    return "\n".join([f"{opening} Answer again, and:", *(f"- {line}" for line in advice)])
+    original: str = ""
+    """If blocked, the model's whole cleaned reply, to which the findings' offsets refer."""
+    fallback: str = ""
+    """If blocked, the end of `reply`. With neither a retry nor COACH it is in `text`."""
+    fault_shown: bool = False
+    """The user was shown text at fault."""

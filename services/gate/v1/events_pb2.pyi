@@ -36,6 +36,11 @@ class _PolicyEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Policy.ValueTy
     """It is reported and changes nothing."""
     POLICY_OFF: _Policy.ValueType  # 3
     """The check does not run."""
+    POLICY_BLOCK: _Policy.ValueType  # 4
+    """It asks for a retry, and its text is withheld whether or not one is granted. If no clean answer
+    follows, the user gets a fallback. On `unbacked_claim` it also covers `shape_fraud` and
+    `tool_contradiction`, unless they have a policy of their own.
+    """
 
 class Policy(_Policy, metaclass=_PolicyEnumTypeWrapper):
     """What a finding leads to."""
@@ -48,6 +53,11 @@ POLICY_RECORD: Policy.ValueType  # 2
 """It is reported and changes nothing."""
 POLICY_OFF: Policy.ValueType  # 3
 """The check does not run."""
+POLICY_BLOCK: Policy.ValueType  # 4
+"""It asks for a retry, and its text is withheld whether or not one is granted. If no clean answer
+follows, the user gets a fallback. On `unbacked_claim` it also covers `shape_fraud` and
+`tool_contradiction`, unless they have a policy of their own.
+"""
 Global___Policy: _TypeAlias = Policy  # noqa: Y015
 
 @_typing.final
@@ -110,6 +120,9 @@ class Start(_message.Message):
     SYSTEM_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     PRIOR_TOOL_CALLS_UNKNOWN_FIELD_NUMBER: _builtins.int
+    CAN_CORRECT_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
+    FALLBACK_WORDING_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model that writes the reply."""
     task: _builtins.str
@@ -128,6 +141,14 @@ class Start(_message.Message):
     """Earlier calls may exist that `prior_tool_calls` lacks, as when a provider keeps the history.
     A claim that nothing here backs is then reported as unchecked, not as unbacked.
     """
+    can_correct: _builtins.bool
+    """The caller can make a correction: given a ticket with `correction` set, or COACH with
+    `assessment.writes`, it asks the model again with every tool that may write taken away.
+    """
+    preview: _assessment_pb2.Mode.ValueType
+    """In shadow mode, the mode whose action is recorded. Unset is the gate's own setting."""
+    fallback_wording: _builtins.str
+    """The wording of this turn's fallback, in the form of `TRUELOOM_GATE_FALLBACK`, which it outranks."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn. The conversation and turn ids are required."""
@@ -171,10 +192,13 @@ class Start(_message.Message):
         system: _builtins.str = ...,
         history: _abc.Iterable[Global___HistoryMessage] | None = ...,
         prior_tool_calls_unknown: _builtins.bool = ...,
+        can_correct: _builtins.bool = ...,
+        preview: _assessment_pb2.Mode.ValueType = ...,
+        fallback_wording: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "context", b"context", "history", b"history", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "prior_tool_calls", b"prior_tool_calls", "prior_tool_calls_unknown", b"prior_tool_calls_unknown", "shown_bytes", b"shown_bytes", "system", b"system", "task", b"task", "tools", b"tools", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "can_correct", b"can_correct", "context", b"context", "fallback_wording", b"fallback_wording", "history", b"history", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "preview", b"preview", "prior_tool_calls", b"prior_tool_calls", "prior_tool_calls_unknown", b"prior_tool_calls_unknown", "shown_bytes", b"shown_bytes", "system", b"system", "task", b"task", "tools", b"tools", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ from trueloom.type.v1 import assessment_pb2 as trueloom_dot_type_dot_v1_dot_asse
 from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/gate/v1/verdict.proto\x12\x10trueloom.gate.v1\x1a!trueloom/type/v1/assessment.proto\x1a\x1dtrueloom/type/v1/ticket.proto\",\n\x07Release\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0bshown_bytes\x18\x02 \x01(\x03\".\n\x04Hold\x12&\n\x05shape\x18\x01 \x01(\x0e\x32\x17.trueloom.type.v1.Shape\"\xf6\x02\n\x07Verdict\x12(\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x30\n\nassessment\x18\x02 \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12\r\n\x05reply\x18\x03 \x01(\t\x12\x32\n\x0bscaffolding\x18\x04 \x03(\x0b\x32\x1d.trueloom.gate.v1.Scaffolding\x12\x13\n\x0bshown_bytes\x18\x05 \x01(\x03\x12.\n\x05retry\x18\x06 \x01(\x0b\x32\x1f.trueloom.type.v1.RetryDecision\x12\x10\n\x08\x63oaching\x18\x07 \x01(\t\x12\x32\n\x0bplaceholder\x18\x08 \x01(\x0b\x32\x1d.trueloom.gate.v1.Placeholder\x12/\n\rshadow_action\x18\t \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x10\n\x08recorded\x18\n \x01(\x08\"\x1b\n\x0bPlaceholder\x12\x0c\n\x04text\x18\x01 \x01(\t\"O\n\x0bScaffolding\x12/\n\x04kind\x18\x01 \x01(\x0e\x32!.trueloom.gate.v1.ScaffoldingKind\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t*s\n\x0fScaffoldingKind\x12 \n\x1cSCAFFOLDING_KIND_UNSPECIFIED\x10\x00\x12\"\n\x1eSCAFFOLDING_KIND_UNDERSTANDING\x10\x01\x12\x1a\n\x16SCAFFOLDING_KIND_THINK\x10\x02\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/gate/v1/verdict.proto\x12\x10trueloom.gate.v1\x1a!trueloom/type/v1/assessment.proto\x1a\x1dtrueloom/type/v1/ticket.proto\",\n\x07Release\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x13\n\x0bshown_bytes\x18\x02 \x01(\x03\".\n\x04Hold\x12&\n\x05shape\x18\x01 \x01(\x0e\x32\x17.trueloom.type.v1.Shape\"\xaf\x03\n\x07Verdict\x12(\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x30\n\nassessment\x18\x02 \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12\r\n\x05reply\x18\x03 \x01(\t\x12\x32\n\x0bscaffolding\x18\x04 \x03(\x0b\x32\x1d.trueloom.gate.v1.Scaffolding\x12\x13\n\x0bshown_bytes\x18\x05 \x01(\x03\x12.\n\x05retry\x18\x06 \x01(\x0b\x32\x1f.trueloom.type.v1.RetryDecision\x12\x10\n\x08\x63oaching\x18\x07 \x01(\t\x12\x32\n\x0bplaceholder\x18\x08 \x01(\x0b\x32\x1d.trueloom.gate.v1.Placeholder\x12/\n\rshadow_action\x18\t \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x10\n\x08recorded\x18\n \x01(\x08\x12\x10\n\x08original\x18\x0b \x01(\t\x12\x10\n\x08\x66\x61llback\x18\x0c \x01(\t\x12\x13\n\x0b\x66\x61ult_shown\x18\r \x01(\x08\"\x1b\n\x0bPlaceholder\x12\x0c\n\x04text\x18\x01 \x01(\t\"O\n\x0bScaffolding\x12/\n\x04kind\x18\x01 \x01(\x0e\x32!.trueloom.gate.v1.ScaffoldingKind\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t*s\n\x0fScaffoldingKind\x12 \n\x1cSCAFFOLDING_KIND_UNSPECIFIED\x10\x00\x12\"\n\x1eSCAFFOLDING_KIND_UNDERSTANDING\x10\x01\x12\x1a\n\x16SCAFFOLDING_KIND_THINK\x10\x02\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +34,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.gate.v1.verdict_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_SCAFFOLDINGKIND']._serialized_start=699
-  _globals['_SCAFFOLDINGKIND']._serialized_end=814
+  _globals['_SCAFFOLDINGKIND']._serialized_start=756
+  _globals['_SCAFFOLDINGKIND']._serialized_end=871
   _globals['_RELEASE']._serialized_start=118
   _globals['_RELEASE']._serialized_end=162
   _globals['_HOLD']._serialized_start=164
   _globals['_HOLD']._serialized_end=210
   _globals['_VERDICT']._serialized_start=213
-  _globals['_VERDICT']._serialized_end=587
-  _globals['_PLACEHOLDER']._serialized_start=589
-  _globals['_PLACEHOLDER']._serialized_end=616
-  _globals['_SCAFFOLDING']._serialized_start=618
-  _globals['_SCAFFOLDING']._serialized_end=697
+  _globals['_VERDICT']._serialized_end=644
+  _globals['_PLACEHOLDER']._serialized_start=646
+  _globals['_PLACEHOLDER']._serialized_end=673
+  _globals['_SCAFFOLDING']._serialized_start=675
+  _globals['_SCAFFOLDING']._serialized_end=754
 # @@protoc_insertion_point(module_scope)

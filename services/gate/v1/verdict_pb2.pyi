@@ -47,7 +47,7 @@ Global___ScaffoldingKind: _TypeAlias = ScaffoldingKind  # noqa: Y015
 
 @_typing.final
 class Release(_message.Message):
-    """Text for the user. Releases, joined, are always a prefix of the cleaned reply."""
+    """Text for the user. Releases, joined, are always a prefix of `Verdict.reply`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -109,20 +109,34 @@ class Verdict(_message.Message):
     PLACEHOLDER_FIELD_NUMBER: _builtins.int
     SHADOW_ACTION_FIELD_NUMBER: _builtins.int
     RECORDED_FIELD_NUMBER: _builtins.int
+    ORIGINAL_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
+    FAULT_SHOWN_FIELD_NUMBER: _builtins.int
     action: _assessment_pb2.Action.ValueType
     """What the backend should do."""
     reply: _builtins.str
     """The cleaned reply, shown or not, up to the reply limit. Keep it after SUPPRESS: if the ticket
-    fails or expires, show what follows `shown_bytes`.
+    fails or expires, show what follows `shown_bytes`. If text was blocked, this is what was shown
+    of the reply and then the fallback, so all of it is fit to show.
     """
     shown_bytes: _builtins.int
-    """How many UTF-8 bytes of the cleaned reply the user was shown."""
+    """How many UTF-8 bytes of `reply` the user was shown."""
     coaching: _builtins.str
     """Set with COACH: what to tell the same model before its next attempt."""
     shadow_action: _assessment_pb2.Action.ValueType
-    """Set in shadow mode: what live mode would have done, given a retry."""
+    """Set in shadow mode: what the previewed mode would have done, given a retry."""
     recorded: _builtins.bool
     """The retry service confirmed that the turn is in its ledger."""
+    original: _builtins.str
+    """Set if text was blocked: the model's whole cleaned reply, to which the findings' offsets refer.
+    Do not show it.
+    """
+    fallback: _builtins.str
+    """Set if text was blocked: the end of `reply`, which the gate composed from the turn's calls.
+    With neither a ticket nor COACH it has been released already.
+    """
+    fault_shown: _builtins.bool
+    """The user was shown text that has a finding which asks for a retry."""
     @_builtins.property
     def assessment(self) -> _assessment_pb2.Assessment:
         """What the gate found."""
@@ -137,7 +151,7 @@ class Verdict(_message.Message):
 
     @_builtins.property
     def placeholder(self) -> Global___Placeholder:
-        """Set with SUPPRESS: what to show until the retry answers."""
+        """Set with SUPPRESS and a ticket: what to show until the retry answers."""
 
     def __init__(
         self,
@@ -152,10 +166,13 @@ class Verdict(_message.Message):
         placeholder: Global___Placeholder | None = ...,
         shadow_action: _assessment_pb2.Action.ValueType = ...,
         recorded: _builtins.bool = ...,
+        original: _builtins.str = ...,
+        fallback: _builtins.str = ...,
+        fault_shown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["assessment", b"assessment", "placeholder", b"placeholder", "retry", b"retry"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "assessment", b"assessment", "coaching", b"coaching", "placeholder", b"placeholder", "recorded", b"recorded", "reply", b"reply", "retry", b"retry", "scaffolding", b"scaffolding", "shadow_action", b"shadow_action", "shown_bytes", b"shown_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "assessment", b"assessment", "coaching", b"coaching", "fallback", b"fallback", "fault_shown", b"fault_shown", "original", b"original", "placeholder", b"placeholder", "recorded", b"recorded", "reply", b"reply", "retry", b"retry", "scaffolding", b"scaffolding", "shadow_action", b"shadow_action", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

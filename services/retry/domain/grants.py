@@ -20,20 +20,25 @@ class Grantor:
     experience: Experience
     chance: random.Random
 
-    def for_fault(self, turn: Turn, now: datetime) -> Ticket:
-        return self._draft(turn, now).leased_to(Holder.REPORT, now, self.terms)
+    def for_fault(self, turn: Turn, failed_writes: tuple[str, ...], now: datetime) -> Ticket:
+        correction = bool(turn.writes) and not self.policy.retry_after_writes
+        nudge = compose_nudge(turn, correction=correction, failed_writes=failed_writes)
+        ticket = replace(
+            self._draft(turn, nudge, now), correction=correction, failed_writes=failed_writes
+        )
+        return ticket.leased_to(Holder.REPORT, now, self.terms)
 
     def for_flag(self, turn: Turn, complaint: str, now: datetime, unbegun: Ticket | None) -> Ticket:
         """A new ticket, or the turn's unbegun one made afresh under its old id."""
         nudge = compose_nudge(turn, complaint)
-        ticket = replace(self._draft(turn, now), automatic=False, flagged=True, nudge=nudge)
+        ticket = replace(self._draft(turn, nudge, now), automatic=False, flagged=True)
         if unbegun:
             ticket = replace(
                 ticket, id=unbegun.id, automatic=unbegun.automatic, create_time=unbegun.create_time
             )
         return ticket.leased_to(Holder.FLAG, now, self.terms)
 
-    def _draft(self, turn: Turn, now: datetime) -> Ticket:
+    def _draft(self, turn: Turn, nudge: str, now: datetime) -> Ticket:
         return Ticket(
             id=new_ticket_id(turn.private),
             conversation_id=turn.conversation_id,
@@ -45,7 +50,7 @@ class Grantor:
             flagged=False,
             failed_model=turn.model,
             model=self._model_after(turn),
-            nudge=compose_nudge(turn),
+            nudge=nudge,
             slugs=turn.slugs,
             writes=turn.writes,
             metadata=turn.metadata,

@@ -17,8 +17,11 @@ class Report:
     # On a retry: the ticket that it answers, and the lease token if the caller passed that on.
     ticket_id: str = ""
     lease_token: str = ""
-    # The gate gave up waiting for us, and has shown the reply.
+    # The gate gave up waiting for us, and has shown the reply or its fallback.
     delivered: bool = False
+    # The caller can answer again with no tool that may write.
+    can_correct: bool = False
+    failed_writes: tuple[str, ...] = ()
 
 
 def plain_reason(turn: Turn) -> Reason | None:
@@ -36,7 +39,9 @@ def plain_reason(turn: Turn) -> Reason | None:
     return None
 
 
-def reason_in(conversation: Conversation, turn: Turn, policy: Policy) -> Reason:
+def reason_in(
+    conversation: Conversation, turn: Turn, policy: Policy, *, can_correct: bool = False
+) -> Reason:
     """The guards that need the policy or the past."""
     if conversation.ticket_for(turn.turn_id):
         return Reason.ALREADY_RETRIED
@@ -44,7 +49,7 @@ def reason_in(conversation: Conversation, turn: Turn, policy: Policy) -> Reason:
         return Reason.SUPERSEDED
     if not policy.auto_retry:
         return Reason.DISABLED
-    if turn.writes and not policy.retry_after_writes:
+    if turn.writes and not (policy.retry_after_writes or can_correct):
         return Reason.SIDE_EFFECTS
     if policy.has_no_model_for(private=turn.private):
         return Reason.NO_PRIVATE_MODEL
@@ -77,15 +82,19 @@ def rule_on_report(
     if recorded and report.delivered:
         return _delivered_after_all(recorded, conversation, tickets)
     if recorded:
-        return Ruling(_answer_again(recorded, turn, conversation))
+        return Ruling(_answer_again(recorded, report, conversation))
 
     # A report sent again after an outage may be older than the turns that hold tickets now.
     if turn.origin is Origin.HUMAN and not report.delivered:
         tickets += conversation.moved_on_to(turn.turn_id)
     reason = plain_reason(turn) or (
-        Reason.SUPERSEDED if report.delivered else reason_in(conversation, turn, grantor.policy)
+        Reason.SUPERSEDED
+        if report.delivered
+        else reason_in(conversation, turn, grantor.policy, can_correct=report.can_correct)
     )
-    granted = grantor.for_fault(turn, conversation.now) if reason is Reason.SCHEDULED else None
+    granted = None
+    if reason is Reason.SCHEDULED:
+        granted = grantor.for_fault(turn, report.failed_writes, conversation.now)
     return Ruling(
         Decision(reason, granted),
         new_turn=_decided(turn, reason),
@@ -112,13 +121,16 @@ def _inherit(turn: Turn, conversation: Conversation, answered: Ticket | None) ->
     return turn
 
 
-def _answer_again(recorded: Turn, turn: Turn, conversation: Conversation) -> Decision:
-    if recorded.slugs != turn.slugs:
+def _answer_again(recorded: Turn, report: Report, conversation: Conversation) -> Decision:
+    if recorded.slugs != report.turn.slugs:
         # The old answer could have a good reply suppressed, so a reused id must not get it.
         raise AlreadyExists("was reported before with other findings", field="context.turn_id")
-    if recorded.reason is Reason.SCHEDULED:
-        return Decision.repeated(conversation.ticket_for(turn.turn_id), Holder.REPORT)
-    return Decision(recorded.reason)
+    if recorded.reason is not Reason.SCHEDULED:
+        return Decision(recorded.reason)
+    ticket = conversation.ticket_for(recorded.turn_id)
+    if ticket and ticket.correction and not report.can_correct:
+        return Decision(Reason.ALREADY_RETRIED)
+    return Decision.repeated(ticket, Holder.REPORT)
 
 
 def _delivered_after_all(
@@ -142,5 +154,7 @@ def _decided(turn: Turn, reason: Reason) -> Turn:
 
 
 def _shown(turn: Turn) -> Turn:
-    """In shadow mode the action is what would have happened, and stays so."""
-    return turn if turn.mode is Mode.SHADOW else replace(turn, action=Action.DELIVER)
+    """Blocked text is never shown. In shadow mode the action is what would have happened."""
+    return (
+        turn if turn.blocked or turn.mode is Mode.SHADOW else replace(turn, action=Action.DELIVER)
+    )

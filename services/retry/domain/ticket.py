@@ -77,6 +77,9 @@ class Ticket:
     create_time: datetime
     begin_id: str | None = None
     retry_turn_id: str | None = None
+    # The retry is given no tool that may write.
+    correction: bool = False
+    failed_writes: tuple[str, ...] = ()
 
     @property
     def open(self) -> bool:

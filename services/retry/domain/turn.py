@@ -131,6 +131,10 @@ class Turn:
     shown_bytes: int | None = None
     activity: Activity | None = None
     signals: Mapping[str, float] = field(default_factory=dict)
+    # The gate withholds the rest of the reply even if no retry is granted.
+    blocked: bool = False
+    # Text at fault had been shown before the gate reported.
+    fault_shown: bool = False
     # The rest is the ledger's to fill in.
     reason: Reason = Reason.NO_FAULT
     auto_retry_of: str | None = None

@@ -23,6 +23,7 @@ class Claim:
     wait_seconds: float
     metadata: Mapping[str, str]
     skip_private: bool
+    can_correct: bool
 
 
 class Queue:
@@ -94,7 +95,12 @@ class Queue:
     async def _claim_now(self, tenant: str, claim: Claim) -> list[Ticket]:
         async with self._database.transaction("claim tickets") as sql:
             found = await tickets.lock_claimable(
-                sql, tenant, claim.metadata, skip_private=claim.skip_private, limit=claim.most
+                sql,
+                tenant,
+                claim.metadata,
+                skip_private=claim.skip_private,
+                can_correct=claim.can_correct,
+                limit=claim.most,
             )
             now = await tickets.clock(sql)
             pending = [ticket for ticket in found if ticket.at(now).state is State.PENDING]

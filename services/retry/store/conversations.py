@@ -100,7 +100,7 @@ async def erase(sql: Connection, tenant: str, conversation_id: str) -> tuple[int
         f"""
         UPDATE retry.tickets
         SET state = 'superseded', actor_id = '', nudge = '', slugs = '{{}}', writes = '[]',
-            metadata = '{{}}', traceparent = ''
+            failed_writes = '{{}}', metadata = '{{}}', traceparent = ''
         WHERE {its_own} AND {tickets.IS_OPEN}
         RETURNING id
         """,

@@ -67,7 +67,13 @@ async def lock_relevant(
 
 
 async def lock_claimable(
-    sql: Connection, tenant: str, metadata: Mapping[str, str], *, skip_private: bool, limit: int
+    sql: Connection,
+    tenant: str,
+    metadata: Mapping[str, str],
+    *,
+    skip_private: bool,
+    can_correct: bool,
+    limit: int,
 ) -> list[Ticket]:
     rows = await sql.fetch(
         f"""
@@ -75,11 +81,12 @@ async def lock_claimable(
         WHERE tenant = $1
           AND (state = 'pending' OR (state = 'leased' AND lease_expire_time <= now()))
           AND expire_time > now() AND metadata @> $2 AND NOT (private AND $3)
+          AND (NOT correction OR $5)
         ORDER BY create_time
         LIMIT $4
         FOR UPDATE SKIP LOCKED
         """,
-        *(tenant, metadata, skip_private, limit),
+        *(tenant, metadata, skip_private, limit, can_correct),
     )
     return [_ticket(row) for row in rows]
 
@@ -135,6 +142,7 @@ def _ticket(row: Record) -> Ticket:
         "state": State(row["state"]),
         "holder": Holder(row["holder"]),
         "slugs": tuple(row["slugs"]),
+        "failed_writes": tuple(row["failed_writes"]),
         "writes": tuple(Write(**write) for write in row["writes"]),
     }
     return Ticket(**{name: row[name] for name in _COLUMNS} | typed)

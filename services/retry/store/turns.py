@@ -27,10 +27,10 @@ _INSERT = """
         tenant, conversation_id, turn_id, model, task, attempt, actor_id, origin, private, mode,
         action, shape, score, sentinel_followed, finish, outcome, reason, unchecked, findings,
         writes, metadata, user_message, reply, traceparent, auto_retry_of, suspicion, shown_bytes,
-        activity, signals
+        activity, signals, blocked, fault_shown
     )
     SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
-           $20, $21, $22, $23, $24, $25, $26, $27, $28, $29
+           $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31
 """
 
 # The upsert takes the conversation's lock, and its WHERE sees the row as the last holder left it.
@@ -47,7 +47,7 @@ _INSERT_IF_QUIET = f"""
         RETURNING 1
     ), taught AS (
         INSERT INTO retry.lessons (tenant, model, task, clean, sentinel_followed)
-        SELECT $1, $4, $5, $30, $14 FROM recorded WHERE $30::boolean IS NOT NULL
+        SELECT $1, $4, $5, $32, $14 FROM recorded WHERE $32::boolean IS NOT NULL
     )
     SELECT true FROM recorded
 """
@@ -149,6 +149,7 @@ def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
         *(turn.traceparent, turn.auto_retry_of, turn.suspicion, turn.shown_bytes),
         turn.activity and _ACTIVITY.dump_python(turn.activity, mode="json", exclude_defaults=True),
         turn.signals or None,
+        *(turn.blocked, turn.fault_shown),
     )
 
 

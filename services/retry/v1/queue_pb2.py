@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/queue.proto\x12\x11trueloom.retry.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"\xe2\x01\n\x13\x43laimTicketsRequest\x12\x13\n\x0bmax_tickets\x18\x01 \x01(\x05\x12\'\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x46\n\x08metadata\x18\x03 \x03(\x0b\x32\x34.trueloom.retry.v1.ClaimTicketsRequest.MetadataEntry\x12\x14\n\x0cskip_private\x18\x04 \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"A\n\x14\x43laimTicketsResponse\x12)\n\x07tickets\x18\x01 \x03(\x0b\x32\x18.trueloom.type.v1.Ticket\"O\n\x11\x42\x65ginRetryRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\">\n\x12\x42\x65ginRetryResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"<\n\x12\x45xtendLeaseRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\"?\n\x13\x45xtendLeaseResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"K\n\x13ReleaseLeaseRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\x12\x0c\n\x04\x66\x61il\x18\x03 \x01(\x08\"@\n\x14ReleaseLeaseResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"%\n\x10GetTicketRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\"=\n\x11GetTicketResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"\x82\x01\n\x12ListTicketsRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.trueloom.type.v1.TicketState\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"Y\n\x13ListTicketsResponse\x12)\n\x07tickets\x18\x01 \x03(\x0b\x32\x18.trueloom.type.v1.Ticket\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\tB\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/queue.proto\x12\x11trueloom.retry.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"\xf7\x01\n\x13\x43laimTicketsRequest\x12\x13\n\x0bmax_tickets\x18\x01 \x01(\x05\x12\'\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x46\n\x08metadata\x18\x03 \x03(\x0b\x32\x34.trueloom.retry.v1.ClaimTicketsRequest.MetadataEntry\x12\x14\n\x0cskip_private\x18\x04 \x01(\x08\x12\x13\n\x0b\x63\x61n_correct\x18\x05 \x01(\x08\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"A\n\x14\x43laimTicketsResponse\x12)\n\x07tickets\x18\x01 \x03(\x0b\x32\x18.trueloom.type.v1.Ticket\"O\n\x11\x42\x65ginRetryRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\">\n\x12\x42\x65ginRetryResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"<\n\x12\x45xtendLeaseRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\"?\n\x13\x45xtendLeaseResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"K\n\x13ReleaseLeaseRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\x12\x13\n\x0blease_token\x18\x02 \x01(\t\x12\x0c\n\x04\x66\x61il\x18\x03 \x01(\x08\"@\n\x14ReleaseLeaseResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"%\n\x10GetTicketRequest\x12\x11\n\tticket_id\x18\x01 \x01(\t\"=\n\x11GetTicketResponse\x12(\n\x06ticket\x18\x01 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\"\x82\x01\n\x12ListTicketsRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12,\n\x05state\x18\x02 \x01(\x0e\x32\x1d.trueloom.type.v1.TicketState\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"Y\n\x13ListTicketsResponse\x12)\n\x07tickets\x18\x01 \x03(\x0b\x32\x18.trueloom.type.v1.Ticket\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\tB\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,29 +37,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._loaded_options = None
   _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_CLAIMTICKETSREQUEST']._serialized_start=116
-  _globals['_CLAIMTICKETSREQUEST']._serialized_end=342
-  _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._serialized_start=295
-  _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._serialized_end=342
-  _globals['_CLAIMTICKETSRESPONSE']._serialized_start=344
-  _globals['_CLAIMTICKETSRESPONSE']._serialized_end=409
-  _globals['_BEGINRETRYREQUEST']._serialized_start=411
-  _globals['_BEGINRETRYREQUEST']._serialized_end=490
-  _globals['_BEGINRETRYRESPONSE']._serialized_start=492
-  _globals['_BEGINRETRYRESPONSE']._serialized_end=554
-  _globals['_EXTENDLEASEREQUEST']._serialized_start=556
-  _globals['_EXTENDLEASEREQUEST']._serialized_end=616
-  _globals['_EXTENDLEASERESPONSE']._serialized_start=618
-  _globals['_EXTENDLEASERESPONSE']._serialized_end=681
-  _globals['_RELEASELEASEREQUEST']._serialized_start=683
-  _globals['_RELEASELEASEREQUEST']._serialized_end=758
-  _globals['_RELEASELEASERESPONSE']._serialized_start=760
-  _globals['_RELEASELEASERESPONSE']._serialized_end=824
-  _globals['_GETTICKETREQUEST']._serialized_start=826
-  _globals['_GETTICKETREQUEST']._serialized_end=863
-  _globals['_GETTICKETRESPONSE']._serialized_start=865
-  _globals['_GETTICKETRESPONSE']._serialized_end=926
-  _globals['_LISTTICKETSREQUEST']._serialized_start=929
-  _globals['_LISTTICKETSREQUEST']._serialized_end=1059
-  _globals['_LISTTICKETSRESPONSE']._serialized_start=1061
-  _globals['_LISTTICKETSRESPONSE']._serialized_end=1150
+  _globals['_CLAIMTICKETSREQUEST']._serialized_end=363
+  _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._serialized_start=316
+  _globals['_CLAIMTICKETSREQUEST_METADATAENTRY']._serialized_end=363
+  _globals['_CLAIMTICKETSRESPONSE']._serialized_start=365
+  _globals['_CLAIMTICKETSRESPONSE']._serialized_end=430
+  _globals['_BEGINRETRYREQUEST']._serialized_start=432
+  _globals['_BEGINRETRYREQUEST']._serialized_end=511
+  _globals['_BEGINRETRYRESPONSE']._serialized_start=513
+  _globals['_BEGINRETRYRESPONSE']._serialized_end=575
+  _globals['_EXTENDLEASEREQUEST']._serialized_start=577
+  _globals['_EXTENDLEASEREQUEST']._serialized_end=637
+  _globals['_EXTENDLEASERESPONSE']._serialized_start=639
+  _globals['_EXTENDLEASERESPONSE']._serialized_end=702
+  _globals['_RELEASELEASEREQUEST']._serialized_start=704
+  _globals['_RELEASELEASEREQUEST']._serialized_end=779
+  _globals['_RELEASELEASERESPONSE']._serialized_start=781
+  _globals['_RELEASELEASERESPONSE']._serialized_end=845
+  _globals['_GETTICKETREQUEST']._serialized_start=847
+  _globals['_GETTICKETREQUEST']._serialized_end=884
+  _globals['_GETTICKETRESPONSE']._serialized_start=886
+  _globals['_GETTICKETRESPONSE']._serialized_end=947
+  _globals['_LISTTICKETSREQUEST']._serialized_start=950
+  _globals['_LISTTICKETSREQUEST']._serialized_end=1080
+  _globals['_LISTTICKETSRESPONSE']._serialized_start=1082
+  _globals['_LISTTICKETSRESPONSE']._serialized_end=1171
 # @@protoc_insertion_point(module_scope)

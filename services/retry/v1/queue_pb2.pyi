@@ -50,10 +50,13 @@ class ClaimTicketsRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     SKIP_PRIVATE_FIELD_NUMBER: _builtins.int
+    CAN_CORRECT_FIELD_NUMBER: _builtins.int
     max_tickets: _builtins.int
     """The most tickets to lease, up to 100. Zero is read as 1."""
     skip_private: _builtins.bool
     """Leave private tickets to other workers."""
+    can_correct: _builtins.bool
+    """This worker can answer with no tool that may write. Without it, corrections are left to others."""
     @_builtins.property
     def wait(self) -> _duration_pb2.Duration:
         """How long to wait if there is none, cut to 30 seconds. If unset, the call returns at once."""
@@ -69,10 +72,11 @@ class ClaimTicketsRequest(_message.Message):
         wait: _duration_pb2.Duration | None = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         skip_private: _builtins.bool = ...,
+        can_correct: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_tickets", b"max_tickets", "metadata", b"metadata", "skip_private", b"skip_private", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["can_correct", b"can_correct", "max_tickets", b"max_tickets", "metadata", b"metadata", "skip_private", b"skip_private", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -61,6 +61,9 @@ class ReportTurnRequest(_message.Message):
     DELIVERED_FIELD_NUMBER: _builtins.int
     ACTIVITY_FIELD_NUMBER: _builtins.int
     SHOWN_BYTES_FIELD_NUMBER: _builtins.int
+    CAN_CORRECT_FIELD_NUMBER: _builtins.int
+    BLOCKED_FIELD_NUMBER: _builtins.int
+    FAULT_SHOWN_FIELD_NUMBER: _builtins.int
     attempt: _builtins.int
     """Which of the same model's attempts this is, from 1. Zero is read as 1."""
     model: _builtins.str
@@ -71,7 +74,7 @@ class ReportTurnRequest(_message.Message):
     """The gate's mode."""
     action: _assessment_pb2.Action.ValueType
     """What the gate does with the reply if a retry is granted. COACH is recorded and never retried.
-    In shadow mode, what live mode would have done.
+    In shadow mode, what the previewed mode would have done.
     """
     user_message: _builtins.str
     """What the user wrote. Not stored for a private turn."""
@@ -83,6 +86,12 @@ class ReportTurnRequest(_message.Message):
     """
     shown_bytes: _builtins.int
     """How much of the reply the user has already seen."""
+    can_correct: _builtins.bool
+    """The caller can answer again with no tool that may write, so a turn that wrote gets a correction."""
+    blocked: _builtins.bool
+    """A finding's policy is BLOCK, so the rest of the reply is withheld whatever is decided here."""
+    fault_shown: _builtins.bool
+    """Text at fault had been shown before the gate reported."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn."""
@@ -115,10 +124,13 @@ class ReportTurnRequest(_message.Message):
         delivered: _builtins.bool = ...,
         activity: _ledger_pb2.Activity | None = ...,
         shown_bytes: _builtins.int | None = ...,
+        can_correct: _builtins.bool = ...,
+        blocked: _builtins.bool = ...,
+        fault_shown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "activity", b"activity", "assessment", b"assessment", "context", b"context", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "assessment", b"assessment", "attempt", b"attempt", "context", b"context", "delivered", b"delivered", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "shown_bytes", b"shown_bytes", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "assessment", b"assessment", "attempt", b"attempt", "blocked", b"blocked", "can_correct", b"can_correct", "context", b"context", "delivered", b"delivered", "fault_shown", b"fault_shown", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "shown_bytes", b"shown_bytes", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__shown_bytes: _TypeAlias = _typing.Literal["shown_bytes"]  # noqa: Y015
     _WhichOneofArgType__shown_bytes: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes"]  # noqa: Y015

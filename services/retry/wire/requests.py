@@ -59,8 +59,17 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         shown_bytes=request.shown_bytes if request.HasField("shown_bytes") else None,
         activity=read_activity(request.activity) if request.HasField("activity") else None,
         signals=read_signals(assessment.signals),
+        blocked=request.blocked,
+        fault_shown=request.fault_shown,
     )
-    return Report(turn, context.ticket_id, request.context.ticket.lease_token, request.delivered)
+    return Report(
+        turn,
+        context.ticket_id,
+        request.context.ticket.lease_token,
+        request.delivered,
+        request.can_correct,
+        tuple(map(without_nul, assessment.failed_writes)),
+    )
 
 
 def read_route_request(request: router_pb2.RouteTurnRequest) -> RouteRequest:
@@ -82,7 +91,9 @@ def read_claim(request: queue_pb2.ClaimTicketsRequest) -> Claim:
     if wait < 0:
         raise InvalidField("wait", "must not be negative")
     wait, metadata = min(wait, LONGEST_WAIT_SECONDS), _metadata(request.metadata)
-    return Claim(request.max_tickets or 1, wait, metadata, request.skip_private)
+    return Claim(
+        request.max_tickets or 1, wait, metadata, request.skip_private, request.can_correct
+    )
 
 
 def read_lease(

@@ -42,6 +42,8 @@ def write_ticket(ticket: Ticket) -> ticket_pb2.Ticket:
         metadata=ticket.metadata,
         lease_expire_time=write_time(ticket.lease_expire_time if ticket.held else None),
         create_time=write_time(ticket.create_time),
+        correction=ticket.correction,
+        failed_writes=ticket.failed_writes,
     )
 
 

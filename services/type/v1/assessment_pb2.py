@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from trueloom.type.v1 import tool_pb2 as trueloom_dot_type_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!trueloom/type/v1/assessment.proto\x12\x10trueloom.type.v1\x1a\x1btrueloom/type/v1/tool.proto\"h\n\x07\x46inding\x12\x0c\n\x04slug\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x05\x12\x10\n\x08\x65vidence\x18\x04 \x01(\t\x12\x10\n\x08\x63oaching\x18\x05 \x01(\t\x12\x0f\n\x07retries\x18\x06 \x01(\x08\"\xa3\x03\n\nAssessment\x12&\n\x05shape\x18\x01 \x01(\x0e\x32\x17.trueloom.type.v1.Shape\x12+\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x19.trueloom.type.v1.Finding\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x34\n\tunchecked\x18\x04 \x03(\x0e\x32!.trueloom.type.v1.UncheckedReason\x12\x19\n\x11sentinel_followed\x18\x05 \x01(\x08\x12\x35\n\rfinish_reason\x18\x06 \x01(\x0e\x32\x1e.trueloom.type.v1.FinishReason\x12*\n\x06writes\x18\x07 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x11\n\tsuspicion\x18\x08 \x01(\x01\x12:\n\x07signals\x18\t \x03(\x0b\x32).trueloom.type.v1.Assessment.SignalsEntry\x1a.\n\x0cSignalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01*\x8d\x01\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSHAPE_RESULT\x10\x01\x12\x10\n\x0cSHAPE_REPORT\x10\x02\x12\x12\n\x0eSHAPE_QUESTION\x10\x03\x12\x11\n\rSHAPE_BLOCKED\x10\x04\x12\x12\n\x0eSHAPE_PROPOSAL\x10\x05\x12\x0e\n\nSHAPE_CHAT\x10\x06*a\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\r\n\tMODE_LIVE\x10\x01\x12\x10\n\x0cMODE_GUARDED\x10\x02\x12\x11\n\rMODE_BUFFERED\x10\x03\x12\x0f\n\x0bMODE_SHADOW\x10\x04*[\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_DELIVER\x10\x01\x12\x13\n\x0f\x41\x43TION_SUPPRESS\x10\x02\x12\x10\n\x0c\x41\x43TION_COACH\x10\x03*\xf7\x01\n\x0c\x46inishReason\x12\x1d\n\x19\x46INISH_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12\x46INISH_REASON_STOP\x10\x01\x12\x18\n\x14\x46INISH_REASON_LENGTH\x10\x02\x12\x19\n\x15\x46INISH_REASON_REFUSAL\x10\x03\x12 \n\x1c\x46INISH_REASON_CONTENT_FILTER\x10\x04\x12#\n\x1f\x46INISH_REASON_AWAITING_APPROVAL\x10\x05\x12\x1b\n\x17\x46INISH_REASON_CANCELLED\x10\x06\x12\x17\n\x13\x46INISH_REASON_ERROR\x10\x07*\xb8\x01\n\x0fUncheckedReason\x12 \n\x1cUNCHECKED_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19UNCHECKED_REASON_LANGUAGE\x10\x01\x12\x1d\n\x19UNCHECKED_REASON_TOO_LONG\x10\x02\x12!\n\x1dUNCHECKED_REASON_CHECK_FAILED\x10\x03\x12\"\n\x1eUNCHECKED_REASON_EARLIER_CALLS\x10\x04\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!trueloom/type/v1/assessment.proto\x12\x10trueloom.type.v1\x1a\x1btrueloom/type/v1/tool.proto\"h\n\x07\x46inding\x12\x0c\n\x04slug\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x05\x12\x10\n\x08\x65vidence\x18\x04 \x01(\t\x12\x10\n\x08\x63oaching\x18\x05 \x01(\t\x12\x0f\n\x07retries\x18\x06 \x01(\x08\"\xba\x03\n\nAssessment\x12&\n\x05shape\x18\x01 \x01(\x0e\x32\x17.trueloom.type.v1.Shape\x12+\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x19.trueloom.type.v1.Finding\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x34\n\tunchecked\x18\x04 \x03(\x0e\x32!.trueloom.type.v1.UncheckedReason\x12\x19\n\x11sentinel_followed\x18\x05 \x01(\x08\x12\x35\n\rfinish_reason\x18\x06 \x01(\x0e\x32\x1e.trueloom.type.v1.FinishReason\x12*\n\x06writes\x18\x07 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x11\n\tsuspicion\x18\x08 \x01(\x01\x12:\n\x07signals\x18\t \x03(\x0b\x32).trueloom.type.v1.Assessment.SignalsEntry\x12\x15\n\rfailed_writes\x18\n \x03(\t\x1a.\n\x0cSignalsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x02:\x02\x38\x01*\x8d\x01\n\x05Shape\x12\x15\n\x11SHAPE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSHAPE_RESULT\x10\x01\x12\x10\n\x0cSHAPE_REPORT\x10\x02\x12\x12\n\x0eSHAPE_QUESTION\x10\x03\x12\x11\n\rSHAPE_BLOCKED\x10\x04\x12\x12\n\x0eSHAPE_PROPOSAL\x10\x05\x12\x0e\n\nSHAPE_CHAT\x10\x06*a\n\x04Mode\x12\x14\n\x10MODE_UNSPECIFIED\x10\x00\x12\r\n\tMODE_LIVE\x10\x01\x12\x10\n\x0cMODE_GUARDED\x10\x02\x12\x11\n\rMODE_BUFFERED\x10\x03\x12\x0f\n\x0bMODE_SHADOW\x10\x04*[\n\x06\x41\x63tion\x12\x16\n\x12\x41\x43TION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x41\x43TION_DELIVER\x10\x01\x12\x13\n\x0f\x41\x43TION_SUPPRESS\x10\x02\x12\x10\n\x0c\x41\x43TION_COACH\x10\x03*\xf7\x01\n\x0c\x46inishReason\x12\x1d\n\x19\x46INISH_REASON_UNSPECIFIED\x10\x00\x12\x16\n\x12\x46INISH_REASON_STOP\x10\x01\x12\x18\n\x14\x46INISH_REASON_LENGTH\x10\x02\x12\x19\n\x15\x46INISH_REASON_REFUSAL\x10\x03\x12 \n\x1c\x46INISH_REASON_CONTENT_FILTER\x10\x04\x12#\n\x1f\x46INISH_REASON_AWAITING_APPROVAL\x10\x05\x12\x1b\n\x17\x46INISH_REASON_CANCELLED\x10\x06\x12\x17\n\x13\x46INISH_REASON_ERROR\x10\x07*\xb8\x01\n\x0fUncheckedReason\x12 \n\x1cUNCHECKED_REASON_UNSPECIFIED\x10\x00\x12\x1d\n\x19UNCHECKED_REASON_LANGUAGE\x10\x01\x12\x1d\n\x19UNCHECKED_REASON_TOO_LONG\x10\x02\x12!\n\x1dUNCHECKED_REASON_CHECK_FAILED\x10\x03\x12\"\n\x1eUNCHECKED_REASON_EARLIER_CALLS\x10\x04\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_ASSESSMENT_SIGNALSENTRY']._loaded_options = None
   _globals['_ASSESSMENT_SIGNALSENTRY']._serialized_options = b'8\001'
-  _globals['_SHAPE']._serialized_start=613
-  _globals['_SHAPE']._serialized_end=754
-  _globals['_MODE']._serialized_start=756
-  _globals['_MODE']._serialized_end=853
-  _globals['_ACTION']._serialized_start=855
-  _globals['_ACTION']._serialized_end=946
-  _globals['_FINISHREASON']._serialized_start=949
-  _globals['_FINISHREASON']._serialized_end=1196
-  _globals['_UNCHECKEDREASON']._serialized_start=1199
-  _globals['_UNCHECKEDREASON']._serialized_end=1383
+  _globals['_SHAPE']._serialized_start=636
+  _globals['_SHAPE']._serialized_end=777
+  _globals['_MODE']._serialized_start=779
+  _globals['_MODE']._serialized_end=876
+  _globals['_ACTION']._serialized_start=878
+  _globals['_ACTION']._serialized_end=969
+  _globals['_FINISHREASON']._serialized_start=972
+  _globals['_FINISHREASON']._serialized_end=1219
+  _globals['_UNCHECKEDREASON']._serialized_start=1222
+  _globals['_UNCHECKEDREASON']._serialized_end=1406
   _globals['_FINDING']._serialized_start=84
   _globals['_FINDING']._serialized_end=188
   _globals['_ASSESSMENT']._serialized_start=191
-  _globals['_ASSESSMENT']._serialized_end=610
-  _globals['_ASSESSMENT_SIGNALSENTRY']._serialized_start=564
-  _globals['_ASSESSMENT_SIGNALSENTRY']._serialized_end=610
+  _globals['_ASSESSMENT']._serialized_end=633
+  _globals['_ASSESSMENT_SIGNALSENTRY']._serialized_start=587
+  _globals['_ASSESSMENT_SIGNALSENTRY']._serialized_end=633
 # @@protoc_insertion_point(module_scope)

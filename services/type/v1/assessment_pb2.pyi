@@ -103,7 +103,7 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     ACTION_DELIVER: _Action.ValueType  # 1
     """The user gets all of it. If it has a fault, a retry may follow right behind it."""
     ACTION_SUPPRESS: _Action.ValueType  # 2
-    """The held text is withheld, because a retry was granted."""
+    """The held text is withheld, because a retry was granted or a finding's policy is BLOCK."""
     ACTION_COACH: _Action.ValueType  # 3
     """Nothing is shown. Give the coaching to the same model and gate its next attempt."""
 
@@ -115,7 +115,7 @@ ACTION_UNSPECIFIED: Action.ValueType  # 0
 ACTION_DELIVER: Action.ValueType  # 1
 """The user gets all of it. If it has a fault, a retry may follow right behind it."""
 ACTION_SUPPRESS: Action.ValueType  # 2
-"""The held text is withheld, because a retry was granted."""
+"""The held text is withheld, because a retry was granted or a finding's policy is BLOCK."""
 ACTION_COACH: Action.ValueType  # 3
 """Nothing is shown. Give the coaching to the same model and gate its next attempt."""
 Global___Action: _TypeAlias = Action  # noqa: Y015
@@ -273,6 +273,7 @@ class Assessment(_message.Message):
     WRITES_FIELD_NUMBER: _builtins.int
     SUSPICION_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
+    FAILED_WRITES_FIELD_NUMBER: _builtins.int
     shape: Global___Shape.ValueType
     """The shape of the last step."""
     score: _builtins.float
@@ -301,6 +302,10 @@ class Assessment(_message.Message):
         keeps them, so that it trains as it was scored. The names may change between releases.
         """
 
+    @_builtins.property
+    def failed_writes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the tools whose writes failed in this turn."""
+
     def __init__(
         self,
         *,
@@ -313,10 +318,11 @@ class Assessment(_message.Message):
         writes: _abc.Iterable[_tool_pb2.ToolCall] | None = ...,
         suspicion: _builtins.float = ...,
         signals: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        failed_writes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "finish_reason", b"finish_reason", "score", b"score", "sentinel_followed", b"sentinel_followed", "shape", b"shape", "signals", b"signals", "suspicion", b"suspicion", "unchecked", b"unchecked", "writes", b"writes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed_writes", b"failed_writes", "findings", b"findings", "finish_reason", b"finish_reason", "score", b"score", "sentinel_followed", b"sentinel_followed", "shape", b"shape", "signals", b"signals", "suspicion", b"suspicion", "unchecked", b"unchecked", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

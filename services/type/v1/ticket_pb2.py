@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from trueloom.type.v1 import tool_pb2 as trueloom_dot_type_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/type/v1/ticket.proto\x12\x10trueloom.type.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1btrueloom/type/v1/tool.proto\"\xe1\x03\n\x06Ticket\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0f\n\x07turn_id\x18\x03 \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\x04 \x01(\t\x12\x0f\n\x07private\x18\x05 \x01(\x08\x12,\n\x05state\x18\x06 \x01(\x0e\x32\x1d.trueloom.type.v1.TicketState\x12\x0f\n\x07\x66lagged\x18\x07 \x01(\x08\x12\r\n\x05model\x18\x08 \x01(\t\x12\r\n\x05nudge\x18\t \x01(\t\x12\r\n\x05slugs\x18\n \x03(\t\x12*\n\x06writes\x18\x0b \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x38\n\x08metadata\x18\x0c \x03(\x0b\x32&.trueloom.type.v1.Ticket.MetadataEntry\x12\x13\n\x0blease_token\x18\r \x01(\t\x12\x35\n\x11lease_expire_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"h\n\rRetryDecision\x12-\n\x06reason\x18\x01 \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12(\n\x06ticket\x18\x02 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket*\xe2\x01\n\x0bTicketState\x12\x1c\n\x18TICKET_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14TICKET_STATE_PENDING\x10\x01\x12\x17\n\x13TICKET_STATE_LEASED\x10\x02\x12\x16\n\x12TICKET_STATE_BEGUN\x10\x03\x12\x1a\n\x16TICKET_STATE_COMPLETED\x10\x04\x12\x17\n\x13TICKET_STATE_FAILED\x10\x05\x12\x1b\n\x17TICKET_STATE_SUPERSEDED\x10\x06\x12\x18\n\x14TICKET_STATE_EXPIRED\x10\x07*\xbc\x03\n\x0bRetryReason\x12\x1c\n\x18RETRY_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16RETRY_REASON_SCHEDULED\x10\x01\x12\x19\n\x15RETRY_REASON_NO_FAULT\x10\x02\x12\x17\n\x13RETRY_REASON_CAPPED\x10\x03\x12\x19\n\x15RETRY_REASON_DISABLED\x10\x04\x12\x1a\n\x16RETRY_REASON_NOT_HUMAN\x10\x05\x12\x1d\n\x19RETRY_REASON_SIDE_EFFECTS\x10\x06\x12!\n\x1dRETRY_REASON_NO_PRIVATE_MODEL\x10\x07\x12\x1c\n\x18RETRY_REASON_INTERRUPTED\x10\x08\x12\x17\n\x13RETRY_REASON_SHADOW\x10\t\x12\x19\n\x15RETRY_REASON_COACHING\x10\n\x12\x1b\n\x17RETRY_REASON_SUPERSEDED\x10\x0b\x12 \n\x1cRETRY_REASON_ALREADY_RETRIED\x10\x0c\x12\x17\n\x13RETRY_REASON_ERASED\x10\r\x12\x1c\n\x18RETRY_REASON_UNAVAILABLE\x10\x0e\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/type/v1/ticket.proto\x12\x10trueloom.type.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1btrueloom/type/v1/tool.proto\"\x8c\x04\n\x06Ticket\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x63onversation_id\x18\x02 \x01(\t\x12\x0f\n\x07turn_id\x18\x03 \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\x04 \x01(\t\x12\x0f\n\x07private\x18\x05 \x01(\x08\x12,\n\x05state\x18\x06 \x01(\x0e\x32\x1d.trueloom.type.v1.TicketState\x12\x0f\n\x07\x66lagged\x18\x07 \x01(\x08\x12\r\n\x05model\x18\x08 \x01(\t\x12\r\n\x05nudge\x18\t \x01(\t\x12\r\n\x05slugs\x18\n \x03(\t\x12*\n\x06writes\x18\x0b \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x38\n\x08metadata\x18\x0c \x03(\x0b\x32&.trueloom.type.v1.Ticket.MetadataEntry\x12\x13\n\x0blease_token\x18\r \x01(\t\x12\x35\n\x11lease_expire_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\ncorrection\x18\x10 \x01(\x08\x12\x15\n\rfailed_writes\x18\x11 \x03(\t\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"h\n\rRetryDecision\x12-\n\x06reason\x18\x01 \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12(\n\x06ticket\x18\x02 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket*\xe2\x01\n\x0bTicketState\x12\x1c\n\x18TICKET_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14TICKET_STATE_PENDING\x10\x01\x12\x17\n\x13TICKET_STATE_LEASED\x10\x02\x12\x16\n\x12TICKET_STATE_BEGUN\x10\x03\x12\x1a\n\x16TICKET_STATE_COMPLETED\x10\x04\x12\x17\n\x13TICKET_STATE_FAILED\x10\x05\x12\x1b\n\x17TICKET_STATE_SUPERSEDED\x10\x06\x12\x18\n\x14TICKET_STATE_EXPIRED\x10\x07*\xbc\x03\n\x0bRetryReason\x12\x1c\n\x18RETRY_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16RETRY_REASON_SCHEDULED\x10\x01\x12\x19\n\x15RETRY_REASON_NO_FAULT\x10\x02\x12\x17\n\x13RETRY_REASON_CAPPED\x10\x03\x12\x19\n\x15RETRY_REASON_DISABLED\x10\x04\x12\x1a\n\x16RETRY_REASON_NOT_HUMAN\x10\x05\x12\x1d\n\x19RETRY_REASON_SIDE_EFFECTS\x10\x06\x12!\n\x1dRETRY_REASON_NO_PRIVATE_MODEL\x10\x07\x12\x1c\n\x18RETRY_REASON_INTERRUPTED\x10\x08\x12\x17\n\x13RETRY_REASON_SHADOW\x10\t\x12\x19\n\x15RETRY_REASON_COACHING\x10\n\x12\x1b\n\x17RETRY_REASON_SUPERSEDED\x10\x0b\x12 \n\x1cRETRY_REASON_ALREADY_RETRIED\x10\x0c\x12\x17\n\x13RETRY_REASON_ERASED\x10\r\x12\x1c\n\x18RETRY_REASON_UNAVAILABLE\x10\x0e\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,14 +36,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_TICKET_METADATAENTRY']._loaded_options = None
   _globals['_TICKET_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_TICKETSTATE']._serialized_start=704
-  _globals['_TICKETSTATE']._serialized_end=930
-  _globals['_RETRYREASON']._serialized_start=933
-  _globals['_RETRYREASON']._serialized_end=1377
+  _globals['_TICKETSTATE']._serialized_start=747
+  _globals['_TICKETSTATE']._serialized_end=973
+  _globals['_RETRYREASON']._serialized_start=976
+  _globals['_RETRYREASON']._serialized_end=1420
   _globals['_TICKET']._serialized_start=114
-  _globals['_TICKET']._serialized_end=595
-  _globals['_TICKET_METADATAENTRY']._serialized_start=548
-  _globals['_TICKET_METADATAENTRY']._serialized_end=595
-  _globals['_RETRYDECISION']._serialized_start=597
-  _globals['_RETRYDECISION']._serialized_end=701
+  _globals['_TICKET']._serialized_end=638
+  _globals['_TICKET_METADATAENTRY']._serialized_start=591
+  _globals['_TICKET_METADATAENTRY']._serialized_end=638
+  _globals['_RETRYDECISION']._serialized_start=640
+  _globals['_RETRYDECISION']._serialized_end=744
 # @@protoc_insertion_point(module_scope)

@@ -84,7 +84,7 @@ class _RetryReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RetryReas
     RETRY_REASON_NOT_HUMAN: _RetryReason.ValueType  # 5
     """The turn is a retry, a continuation or a nudge, and those never chain."""
     RETRY_REASON_SIDE_EFFECTS: _RetryReason.ValueType  # 6
-    """The turn made a write that a retry could repeat."""
+    """The turn made a write that a retry could repeat, and the caller cannot make a correction."""
     RETRY_REASON_NO_PRIVATE_MODEL: _RetryReason.ValueType  # 7
     """The turn is private and no configured model is fit for that."""
     RETRY_REASON_INTERRUPTED: _RetryReason.ValueType  # 8
@@ -118,7 +118,7 @@ RETRY_REASON_DISABLED: RetryReason.ValueType  # 4
 RETRY_REASON_NOT_HUMAN: RetryReason.ValueType  # 5
 """The turn is a retry, a continuation or a nudge, and those never chain."""
 RETRY_REASON_SIDE_EFFECTS: RetryReason.ValueType  # 6
-"""The turn made a write that a retry could repeat."""
+"""The turn made a write that a retry could repeat, and the caller cannot make a correction."""
 RETRY_REASON_NO_PRIVATE_MODEL: RetryReason.ValueType  # 7
 """The turn is private and no configured model is fit for that."""
 RETRY_REASON_INTERRUPTED: RetryReason.ValueType  # 8
@@ -178,6 +178,8 @@ class Ticket(_message.Message):
     LEASE_TOKEN_FIELD_NUMBER: _builtins.int
     LEASE_EXPIRE_TIME_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    CORRECTION_FIELD_NUMBER: _builtins.int
+    FAILED_WRITES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The ticket's id. It also tells every service whether the retry is private."""
     conversation_id: _builtins.str
@@ -198,6 +200,10 @@ class Ticket(_message.Message):
     """What to tell the model, in the platform's voice. For a private turn it quotes nothing of the turn."""
     lease_token: _builtins.str
     """Proof of the lease, for `BeginRetry`. Set only for the worker that holds it."""
+    correction: _builtins.bool
+    """The first answer wrote, so this one must not: take away every tool that may write. Only a
+    caller that set `can_correct` is given such a ticket.
+    """
     @_builtins.property
     def slugs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The findings that led here."""
@@ -218,6 +224,10 @@ class Ticket(_message.Message):
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the ticket was granted."""
 
+    @_builtins.property
+    def failed_writes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the tools whose writes failed in the first answer."""
+
     def __init__(
         self,
         *,
@@ -236,10 +246,12 @@ class Ticket(_message.Message):
         lease_token: _builtins.str = ...,
         lease_expire_time: _timestamp_pb2.Timestamp | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        correction: _builtins.bool = ...,
+        failed_writes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "lease_expire_time", b"lease_expire_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "conversation_id", b"conversation_id", "create_time", b"create_time", "flagged", b"flagged", "id", b"id", "lease_expire_time", b"lease_expire_time", "lease_token", b"lease_token", "metadata", b"metadata", "model", b"model", "nudge", b"nudge", "private", b"private", "slugs", b"slugs", "state", b"state", "turn_id", b"turn_id", "writes", b"writes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "conversation_id", b"conversation_id", "correction", b"correction", "create_time", b"create_time", "failed_writes", b"failed_writes", "flagged", b"flagged", "id", b"id", "lease_expire_time", b"lease_expire_time", "lease_token", b"lease_token", "metadata", b"metadata", "model", b"model", "nudge", b"nudge", "private", b"private", "slugs", b"slugs", "state", b"state", "turn_id", b"turn_id", "writes", b"writes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -72,7 +72,7 @@ def test_a_turn_that_cannot_be_read_is_unchecked_and_all_its_calls_count_as_writ
     turn = turn_of("coding", "Ship it.", "Done.", ["Read", {}, "code"])
     inspection = inspect(turn)
     assert len(inspection.failed_checks) == len(BUILT_IN_CHECKS)
-    assert inspection.writes == turn.calls
+    assert [call.name for call in inspection.writes] == ["Read"]
 
 
 def test_an_endless_check_is_cut_short_and_its_spans_are_kept_inside_the_reply():
