@@ -5,13 +5,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-import httpx
-
+from trueloom.llm.endpoint import Endpoint
 from trueloom.runtime.background import every, running
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Schema
 from trueloom.search.embedder import Embedder
-from trueloom.tailor.domain.model_tier import ModelTier
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.indexes import Indexes
@@ -19,6 +17,7 @@ from trueloom.tailor.operations.lane_editing import LaneEditor
 from trueloom.tailor.operations.lane_log import LaneLog
 from trueloom.tailor.operations.learning import Learner
 from trueloom.tailor.operations.legislating import Legislature
+from trueloom.tailor.operations.model_tier import ModelTier
 from trueloom.tailor.operations.stocking import Stock
 from trueloom.tailor.operations.upkeep import Upkeep
 from trueloom.tailor.servicer import TailorServicer
@@ -58,6 +57,5 @@ async def _open_model_tier(settings: TailorSettings) -> AsyncIterator[ModelTier 
         yield None
         return
     url, key = str(settings.tailor_model_url), settings.tailor_model_api_key
-    headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
-    async with httpx.AsyncClient(base_url=url, headers=headers, timeout=None) as http:
-        yield ModelTier(http, settings.tailor_model, settings.tailor_model_timeout_seconds)
+    async with Endpoint(url, key.get_secret_value() if key else "") as endpoint:
+        yield ModelTier(endpoint, settings.tailor_model, settings.tailor_model_timeout_seconds)

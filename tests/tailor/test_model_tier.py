@@ -1,10 +1,11 @@
-import httpx
 import pytest
 
 from tests.tailor.desk import WEATHER, names, turn
 from tests.tailor.endpoints import HANG, HANG_UP, Reply, answer_with, say
+from trueloom.llm.endpoint import Endpoint
 from trueloom.runtime.context import new_ticket_id
-from trueloom.tailor.domain.model_tier import ModelTier, Outcome
+from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.operations.model_tier import ModelTier
 from trueloom.tailor.v1 import turn_pb2
 
 UNSURE = "Where has my zorblat parcel got to?"
@@ -52,8 +53,8 @@ def test_a_failing_model_is_tried_once_and_leaves_searchs_answer(
 
 async def test_a_model_that_asks_for_a_pause_gets_it(model):
     model.respond = lambda _: Reply({}, 429, {"Retry-After": "30"})
-    async with httpx.AsyncClient(base_url=model.url) as http:
-        tier = ModelTier(http, "m", timeout=60)
+    async with Endpoint(model.url) as endpoint:
+        tier = ModelTier(endpoint, "m", timeout=60)
         assert [(await tier.ask("x", [])).outcome for _ in range(2)] == [Outcome.RATE_LIMITED] * 2
     assert len(model.requests) == 1
 

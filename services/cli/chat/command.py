@@ -1,26 +1,28 @@
 """The options of `trueloom chat`, and what they wire together."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import grpc
-import httpx
 import typer
 from pydantic import SecretStr
 
-from trueloom.cli.chat.endpoint import Endpoint
 from trueloom.cli.chat.session import converse
 from trueloom.cli.failures import BadInput
+from trueloom.cli.models import model_failure, only_model, open_endpoint
 from trueloom.cli.remote import ServerOption, failure_of
-from trueloom.client import Client, Conversation, file_tools
+from trueloom.client import Client, Conversation, Step, file_tools
 from trueloom.gate import Mode
+from trueloom.llm.endpoint import EndpointError
 from trueloom.runtime.channels import CallerSettings
 from trueloom.runtime.settings import Settings
 
 # A small model on a CPU can take minutes over a long prompt before its first token.
-_TIMEOUT = httpx.Timeout(280, connect=10)
+_TIMEOUT_SECONDS = 280
+_KEY_SETTING = "TRUELOOM_CHAT_API_KEY"
 
 
 class ChatSettings(Settings):
@@ -64,18 +66,26 @@ def chat(
 
     Start `trueloom up` first. The endpoint's key, if it needs one, is TRUELOOM_CHAT_API_KEY.
     """
-    if not url.startswith(("http://", "https://")):
-        raise BadInput(f"--url must start with http:// or https://, and {url} does not")
+    endpoint = open_endpoint(url, ChatSettings().chat_api_key, _TIMEOUT_SECONDS)
     address = server or CallerSettings().server
     tools = file_tools(folder) if folder else []
+    limit = {"max_tokens": max_tokens} if max_tokens else {}
+
+    async def ask(step: Step) -> AsyncIterator[object]:
+        try:
+            async for chunk in endpoint.stream(step.chat_completions() | limit):
+                yield chunk
+        except EndpointError as error:
+            raise model_failure(error, _KEY_SETTING) from None
+
     with asyncio.Runner() as runner:
-        client, endpoint = runner.run(_connect(address, url, max_tokens))
+        client = runner.run(_connect(address))
         try:
             new_conversation = partial(
                 Conversation,
                 client,
-                endpoint.stream,
-                models=model or [runner.run(endpoint.only_model())],
+                ask,
+                models=model or [runner.run(only_model(endpoint))],
                 system=system,
                 tools=tools,
                 catalogue=_not_connected,
@@ -85,22 +95,17 @@ def chat(
             converse(runner, new_conversation)
         except grpc.RpcError as error:
             raise failure_of(error, address) from None
+        except EndpointError as error:
+            raise model_failure(error, _KEY_SETTING) from None
         finally:
             runner.run(client.close())
-            runner.run(endpoint.http.aclose())
+            runner.run(endpoint.close())
 
 
-async def _connect(address: str, url: str, max_tokens: int | None) -> tuple[Client, Endpoint]:
+async def _connect(address: str) -> Client:
     """A coroutine, because a channel belongs to the loop in which it is made."""
-    key = ChatSettings().chat_api_key.get_secret_value().strip()
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    base = url.rstrip("/").removesuffix("/chat/completions")
     try:
-        http = httpx.AsyncClient(base_url=base, headers=headers, timeout=_TIMEOUT)
-    except httpx.InvalidURL as error:
-        raise BadInput(f"--url: {error}") from None
-    try:
-        return Client(address), Endpoint(http, max_tokens)
+        return Client(address)
     except ValueError as error:
         raise BadInput(str(error)) from None
 

@@ -10,12 +10,13 @@ from trueloom.runtime.fields import without_nul
 from trueloom.runtime.postgres.database import Database
 from trueloom.tailor.domain.cutting import Cutter
 from trueloom.tailor.domain.fit import MODEL_SKIPS, Fit, Skip, Standing, Turn
-from trueloom.tailor.domain.model_tier import SHORTLIST, Advice, ModelTier, Outcome
+from trueloom.tailor.domain.model_tier import SHORTLIST, Advice, Outcome
 from trueloom.tailor.domain.query import Query
 from trueloom.tailor.domain.reading import Part, parts_of
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
+from trueloom.tailor.operations.model_tier import ModelTier
 from trueloom.tailor.store import fits, standing
 
 
