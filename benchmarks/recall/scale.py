@@ -18,12 +18,12 @@ import numpy as np
 
 from benchmarks.harness import print_table, serving
 from benchmarks.recall.driver import Recall, Rows, model_files, read_locomo
-from trueloom.recall.domain.notes import Reach, Shelf, write_key
+from trueloom.recall.domain.notes import Notebook, Reach, write_key
 from trueloom.recall.domain.search import signals, speakers
 from trueloom.recall.domain.search.ranking import WEIGHTS
 from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.operations.writing import Draft, Writer
-from trueloom.recall.store import shelves
+from trueloom.recall.store import notebooks
 from trueloom.recall.store.schema import SCHEMA
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.connecting import DatabaseSettings
@@ -63,7 +63,7 @@ async def fill(writer: Writer, size: int, notes: Rows) -> None:
             )
             for n in range(first, min(first + 500, size))
         ]
-        await writer.create(Shelf(_TENANT, str(size)), TurnContext(), drafts, at_once=True)
+        await writer.create(Notebook(_TENANT, str(size)), TurnContext(), drafts, at_once=True)
 
 
 async def exact_top_tens(
@@ -71,7 +71,7 @@ async def exact_top_tens(
 ) -> list[set[int]]:
     """Scores every note in this process, and sorts them all."""
     async with database.read("benchmark") as sql:
-        (version,) = await shelves.versions(sql, Reach(_TENANT, space, ""), Synthetic.identity)
+        (version,) = await notebooks.versions(sql, Reach(_TENANT, space, ""), Synthetic.identity)
     index, encode = await Indexes(database, 0).current(version), Encoder(model_files()).encode
     tops = []
     for text in questions:

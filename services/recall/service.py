@@ -9,8 +9,8 @@ from trueloom.recall.operations.writing import Writer
 from trueloom.recall.servicer import RecallServicer
 from trueloom.recall.settings import RecallSettings
 from trueloom.recall.store.embedder import claim
+from trueloom.recall.store.notebooks import require_embedder
 from trueloom.recall.store.schema import SCHEMA
-from trueloom.recall.store.shelves import require_embedder
 from trueloom.recall.v1 import recall_pb2
 from trueloom.runtime.errors import EmbedderChanged, StartupError
 from trueloom.runtime.postgres.database import Database

@@ -10,11 +10,11 @@ from trueloom.recall.domain.notes import (
     ApprovalMode,
     Delegation,
     Note,
-    Outcome,
+    Notebook,
     Receipt,
     Revision,
-    Shelf,
     State,
+    WriteOutcome,
 )
 from trueloom.recall.domain.search.hits import Skip, Via
 from trueloom.recall.domain.spaces import Manifestation, Space
@@ -26,7 +26,7 @@ from trueloom.runtime.fields import checked_id
 from trueloom.runtime.wire import WireEnum, read_context, read_time, write_time
 
 STATES = WireEnum(State, note_pb2.NoteState)
-OUTCOMES = WireEnum(Outcome, note_pb2.Outcome)
+OUTCOMES = WireEnum(WriteOutcome, note_pb2.Outcome)
 APPROVAL_MODES = WireEnum(ApprovalMode, note_pb2.ApprovalMode)
 VIAS = WireEnum(Via, search_pb2.Via)
 SKIPPED = WireEnum(Skip, search_pb2.Skip)
@@ -41,10 +41,10 @@ def read_turn(request: Any) -> TurnContext:
     return read_context(request.context, ids_required=False)
 
 
-def read_shelf(tenant: str, turn: TurnContext, space_id: str, personal: bool) -> Shelf:
+def read_notebook(tenant: str, turn: TurnContext, space_id: str, personal: bool) -> Notebook:
     if personal:
-        return Shelf(tenant, checked_id("context.actor_id", turn.actor_id), personal=True)
-    return Shelf(tenant, checked_id("space_id", space_id))
+        return Notebook(tenant, checked_id("context.actor_id", turn.actor_id), personal=True)
+    return Notebook(tenant, checked_id("space_id", space_id))
 
 
 def read_page(request: Any, *filters: object) -> paging.Page:
@@ -79,11 +79,11 @@ def check_count(field: str, items: Sized, most: int) -> None:
 
 
 def write_note(note: Note) -> note_pb2.Note:
-    heading, shelf = note.heading, note.shelf
+    heading, notebook = note.heading, note.notebook
     message = note_pb2.Note(
         id=note.id,
-        space_id="" if shelf.personal else shelf.name,
-        owner_id=shelf.name if shelf.personal else "",
+        space_id="" if notebook.personal else notebook.name,
+        owner_id=notebook.name if notebook.personal else "",
         number=note.number,
         state=STATES.write(note.state),
         text=note.text,

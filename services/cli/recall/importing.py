@@ -21,7 +21,7 @@ from trueloom.cli.recall.times import DateOrder
 from trueloom.cli.remote import ServerOption, is_about_input
 from trueloom.cli.rows import Row
 from trueloom.recall.domain.acknowledgements import for_batch
-from trueloom.recall.domain.notes import Outcome
+from trueloom.recall.domain.notes import WriteOutcome
 from trueloom.recall.v1 import context_pb2, note_pb2, note_requests_pb2, space_pb2, transfer_pb2
 from trueloom.runtime.statuses import error_info
 
@@ -54,7 +54,7 @@ def import_notes(
         for row in filter(records.is_space_row, rows):
             run.restore_space(row, space_of(row, space))
     (stderr if as_json else stdout).print(for_batch(run.tally))
-    if run.tally[Outcome.CONFLICT]:
+    if run.tally[WriteOutcome.CONFLICT]:
         raise typer.Exit(BadInput.status)
 
 
@@ -78,7 +78,7 @@ class _Import:
     recall: Session
     revise: bool
     as_json: bool
-    tally: Counter[Outcome] = field(default_factory=Counter)
+    tally: Counter[WriteOutcome] = field(default_factory=Counter)
     new_ids: dict[str, str] = field(default_factory=dict)
     """What each exported note that is committed here is now called."""
 
@@ -125,16 +125,18 @@ class _Import:
         return call(stub.BatchCreateNotes, create, _BATCH_SECONDS).receipts
 
     def _report(self, item: Incoming, receipt: note_pb2.Receipt) -> None:
-        outcome = Outcome[note_pb2.Outcome.Name(receipt.outcome).removeprefix("OUTCOME_")]
+        outcome = WriteOutcome[note_pb2.Outcome.Name(receipt.outcome).removeprefix("OUTCOME_")]
         self.tally[outcome] += 1
         if item.record and receipt.note.state == note_pb2.NOTE_STATE_COMMITTED:
             self.new_ids[item.record.note.id] = receipt.note.id
-        if outcome is Outcome.CONFLICT:
+        if outcome is WriteOutcome.CONFLICT:
             fix = "change the id" if item.record else "change the id, or pass --revise"
             complain(str(item.row.bad(f"that id is stored with another text; {fix}")))
-        elif outcome is Outcome.ERASED:
+        elif outcome is WriteOutcome.ERASED:
             warn(str(item.row.bad("skipped, because that note was erased")))
-        elif outcome is Outcome.UNCHANGED and not item.record and (why := _unrecalled(receipt)):
+        elif (
+            outcome is WriteOutcome.UNCHANGED and not item.record and (why := _unrecalled(receipt))
+        ):
             warn(str(item.row.bad(f"this text is stored but not recalled: the note {why}")))
         if self.as_json:
             row_id = item.row.fields.get("id", item.row.line)

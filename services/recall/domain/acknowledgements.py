@@ -3,33 +3,33 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from trueloom.recall.domain.notes import Note, Outcome, Receipt, State
+from trueloom.recall.domain.notes import Note, Receipt, State, WriteOutcome
 from trueloom.recall.domain.spaces import Manifestation
 from trueloom.recall.domain.wording import citation, counted, grant, label, quoted
 
 _OPENINGS = {
-    Outcome.HELD: "Holding {subject}. It is not recorded until you confirm it:",
-    Outcome.COMMITTED: "Recorded {subject}:",
-    Outcome.REVISED: "Revised {subject}. The earlier text stays in its history. It now reads:",
-    Outcome.DISCARDED: "Discarded {subject}. It was never recorded.",
-    Outcome.RETRACTED: "Retracted {subject}. It stays in the history and will not be recalled.",
-    Outcome.UNCHANGED: "Nothing changed: {subject} was already {state}.",
-    Outcome.CONFLICT: "Nothing was written: that id belongs to {subject}, which has another text.",
+    WriteOutcome.HELD: "Holding {subject}. It is not recorded until you confirm it:",
+    WriteOutcome.COMMITTED: "Recorded {subject}:",
+    WriteOutcome.REVISED: "Revised {subject}. The earlier text stays in its history. It now reads:",
+    WriteOutcome.DISCARDED: "Discarded {subject}. It was never recorded.",
+    WriteOutcome.RETRACTED: "Retracted {subject}. It stays in the history and will not be recalled.",
+    WriteOutcome.UNCHANGED: "Nothing changed: {subject} was already {state}.",
+    WriteOutcome.CONFLICT: "Nothing was written: that id belongs to {subject}, which has another text.",
 }
 _TALLIES = {
-    Outcome.COMMITTED: "recorded",
-    Outcome.HELD: "held",
-    Outcome.REVISED: "revised",
-    Outcome.DISCARDED: "restored as discarded",
-    Outcome.RETRACTED: "restored as retracted",
-    Outcome.UNCHANGED: "already there",
-    Outcome.CONFLICT: "refused because the id has another text",
-    Outcome.ERASED: "refused because the id was erased",
+    WriteOutcome.COMMITTED: "recorded",
+    WriteOutcome.HELD: "held",
+    WriteOutcome.REVISED: "revised",
+    WriteOutcome.DISCARDED: "restored as discarded",
+    WriteOutcome.RETRACTED: "restored as retracted",
+    WriteOutcome.UNCHANGED: "already there",
+    WriteOutcome.CONFLICT: "refused because the id has another text",
+    WriteOutcome.ERASED: "refused because the id was erased",
 }
 
 
 def for_write(receipt: Receipt) -> str:
-    if receipt.outcome is Outcome.ERASED:
+    if receipt.outcome is WriteOutcome.ERASED:
         return "Nothing was written: that id belongs to a note that was erased."
     note, revision = receipt.record.note, receipt.revision or receipt.record.shown
     subject = f"{label(note)} {citation(note)}"
@@ -45,7 +45,7 @@ def for_write(receipt: Receipt) -> str:
     return "\n".join(lines)
 
 
-def for_batch(outcomes: Sequence[Outcome] | Counter[Outcome]) -> str:
+def for_batch(outcomes: Sequence[WriteOutcome] | Counter[WriteOutcome]) -> str:
     tally = Counter(outcomes)
     parts = [f"{tally[outcome]} {words}" for outcome, words in _TALLIES.items() if tally[outcome]]
     return f"{counted(tally.total(), 'note')}: {', '.join(parts) or 'nothing was written'}."

@@ -1,4 +1,4 @@
-"""Notes, their history, and the shelves that they sit on."""
+"""Notes, their history, and the notebooks that they sit on."""
 
 import hashlib
 import secrets
@@ -15,7 +15,7 @@ class State(StrEnum):
     SUPERSEDED = "superseded"
 
 
-class Outcome(StrEnum):
+class WriteOutcome(StrEnum):
     HELD = "held"
     COMMITTED = "committed"
     REVISED = "revised"
@@ -33,7 +33,7 @@ class ApprovalMode(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class Notebook:
     """A space's shared notes, or one actor's personal notes."""
 
     tenant: str
@@ -70,7 +70,7 @@ class Heading:
 @dataclass(frozen=True, slots=True)
 class Note:
     id: str
-    shelf: Shelf
+    notebook: Notebook
     number: int
     heading: Heading
     state: State
@@ -106,7 +106,7 @@ class Record:
     """A note with its history, oldest first. An erased note has none."""
 
     id: str
-    shelf: Shelf
+    notebook: Notebook
     number: int
     write_key: bytes
     heading: Heading
@@ -122,7 +122,13 @@ class Record:
     def note(self) -> Note:
         shown = self.shown
         return Note(
-            self.id, self.shelf, self.number, self.heading, shown.state, shown.revision, shown.text
+            self.id,
+            self.notebook,
+            self.number,
+            self.heading,
+            shown.state,
+            shown.revision,
+            shown.text,
         )
 
 
@@ -130,13 +136,17 @@ class Record:
 class Receipt:
     """What a write did to which revision. `record` is the note as it stood afterwards."""
 
-    outcome: Outcome
+    outcome: WriteOutcome
     record: Record
     revision: Revision | None = None
 
     @property
     def wrote(self) -> bool:
-        return self.outcome not in (Outcome.UNCHANGED, Outcome.CONFLICT, Outcome.ERASED)
+        return self.outcome not in (
+            WriteOutcome.UNCHANGED,
+            WriteOutcome.CONFLICT,
+            WriteOutcome.ERASED,
+        )
 
 
 def new_note_id() -> str:

@@ -35,7 +35,7 @@ def citation(note: Note) -> str:
 
 
 def label(note: Note) -> str:
-    return f"{'personal ' if note.shelf.personal else ''}note #{note.number}"
+    return f"{'personal ' if note.notebook.personal else ''}note #{note.number}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from trueloom.recall import metrics
 from trueloom.recall.domain.search.index import Index
 from trueloom.recall.store import passages
-from trueloom.recall.store.shelves import Version
+from trueloom.recall.store.notebooks import Version
 from trueloom.runtime.postgres.database import Database
 
 # Indexing a page holds the event loop, for about 20 ms at this size.
@@ -35,7 +35,7 @@ class _Follower:
 
 
 class Indexes:
-    """Keyed by shelf, which belongs to one tenant and to one space or one actor."""
+    """Keyed by notebook, which belongs to one tenant and to one space or one actor."""
 
     def __init__(self, database: Database, budget_bytes: int) -> None:
         self._database = database
@@ -45,11 +45,11 @@ class Indexes:
 
     async def current(self, version: Version) -> Index:
         """An index that has every write up to `version`. A load goes on if its caller leaves."""
-        follower = self._followers.get(version.shelf_id)
+        follower = self._followers.get(version.notebook_id)
         if follower is None or (follower.mostly_dead and not follower.loading):
             self._held_bytes -= follower.counted_bytes if follower else 0
-            follower = self._followers[version.shelf_id] = _Follower(Index(version.shelf_id))
-        self._followers.move_to_end(version.shelf_id)
+            follower = self._followers[version.notebook_id] = _Follower(Index(version.notebook_id))
+        self._followers.move_to_end(version.notebook_id)
         while follower.clock < version.clock:
             if follower.load is None or follower.load.done():
                 follower.load = asyncio.create_task(self._catch_up(follower, version))
@@ -66,7 +66,7 @@ class Indexes:
     async def _catch_up(self, follower: _Follower, version: Version) -> None:
         while follower.clock < version.clock:
             async with self._database.read("recall.changes", timeout=_PAGE_SECONDS) as sql:
-                changes = await passages.changes(sql, version.shelf_id, follower.cursor, _PAGE)
+                changes = await passages.changes(sql, version.notebook_id, follower.cursor, _PAGE)
             for cursor, entry in changes:
                 follower.index.put(entry)
                 follower.cursor = cursor
@@ -76,7 +76,7 @@ class Indexes:
     def _loaded(self, follower: _Follower, load: asyncio.Task[None]) -> None:
         if not load.cancelled():
             load.exception()  # Marks it as seen, since no one may be waiting any more.
-        if self._followers.get(follower.index.shelf_id) is follower:
+        if self._followers.get(follower.index.notebook_id) is follower:
             self._held_bytes += follower.index.nbytes - follower.counted_bytes
             follower.counted_bytes = follower.index.nbytes
         if self._held_bytes > self._budget_bytes:
@@ -84,10 +84,10 @@ class Indexes:
         metrics.INDEX_BYTES.set(self._held_bytes)
 
     def _evict(self) -> None:
-        """The least recently searched go. One search's two shelves stay, and any being loaded."""
-        for shelf_id in list(self._followers)[:-2]:
+        """The least recently searched go. One search's two notebooks stay, and any being loaded."""
+        for notebook_id in list(self._followers)[:-2]:
             if self._held_bytes <= self._budget_bytes:
                 return
-            if not self._followers[shelf_id].loading:
-                self._held_bytes -= self._followers.pop(shelf_id).counted_bytes
+            if not self._followers[notebook_id].loading:
+                self._held_bytes -= self._followers.pop(notebook_id).counted_bytes
                 metrics.EVICTIONS.inc()

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trueloom.recall.domain.notes import Outcome, Receipt, Record, Shelf, State, new_note_id
+from trueloom.recall.domain.notes import Notebook, Receipt, Record, State, WriteOutcome, new_note_id
 from trueloom.recall.domain.search.hits import Place
-from trueloom.recall.domain.search.playbook import Lesson
+from trueloom.recall.domain.search.playbook import PlaybookEntry
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.operations.writing import BATCH_SECONDS, Writer
 from trueloom.recall.store import playbook, records
@@ -15,31 +15,33 @@ from trueloom.runtime.context import TurnContext
 @dataclass(frozen=True, slots=True)
 class Exported:
     record: Record
-    lessons: Sequence[Lesson]
+    entries: Sequence[PlaybookEntry]
 
     @property
     def actors(self) -> set[str]:
         """All whose words it holds."""
         writers = (revision.written.actor_id for revision in self.record.revisions)
-        return {self.record.heading.author, *writers, *(x.actor_id for x in self.lessons)}
+        return {self.record.heading.author, *writers, *(x.actor_id for x in self.entries)}
 
 
-async def restore(writer: Writer, shelf: Shelf, exported: Sequence[Exported]) -> list[Receipt]:
+async def restore(
+    writer: Writer, notebook: Notebook, exported: Sequence[Exported]
+) -> list[Receipt]:
     keys = [item.record.write_key for item in exported]
     async with writer.database.read("recall.known_notes", timeout=BATCH_SECONDS) as sql:
-        known = await records.by_keys(sql, shelf, keys)
+        known = await records.by_keys(sql, notebook, keys)
     missing = [item for item in exported if item.record.write_key not in known]
     revisions = (revision for item in missing for revision in item.record.revisions)
     texts = (r.text for r in revisions if r.state in (State.HELD, State.COMMITTED))
     embedded = await embed_passages(writer.embedder, texts)
-    vectors = await embed_whole(writer.embedder, (x.question for i in missing for x in i.lessons))
+    vectors = await embed_whole(writer.embedder, (x.question for i in missing for x in i.entries))
 
-    async with writer.writing(shelf, TurnContext(), BATCH_SECONDS) as write:
-        known = await records.by_keys(write.sql, shelf, keys)
+    async with writer.writing(notebook, TurnContext(), BATCH_SECONDS) as write:
+        known = await records.by_keys(write.sql, notebook, keys)
         new = [(n, item) for n, item in enumerate(exported) if item.record.write_key not in known]
         await write.refuse_erased([(f"records[{n}]", a) for n, item in new for a in item.actors])
-        taken = await records.taken_ids(write.sql, shelf.tenant, [i.record.id for i in missing])
-        last_number, receipts, lessons = write.locked.last_number, [], []
+        taken = await records.taken_ids(write.sql, notebook.tenant, [i.record.id for i in missing])
+        last_number, receipts, entries = write.locked.last_number, [], []
         for item in exported:
             if present := known.get(item.record.write_key):
                 receipts.append(_already_there(present, item.record))
@@ -50,16 +52,16 @@ async def restore(writer: Writer, shelf: Shelf, exported: Sequence[Exported]) ->
                 item.record, id=note_id, number=last_number
             )
             taken.add(note_id)
-            receipts.append(Receipt(Outcome(record.shown.state), record, record.shown))
+            receipts.append(Receipt(WriteOutcome(record.shown.state), record, record.shown))
             place = Place(write.locked.id, record.number)
-            lessons += [(place, lesson, vectors[lesson.question]) for lesson in item.lessons]
+            entries += [(place, entry, vectors[entry.question]) for entry in item.entries]
         await write.save([receipt.record for receipt in receipts if receipt.wrote], embedded)
-        await playbook.save(write.sql, lessons)
+        await playbook.save(write.sql, entries)
     return receipts
 
 
 def _already_there(present: Record, exported: Record) -> Receipt:
     if not present.revisions:
-        return Receipt(Outcome.ERASED, present)
+        return Receipt(WriteOutcome.ERASED, present)
     same = any(revision.text == exported.shown.text for revision in present.revisions)
-    return Receipt(Outcome.UNCHANGED if same else Outcome.CONFLICT, present)
+    return Receipt(WriteOutcome.UNCHANGED if same else WriteOutcome.CONFLICT, present)

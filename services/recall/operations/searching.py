@@ -11,8 +11,8 @@ from trueloom.recall.domain.search.hits import Found, Hit, Query, Skip
 from trueloom.recall.domain.search.ranking import Ranking
 from trueloom.recall.domain.search.signals import Question
 from trueloom.recall.operations.indexes import Indexes
-from trueloom.recall.store import notes, shelves
-from trueloom.recall.store import playbook as lessons
+from trueloom.recall.store import notebooks, notes
+from trueloom.recall.store import playbook as entries
 from trueloom.runtime.postgres.database import Database
 from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors
 from trueloom.search.passages import passages
@@ -40,12 +40,12 @@ class Searcher:
 
     async def _search(self, reach: Reach, query: Query) -> Found:
         async with self.database.read("recall.versions") as sql:
-            versions = await shelves.versions(sql, reach, self.embedder.identity)
+            versions = await notebooks.versions(sql, reach, self.embedder.identity)
         indexes = [await self.indexes.current(version) for version in versions]
         if not any(index.rows_of for index in indexes):
             return Found()
         split = speakers.split(query.text, lambda name: any(name in i.handles for i in indexes))
-        taught = [version.shelf_id for version in versions if version.has_playbook]
+        taught = [version.notebook_id for version in versions if version.has_playbook]
         teachable = len(query.text.encode()) <= playbook.LONGEST_QUESTION_BYTES
         embedded = await self._embed(query, split.topic, whole=bool(taught) and teachable)
         matches = await self._matches(taught, query, embedded.whole)
@@ -84,10 +84,10 @@ class Searcher:
         return _Embedded(vectors[: len(parts)], vectors[-1] if whole else None)
 
     async def _matches(
-        self, shelf_ids: Sequence[int], query: Query, vector: Vectors | None
+        self, notebook_ids: Sequence[int], query: Query, vector: Vectors | None
     ) -> list[playbook.Match]:
         if vector is None:
             return []
         within = max(query.distances.boost, query.distances.inject)
         async with self.database.read("recall.playbook") as sql:
-            return await lessons.near(sql, shelf_ids, query.scope, vector, within)
+            return await entries.near(sql, notebook_ids, query.scope, vector, within)

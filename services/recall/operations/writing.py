@@ -1,4 +1,4 @@
-"""Carries out writes: embed, lock the shelf, let `life` decide, store what it decided.
+"""Carries out writes: embed, lock the notebook, let `lifecycle` decide, store what it decided.
 
 A receipt leaves this module only after its transaction has committed.
 """
@@ -9,23 +9,23 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from trueloom.recall.domain import life
+from trueloom.recall.domain import lifecycle
 from trueloom.recall.domain.notes import (
     Delegation,
     Heading,
     Note,
+    Notebook,
     Receipt,
     Record,
-    Shelf,
     Stamp,
     State,
     new_note_id,
 )
 from trueloom.recall.domain.search.hits import Place
 from trueloom.recall.domain.search.index import Passage
-from trueloom.recall.domain.search.playbook import Lesson
+from trueloom.recall.domain.search.playbook import PlaybookEntry
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
-from trueloom.recall.store import notes, passages, playbook, records, shelves
+from trueloom.recall.store import notebooks, notes, passages, playbook, records
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import Erased, PrivateTurn, WrongState
 from trueloom.runtime.postgres.database import Database
@@ -56,27 +56,27 @@ class Draft:
 
 @dataclass(frozen=True, slots=True)
 class Write:
-    """An open transaction that holds one shelf's lock."""
+    """An open transaction that holds one notebook's lock."""
 
     sql: Connection
-    locked: shelves.Locked
+    locked: notebooks.Locked
     stamp: Stamp
 
     async def refuse_erased(self, actors: Sequence[tuple[str, str]]) -> None:
         """`actors` are fields with the actor that each names. Erasure would have taken theirs."""
         if names := {name for _, name in actors if name}:
-            erased = await shelves.erased_actors(self.sql, self.locked.shelf.tenant, names)
+            erased = await notebooks.erased_actors(self.sql, self.locked.notebook.tenant, names)
             if field := next((field for field, name in actors if name in erased), None):
                 raise Erased("is by an actor who was erased", field=field)
 
     async def save(self, changed: Sequence[Record], embedded: Mapping[str, list[Passage]]) -> None:
         """`embedded` must have every held or committed text that is new to the store."""
-        shelf_id = self.locked.id
+        notebook_id = self.locked.id
         await records.save(self.sql, self.locked, changed)
         await passages.save(
             self.sql,
             (
-                (passages.RevisionKey(shelf_id, record.number, r.revision), embedded[r.text])
+                (passages.RevisionKey(notebook_id, record.number, r.revision), embedded[r.text])
                 for record in changed
                 for r in record.revisions
                 if r.text in embedded and r.state in (State.HELD, State.COMMITTED)
@@ -84,7 +84,7 @@ class Write:
         )
         old = [record.number for record in changed if record.number <= self.locked.last_number]
         if old:
-            await passages.drop_spent(self.sql, shelf_id, old)
+            await passages.drop_spent(self.sql, notebook_id, old)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,17 +94,17 @@ class Writer:
 
     @asynccontextmanager
     async def writing(
-        self, shelf: Shelf, turn: TurnContext, timeout: float | None = None
+        self, notebook: Notebook, turn: TurnContext, timeout: float | None = None
     ) -> AsyncIterator[Write]:
         async with self.database.transaction("recall.write", timeout=timeout) as sql:
             identity = self.embedder.identity
-            locked = await shelves.lock_for_writing(sql, shelf, turn.actor_id, identity)
+            locked = await notebooks.lock_for_writing(sql, notebook, turn.actor_id, identity)
             stamp = Stamp(turn.actor_id, turn.conversation_id, turn.turn_id, locked.now)
             yield Write(sql, locked, stamp)
 
     async def create(
         self,
-        shelf: Shelf,
+        notebook: Notebook,
         turn: TurnContext,
         drafts: Sequence[Draft],
         *,
@@ -113,9 +113,11 @@ class Writer:
     ) -> list[Receipt]:
         refuse_private(turn)
         keys = [draft.write_key for draft in drafts]
-        embedded = await self._embed_unless_stored(shelf, drafts)
-        async with self.writing(shelf, turn, BATCH_SECONDS if len(drafts) > 1 else None) as write:
-            known = await records.by_keys(write.sql, shelf, keys)
+        embedded = await self._embed_unless_stored(notebook, drafts)
+        async with self.writing(
+            notebook, turn, BATCH_SECONDS if len(drafts) > 1 else None
+        ) as write:
+            known = await records.by_keys(write.sql, notebook, keys)
             await write.refuse_erased(
                 [(f"{d.field}.author", d.author) for d in drafts if d.write_key not in known]
             )
@@ -125,13 +127,13 @@ class Writer:
                 if record := known.get(draft.write_key):
                     # A text that was stored a moment ago and is gone now has just been erased.
                     may_revise = revising and draft.text in embedded
-                    receipt = life.create_again(
+                    receipt = lifecycle.create_again(
                         record, draft.text, stamp, at_once=at_once, revising=may_revise
                     )
                 else:
-                    place = new_note_id(), shelf, next(numbers)
+                    place = new_note_id(), notebook, next(numbers)
                     blank = Record(*place, draft.write_key, draft.heading(stamp), ())
-                    receipt = life.create(blank, draft.text, stamp, at_once=at_once)
+                    receipt = lifecycle.create(blank, draft.text, stamp, at_once=at_once)
                 known[draft.write_key] = receipt.record
                 receipts.append(receipt)
             changed = {r.record.number: r.record for r in receipts if r.wrote}
@@ -146,12 +148,12 @@ class Writer:
         step: Callable[[Record, Stamp], Receipt],
         new_text: str = "",
     ) -> Receipt:
-        """Applies one of `life`'s steps. `new_text` is the text that it adds, if any."""
+        """Applies one of `lifecycle`'s steps. `new_text` is the text that it adds, if any."""
         if new_text:
             refuse_private(turn)
-        shelf = await self._locate(tenant, turn, note_id)
+        notebook = await self._locate(tenant, turn, note_id)
         embedded = await embed_passages(self.embedder, [new_text] if new_text else [])
-        async with self.writing(shelf, turn) as write:
+        async with self.writing(notebook, turn) as write:
             receipt = step(await records.by_id(write.sql, tenant, note_id), write.stamp)
             if receipt.wrote:
                 await write.save([receipt.record], embedded)
@@ -161,29 +163,29 @@ class Writer:
         self, tenant: str, turn: TurnContext, note_id: str, question: str, score: float, scope: str
     ) -> Note:
         refuse_private(turn)
-        shelf = await self._locate(tenant, turn, note_id)
+        notebook = await self._locate(tenant, turn, note_id)
         vectors = await embed_whole(self.embedder, [question])
-        async with self.writing(shelf, turn) as write:
+        async with self.writing(notebook, turn) as write:
             record = await records.by_id(write.sql, tenant, note_id)
             if not record.revisions:
                 raise Erased("the note was erased")
             if record.shown.state is not State.COMMITTED:
                 raise WrongState(f"the note is {record.shown.state}, so it can answer nothing")
-            lesson = Lesson(question, score, scope, turn.actor_id, write.stamp.time)
+            entry = PlaybookEntry(question, score, scope, turn.actor_id, write.stamp.time)
             place = Place(write.locked.id, record.number)
-            await playbook.save(write.sql, [(place, lesson, vectors[question])])
+            await playbook.save(write.sql, [(place, entry, vectors[question])])
         return record.note
 
-    async def _locate(self, tenant: str, turn: TurnContext, note_id: str) -> Shelf:
+    async def _locate(self, tenant: str, turn: TurnContext, note_id: str) -> Notebook:
         async with self.database.read("recall.locate") as sql:
             return await notes.locate(sql, tenant, note_id, turn.actor_id)
 
     async def _embed_unless_stored(
-        self, shelf: Shelf, drafts: Sequence[Draft]
+        self, notebook: Notebook, drafts: Sequence[Draft]
     ) -> dict[str, list[Passage]]:
         """A repeated import then costs no embedding, and a repeated write needs no embedder."""
         async with self.database.read("recall.known_notes") as sql:
-            known = await records.by_keys(sql, shelf, [draft.write_key for draft in drafts])
+            known = await records.by_keys(sql, notebook, [draft.write_key for draft in drafts])
         stored = {(key, r.text) for key, record in known.items() for r in record.revisions}
         texts = (draft.text for draft in drafts if (draft.write_key, draft.text) not in stored)
         return await embed_passages(self.embedder, texts)

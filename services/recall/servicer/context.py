@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, context
-from trueloom.recall.domain.notes import Reach, Shelf, State
+from trueloom.recall.domain.notes import Notebook, Reach, State
 from trueloom.recall.domain.search.hits import Distances, Query
 from trueloom.recall.domain.spaces import Group, Manifestation, Space
 from trueloom.recall.operations.writing import Write, refuse_private
-from trueloom.recall.servicer.parts import Parts
+from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import context_pb2 as pb
 from trueloom.runtime.calls import Call
@@ -19,7 +19,7 @@ _MOST_GROUPS = 100
 _RATIONALE_BYTES = 2048
 
 
-class ContextRpcs(Parts):
+class ContextRpcs(Dependencies):
     async def ComposeContext(
         self, request: pb.ComposeContextRequest, call: Call
     ) -> pb.ComposeContextResponse:
@@ -51,10 +51,10 @@ class ContextRpcs(Parts):
         self, request: pb.CreateManifestationRequest, call: Call
     ) -> pb.CreateManifestationResponse:
         turn, groups = wire.read_turn(request), _read_groups(request.groups)
-        shelf = Shelf(call.tenant, checked_id("space_id", request.space_id))
+        notebook = Notebook(call.tenant, checked_id("space_id", request.space_id))
         request_id = checked_id("request_id", request.request_id, required=False)
         refuse_private(turn)
-        async with self.writer.writing(shelf, turn) as write:
+        async with self.writer.writing(notebook, turn) as write:
             view, stored = await _store_view(write, groups, request_id)
         return pb.CreateManifestationResponse(
             manifestation=wire.write_manifestation(view),
@@ -92,7 +92,7 @@ async def _store_view(
     write: Write, groups: tuple[Group, ...], request_id: str
 ) -> tuple[Manifestation, bool]:
     """The view, and whether this call stored it."""
-    sql, space = write.sql, (write.locked.shelf.tenant, write.locked.shelf.name)
+    sql, space = write.sql, (write.locked.notebook.tenant, write.locked.notebook.name)
     if request_id and (repeat := await spaces.manifestation(sql, *space, request_id=request_id)):
         return repeat, False
     if (newest := await spaces.manifestation(sql, *space)) and newest.groups == groups:

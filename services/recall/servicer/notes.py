@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from trueloom.recall import wire
-from trueloom.recall.domain import acknowledgements, life
-from trueloom.recall.domain.notes import Outcome, Receipt, Record, Stamp, write_key
+from trueloom.recall.domain import acknowledgements, lifecycle
+from trueloom.recall.domain.notes import Receipt, Record, Stamp, WriteOutcome, write_key
 from trueloom.recall.operations import erasing
 from trueloom.recall.operations.writing import Draft, refuse_private
-from trueloom.recall.servicer.parts import Parts
+from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.store import spaces
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import note_requests_pb2 as pb
@@ -18,7 +18,7 @@ from trueloom.runtime.errors import AlreadyExists, Erased, InvalidField
 from trueloom.runtime.fields import checked_id
 
 
-class NoteRpcs(Parts):
+class NoteRpcs(Dependencies):
     async def CreateNote(self, request: pb.CreateNoteRequest, call: Call) -> pb.CreateNoteResponse:
         draft = self._read_draft(request.note, "note")
         field = "note.source_id" if draft.source_id else "note.request_id"
@@ -29,11 +29,11 @@ class NoteRpcs(Parts):
         self, request: pb.BatchCreateNotesRequest, call: Call
     ) -> pb.BatchCreateNotesResponse:
         turn = wire.read_turn(request)
-        shelf = wire.read_shelf(call.tenant, turn, request.space_id, request.personal)
+        notebook = wire.read_notebook(call.tenant, turn, request.space_id, request.personal)
         wire.check_count("notes", request.notes, wire.LARGEST_BATCH)
         drafts = [self._read_draft(note, f"notes[{n}]") for n, note in enumerate(request.notes)]
         receipts = await self.writer.create(
-            shelf, turn, drafts, at_once=request.commit, revising=request.revise
+            notebook, turn, drafts, at_once=request.commit, revising=request.revise
         )
         return pb.BatchCreateNotesResponse(
             receipts=map(wire.write_receipt, receipts),
@@ -54,13 +54,13 @@ class NoteRpcs(Parts):
         return pb.GrantDelegationResponse(receipt=receipt)
 
     async def CommitNote(self, request: pb.CommitNoteRequest, call: Call) -> pb.CommitNoteResponse:
-        step = partial(life.commit, revision=request.revision)
+        step = partial(lifecycle.commit, revision=request.revision)
         return pb.CommitNoteResponse(receipt=await self._change(request, call, step))
 
     async def DiscardNote(
         self, request: pb.DiscardNoteRequest, call: Call
     ) -> pb.DiscardNoteResponse:
-        step = partial(life.discard, revision=request.revision)
+        step = partial(lifecycle.discard, revision=request.revision)
         return pb.DiscardNoteResponse(receipt=await self._change(request, call, step))
 
     async def ReviseNote(self, request: pb.ReviseNoteRequest, call: Call) -> pb.ReviseNoteResponse:
@@ -69,7 +69,7 @@ class NoteRpcs(Parts):
         request_id = checked_id("request_id", request.request_id, required=False)
 
         def step(record: Record, stamp: Stamp) -> Receipt:
-            return life.revise(
+            return lifecycle.revise(
                 record, text, stamp, at_once=request.commit, reason=reason, request_id=request_id
             )
 
@@ -80,7 +80,7 @@ class NoteRpcs(Parts):
     ) -> pb.RetractNoteResponse:
         if reason := self.text("reason", request.reason, required=False):
             refuse_private(wire.read_turn(request))
-        step = partial(life.retract, reason=reason)
+        step = partial(lifecycle.retract, reason=reason)
         return pb.RetractNoteResponse(receipt=await self._change(request, call, step))
 
     async def EraseNote(self, request: pb.EraseNoteRequest, call: Call) -> pb.EraseNoteResponse:
@@ -108,11 +108,11 @@ class NoteRpcs(Parts):
         self, request: Any, call: Call, draft: Draft, key_field: str, *, at_once: bool
     ) -> note_pb2.Receipt:
         turn = wire.read_turn(request)
-        shelf = wire.read_shelf(call.tenant, turn, request.space_id, request.personal)
-        (receipt,) = await self.writer.create(shelf, turn, [draft], at_once=at_once)
-        if receipt.outcome is Outcome.ERASED:
+        notebook = wire.read_notebook(call.tenant, turn, request.space_id, request.personal)
+        (receipt,) = await self.writer.create(notebook, turn, [draft], at_once=at_once)
+        if receipt.outcome is WriteOutcome.ERASED:
             raise Erased("belongs to a note that was erased", field=key_field)
-        if receipt.outcome is Outcome.CONFLICT:
+        if receipt.outcome is WriteOutcome.CONFLICT:
             raise AlreadyExists("belongs to a note with another text", field=key_field)
         if receipt.record.heading.delegation != draft.delegation:
             raise AlreadyExists("belongs to a note with another grant", field=key_field)

@@ -8,7 +8,7 @@ from trueloom.recall.domain import acknowledgements, readout
 from trueloom.recall.domain.notes import Reach, Record, State, write_key
 from trueloom.recall.domain.search.hits import Distances, Filters, Query
 from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES
-from trueloom.recall.servicer.parts import Parts
+from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.store import notes, records
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.recall.v1 import search_pb2
@@ -20,7 +20,7 @@ from trueloom.runtime.wire import read_time
 _DEFAULT_HITS, _MOST_HITS = 10, 100
 
 
-class ReadingRpcs(Parts):
+class ReadingRpcs(Dependencies):
     async def GetNote(self, request: pb.GetNoteRequest, call: Call) -> pb.GetNoteResponse:
         return pb.GetNoteResponse(note=wire.write_note((await self._record(request, call)).note))
 
@@ -35,8 +35,8 @@ class ReadingRpcs(Parts):
 
     async def ListNotes(self, request: pb.ListNotesRequest, call: Call) -> pb.ListNotesResponse:
         turn = wire.read_turn(request)
-        shelf = wire.read_shelf(call.tenant, turn, request.space_id, request.personal)
-        reach = Reach(call.tenant, "" if shelf.personal else shelf.name, turn.actor_id)
+        notebook = wire.read_notebook(call.tenant, turn, request.space_id, request.personal)
+        reach = Reach(call.tenant, "" if notebook.personal else notebook.name, turn.actor_id)
         state = wire.STATES.read(request.state, "state") or State.COMMITTED
         if state is State.SUPERSEDED:
             raise InvalidField("state", "only a revision is superseded; use ListNoteRevisions")
@@ -45,8 +45,10 @@ class ReadingRpcs(Parts):
         async with self.database.snapshot("recall.list_notes") as sql:
             rows = await notes.newest(sql, reach, state, page.limit, after)
             total = await notes.count(sql, reach, state)
-        shown, token = page.cut(rows, lambda n: (str(n.heading.time), n.number, n.shelf.personal))
-        personal_recall = shelf.personal and state is State.COMMITTED
+        shown, token = page.cut(
+            rows, lambda n: (str(n.heading.time), n.number, n.notebook.personal)
+        )
+        personal_recall = notebook.personal and state is State.COMMITTED
         return pb.ListNotesResponse(
             notes=map(wire.write_note, shown),
             next_page_token=token,

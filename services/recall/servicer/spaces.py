@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, readout
-from trueloom.recall.domain.notes import Reach, Shelf, State
+from trueloom.recall.domain.notes import Notebook, Reach, State
 from trueloom.recall.domain.spaces import Capability, Space
 from trueloom.recall.operations import erasing
-from trueloom.recall.servicer.parts import Parts
+from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import space_pb2 as pb
 from trueloom.runtime.calls import Call
@@ -19,7 +19,7 @@ _MOST_CAPABILITIES = 100
 _DESCRIPTION_BYTES = 2048
 
 
-class SpaceRpcs(Parts):
+class SpaceRpcs(Dependencies):
     async def GetSpace(self, request: pb.GetSpaceRequest, call: Call) -> pb.GetSpaceResponse:
         async with self.database.read("recall.space") as sql:
             space = await spaces.get(sql, call.tenant, checked_id("space_id", request.space_id))
@@ -37,15 +37,15 @@ class SpaceRpcs(Parts):
     async def UpdateSpace(
         self, request: pb.UpdateSpaceRequest, call: Call
     ) -> pb.UpdateSpaceResponse:
-        shelf = Shelf(call.tenant, checked_id("space_id", request.space_id))
+        notebook = Notebook(call.tenant, checked_id("space_id", request.space_id))
         seed = capabilities = None
         if request.HasField("seed"):
             seed = self.text("seed", request.seed, required=False)
         if request.HasField("capabilities"):
             capabilities = _read_capabilities(request.capabilities.items)
-        async with self.writer.writing(shelf, TurnContext()) as write:
+        async with self.writer.writing(notebook, TurnContext()) as write:
             await spaces.update(write.sql, write.locked, seed, capabilities)
-            space = await spaces.get(write.sql, call.tenant, shelf.name)
+            space = await spaces.get(write.sql, call.tenant, notebook.name)
         return pb.UpdateSpaceResponse(space=wire.write_space(space) if space else None)
 
     async def EraseSpace(self, request: pb.EraseSpaceRequest, call: Call) -> pb.EraseSpaceResponse:

@@ -7,13 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from trueloom.recall import wire
-from trueloom.recall.domain import life
-from trueloom.recall.domain.notes import Heading, Record, Revision, Shelf, Stamp, write_key
+from trueloom.recall.domain import lifecycle
+from trueloom.recall.domain.notes import Heading, Notebook, Record, Revision, Stamp, write_key
 from trueloom.recall.domain.search.hits import Place
-from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES, Lesson
+from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES, PlaybookEntry
 from trueloom.recall.operations.restoring import Exported, restore
 from trueloom.recall.operations.writing import BATCH_SECONDS
-from trueloom.recall.servicer.parts import Parts
+from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.store import playbook, records
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import transfer_pb2 as pb
@@ -27,7 +27,7 @@ _PAGE_BYTES = 3 * 1024 * 1024
 _NOTE_ID = re.compile("[0-9a-f]{16}")
 
 
-class TransferRpcs(Parts):
+class TransferRpcs(Dependencies):
     async def ExportNotes(
         self, request: pb.ExportNotesRequest, call: Call
     ) -> pb.ExportNotesResponse:
@@ -37,10 +37,10 @@ class TransferRpcs(Parts):
         async with self.database.snapshot("recall.export", timeout=BATCH_SECONDS) as sql:
             after = page.after or (0, 0)
             rows = await records.for_export(sql, call.tenant, space_id, actor_id, after, page.limit)
-            places = [Place(shelf_id, record.number) for shelf_id, record in rows]
-            lessons = await playbook.of_notes(sql, places)
+            places = [Place(notebook_id, record.number) for notebook_id, record in rows]
+            entries = await playbook.of_notes(sql, places)
         messages = [
-            _write_record(record, lessons.get(place, []))
+            _write_record(record, entries.get(place, []))
             for place, (_, record) in zip(places, rows, strict=True)
         ]
         sizes = itertools.accumulate(message.ByteSize() for message in messages[: page.size])
@@ -56,10 +56,10 @@ class TransferRpcs(Parts):
             self._read_exported(call.tenant, message, f"records[{n}]")
             for n, message in enumerate(request.records)
         ]
-        shelves = {item.record.shelf for item in exported}
-        if len(shelves) != 1:
+        notebooks = {item.record.notebook for item in exported}
+        if len(notebooks) != 1:
             raise InvalidField("records", "must hold notes of exactly one space or one owner")
-        receipts = await restore(self.writer, shelves.pop(), exported)
+        receipts = await restore(self.writer, notebooks.pop(), exported)
         return pb.ImportNotesResponse(receipts=map(wire.write_receipt, receipts))
 
     def _read_exported(self, tenant: str, message: pb.NoteRecord, field: str) -> Exported:
@@ -69,7 +69,7 @@ class TransferRpcs(Parts):
         if bool(note.space_id) == bool(note.owner_id):
             raise InvalidField(f"{field}.note", "must have either a space or an owner")
         revisions = tuple(self._read_revision(r, f"{field}.revisions") for r in message.revisions)
-        if not life.is_possible(revisions):
+        if not lifecycle.is_possible(revisions):
             raise InvalidField(f"{field}.revisions", "is not a history that a note can have")
         space_id, owner_id, source_id, author, thread = _ids(
             note, f"{field}.note", "space_id", "owner_id", "source_id", "author", "thread"
@@ -78,10 +78,10 @@ class TransferRpcs(Parts):
         if note.HasField("delegation"):
             grant = wire.read_delegation(note.delegation, f"{field}.note.delegation")
             heading = replace(heading, delegation=grant)
-        shelf = Shelf(tenant, space_id or owner_id, personal=bool(owner_id))
+        notebook = Notebook(tenant, space_id or owner_id, personal=bool(owner_id))
         key = (not source_id and message.write_key[:16]) or write_key(source_id, note.id)
-        lessons = [self._read_lesson(entry, f"{field}.playbook") for entry in message.playbook]
-        return Exported(Record(note.id, shelf, note.number, key, heading, revisions), lessons)
+        entries = [self._read_entry(entry, f"{field}.playbook") for entry in message.playbook]
+        return Exported(Record(note.id, notebook, note.number, key, heading, revisions), entries)
 
     def _read_revision(self, message: note_pb2.NoteRevision, field: str) -> Revision:
         state = wire.STATES.read(message.state, f"{field}.state")
@@ -101,11 +101,11 @@ class TransferRpcs(Parts):
             self.text(f"{field}.state_reason", message.state_reason, required=False),
         )
 
-    def _read_lesson(self, message: pb.PlaybookEntry, field: str) -> Lesson:
+    def _read_entry(self, message: pb.PlaybookEntry, field: str) -> PlaybookEntry:
         scope, actor_id = _ids(message, field, "scope", "actor_id")
         question = checked_text(f"{field}.question", message.question, LONGEST_QUESTION_BYTES)
         score = wire.read_number(f"{field}.score", message.score, 1)
-        return Lesson(question, score, scope, actor_id, _time(message, field, "update_time"))
+        return PlaybookEntry(question, score, scope, actor_id, _time(message, field, "update_time"))
 
 
 def _ids(message: Any, field: str, *names: str) -> list[str]:
@@ -118,16 +118,16 @@ def _time(message: Any, field: str, name: str) -> datetime:
     return time
 
 
-def _write_record(record: Record, lessons: list[Lesson]) -> pb.NoteRecord:
+def _write_record(record: Record, entries: list[PlaybookEntry]) -> pb.NoteRecord:
     entries = (
         pb.PlaybookEntry(
-            question=lesson.question,
-            score=lesson.score,
-            scope=lesson.scope,
-            actor_id=lesson.actor_id,
-            update_time=write_time(lesson.update_time),
+            question=entry.question,
+            score=entry.score,
+            scope=entry.scope,
+            actor_id=entry.actor_id,
+            update_time=write_time(entry.update_time),
         )
-        for lesson in lessons
+        for entry in entries
     )
     return pb.NoteRecord(
         note=wire.write_note(record.note),

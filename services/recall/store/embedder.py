@@ -16,8 +16,8 @@ _UNEMBEDDED = """
 """
 
 
-class LessonKey(NamedTuple):
-    shelf_id: int
+class EntryKey(NamedTuple):
+    notebook_id: int
     number: int
     scope: str
     question_key: bytes
@@ -33,7 +33,7 @@ async def claim(sql: Connection, identity: str) -> tuple[str, bool]:
 
 
 async def exclude_writers(sql: Connection) -> None:
-    """Every writer holds a shelf's row, so this waits for them and holds back new ones."""
+    """Every writer holds a notebook's row, so this waits for them and holds back new ones."""
     await sql.execute("LOCK recall.shelves IN EXCLUSIVE MODE")
 
 
@@ -57,8 +57,8 @@ async def finish_reindex(sql: Connection) -> None:
 
 async def count_unembedded(sql: Connection) -> int:
     notes = await sql.fetchval(f"SELECT count(*) {_UNEMBEDDED}")
-    lessons = await sql.fetchval("SELECT count(*) FROM recall.playbook WHERE embedding IS NULL")
-    return int(notes + lessons)
+    entries = await sql.fetchval("SELECT count(*) FROM recall.playbook WHERE embedding IS NULL")
+    return int(notes + entries)
 
 
 async def unembedded_texts(
@@ -75,7 +75,7 @@ async def unembedded_texts(
     return {RevisionKey(*key): text for *key, text in rows}
 
 
-async def unembedded_questions(sql: Connection, limit: int) -> dict[LessonKey, str]:
+async def unembedded_questions(sql: Connection, limit: int) -> dict[EntryKey, str]:
     rows = await sql.fetch(
         """
         SELECT shelf_id, number, scope, question_key, question
@@ -83,11 +83,11 @@ async def unembedded_questions(sql: Connection, limit: int) -> dict[LessonKey, s
         """,
         limit,
     )
-    return {LessonKey(*key): question for *key, question in rows}
+    return {EntryKey(*key): question for *key, question in rows}
 
 
 async def set_question_vectors(
-    sql: Connection, vectors: Iterable[tuple[LessonKey, Vectors]]
+    sql: Connection, vectors: Iterable[tuple[EntryKey, Vectors]]
 ) -> None:
     await sql.executemany(
         """

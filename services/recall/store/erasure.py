@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from trueloom.recall.domain.notes import Shelf
-from trueloom.recall.store.notes import read_shelf
-from trueloom.recall.store.shelves import Locked
+from trueloom.recall.domain.notes import Notebook
+from trueloom.recall.store.notebooks import Locked
+from trueloom.recall.store.notes import read_notebook
 from trueloom.runtime.postgres.schema import Connection
 
 
 async def erase_notes(sql: Connection, locked: Locked, numbers: Sequence[int] | None) -> int:
-    """Erases these notes, or with None all of the shelf's, and returns how many there were."""
+    """Erases these notes, or with None all of the notebook's, and returns how many there were."""
     rows = await sql.fetch(
         """
         UPDATE recall.notes
@@ -42,7 +42,7 @@ async def erase_views_of(sql: Connection, locked: Locked, note_ids: Sequence[str
     )
 
 
-async def erase_shelf(sql: Connection, locked: Locked) -> int:
+async def erase_notebook(sql: Connection, locked: Locked) -> int:
     await sql.execute("DELETE FROM recall.manifestations WHERE shelf_id = $1", locked.id)
     await sql.execute(
         "UPDATE recall.shelves SET erased = true, seed = '', capabilities = '[]' WHERE id = $1",
@@ -51,7 +51,7 @@ async def erase_shelf(sql: Connection, locked: Locked) -> int:
     return await erase_notes(sql, locked, None)
 
 
-async def spaces_touched_by(sql: Connection, tenant: str, actor_id: str) -> list[Shelf]:
+async def spaces_touched_by(sql: Connection, tenant: str, actor_id: str) -> list[Notebook]:
     """In one fixed order, so that two erasures cannot each hold a lock that the other wants."""
     rows = await sql.fetch(
         """
@@ -67,7 +67,7 @@ async def spaces_touched_by(sql: Connection, tenant: str, actor_id: str) -> list
         """,
         *(tenant, actor_id),
     )
-    return [read_shelf(row) for row in rows]
+    return [read_notebook(row) for row in rows]
 
 
 async def erase_contributions(sql: Connection, locked: Locked, actor_id: str) -> None:

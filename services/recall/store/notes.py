@@ -10,12 +10,12 @@ from trueloom.recall.domain.notes import (
     Delegation,
     Heading,
     Note,
+    Notebook,
     Reach,
-    Shelf,
     State,
 )
 from trueloom.recall.domain.search.hits import Place
-from trueloom.recall.store.shelves import IN_REACH, in_reach
+from trueloom.recall.store.notebooks import IN_REACH, in_reach
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.schema import Connection
 
@@ -26,8 +26,8 @@ _COLUMNS = """
 _SHOWN = "(r.shelf_id, r.number, r.revision) = (n.shelf_id, n.number, n.revision)"
 
 
-async def locate(sql: Connection, tenant: str, note_id: str, actor_id: str | None) -> Shelf:
-    """The note's shelf. Another actor's note is not found, unless `actor_id` is None."""
+async def locate(sql: Connection, tenant: str, note_id: str, actor_id: str | None) -> Notebook:
+    """The note's notebook. Another actor's note is not found, unless `actor_id` is None."""
     row = await sql.fetchrow(
         """
         SELECT s.tenant, s.name, s.personal
@@ -38,7 +38,7 @@ async def locate(sql: Connection, tenant: str, note_id: str, actor_id: str | Non
     )
     if row is None:
         raise NotFound("no such note", field="note_id")
-    return read_shelf(row)
+    return read_notebook(row)
 
 
 async def id_of_source(sql: Connection, reach: Reach, key: bytes) -> str:
@@ -72,7 +72,7 @@ async def committed_at(sql: Connection, reach: Reach, places: Sequence[Place]) -
         WHERE {IN_REACH} AND r.state = 'committed'
         """,
         *in_reach(reach),
-        [place.shelf_id for place in places],
+        [place.notebook_id for place in places],
         [place.number for place in places],
     )
     return {Place(row["shelf_id"], row["number"]): _read_note(row) for row in rows}
@@ -123,8 +123,8 @@ def _in_state(state: State) -> str:
     return f"{_SHOWN} AND n.state = '{state}'"
 
 
-def read_shelf(row: asyncpg.Record) -> Shelf:
-    return Shelf(row["tenant"], row["name"], row["personal"])
+def read_notebook(row: asyncpg.Record) -> Notebook:
+    return Notebook(row["tenant"], row["name"], row["personal"])
 
 
 def read_heading(row: asyncpg.Record) -> Heading:
@@ -134,5 +134,5 @@ def read_heading(row: asyncpg.Record) -> Heading:
 
 
 def _read_note(row: asyncpg.Record) -> Note:
-    place = row["id"], read_shelf(row), row["number"]
+    place = row["id"], read_notebook(row), row["number"]
     return Note(*place, read_heading(row), State(row["state"]), row["revision"], row["text"])

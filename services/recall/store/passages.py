@@ -8,13 +8,13 @@ from trueloom.runtime.postgres.schema import Connection
 
 
 class RevisionKey(NamedTuple):
-    shelf_id: int
+    notebook_id: int
     number: int
     revision: int
 
 
 class Cursor(NamedTuple):
-    """A place in a shelf's changes."""
+    """A place in a notebook's changes."""
 
     clock: int
     number: int
@@ -30,7 +30,7 @@ async def save(sql: Connection, texts: Iterable[tuple[RevisionKey, Sequence[Pass
     )
 
 
-async def drop_spent(sql: Connection, shelf_id: int, numbers: Sequence[int]) -> None:
+async def drop_spent(sql: Connection, notebook_id: int, numbers: Sequence[int]) -> None:
     """Drops the passages of texts that can never be recalled again."""
     await sql.execute(
         """
@@ -38,12 +38,12 @@ async def drop_spent(sql: Connection, shelf_id: int, numbers: Sequence[int]) -> 
         WHERE (p.shelf_id, p.number, p.revision) = (r.shelf_id, r.number, r.revision)
           AND r.shelf_id = $1 AND r.number = ANY($2) AND r.state NOT IN ('held', 'committed')
         """,
-        *(shelf_id, numbers),
+        *(notebook_id, numbers),
     )
 
 
 async def changes(
-    sql: Connection, shelf_id: int, after: Cursor, limit: int
+    sql: Connection, notebook_id: int, after: Cursor, limit: int
 ) -> list[tuple[Cursor, Entry]]:
     rows = await sql.fetch(
         """
@@ -57,7 +57,7 @@ async def changes(
         WHERE n.shelf_id = $1 AND (n.changed, n.number) > ($2, $3)
         ORDER BY n.changed, n.number LIMIT $4
         """,
-        *(shelf_id, *after, limit),
+        *(notebook_id, *after, limit),
     )
     return [
         (

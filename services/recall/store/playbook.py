@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from trueloom.recall.domain.search.hits import Place
-from trueloom.recall.domain.search.playbook import Lesson, Match
+from trueloom.recall.domain.search.playbook import Match, PlaybookEntry
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
 
@@ -12,7 +12,7 @@ from trueloom.search.embedder import Vectors
 _MOST_MATCHES = 100
 
 
-async def save(sql: Connection, lessons: Iterable[tuple[Place, Lesson, Vectors]]) -> None:
+async def save(sql: Connection, entries: Iterable[tuple[Place, PlaybookEntry, Vectors]]) -> None:
     await sql.executemany(
         """
         INSERT INTO recall.playbook (
@@ -33,15 +33,15 @@ async def save(sql: Connection, lessons: Iterable[tuple[Place, Lesson, Vectors]]
                 x.update_time,
                 vector,
             )
-            for place, x, vector in lessons
+            for place, x, vector in entries
         ],
     )
 
 
 async def near(
-    sql: Connection, shelf_ids: Sequence[int], scope: str, vector: Vectors, within: float
+    sql: Connection, notebook_ids: Sequence[int], scope: str, vector: Vectors, within: float
 ) -> list[Match]:
-    """An exact scan: an approximate index that is filtered by shelf can come back empty."""
+    """An exact scan: an approximate index that is filtered by notebook can come back empty."""
     rows = await sql.fetch(
         """
         SELECT shelf_id, number, question, score, embedding <=> $3 AS distance
@@ -51,12 +51,12 @@ async def near(
                WHERE (n.shelf_id, n.number) = (p.shelf_id, p.number)) = 'committed'
         ORDER BY distance, update_time DESC LIMIT $5
         """,
-        *(shelf_ids, scope, vector, within, _MOST_MATCHES),
+        *(notebook_ids, scope, vector, within, _MOST_MATCHES),
     )
-    return [Match(Place(shelf_id, number), *rest) for shelf_id, number, *rest in rows]
+    return [Match(Place(notebook_id, number), *rest) for notebook_id, number, *rest in rows]
 
 
-async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list[Lesson]]:
+async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list[PlaybookEntry]]:
     rows = await sql.fetch(
         """
         SELECT shelf_id, number, question, score, scope, actor_id, update_time
@@ -64,10 +64,10 @@ async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list
         JOIN recall.playbook USING (shelf_id, number)
         ORDER BY update_time, question, scope
         """,
-        [place.shelf_id for place in places],
+        [place.notebook_id for place in places],
         [place.number for place in places],
     )
-    lessons = defaultdict(list)
-    for shelf_id, number, *rest in rows:
-        lessons[Place(shelf_id, number)].append(Lesson(*rest))
-    return lessons
+    entries = defaultdict(list)
+    for notebook_id, number, *rest in rows:
+        entries[Place(notebook_id, number)].append(PlaybookEntry(*rest))
+    return entries

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import asyncpg
 
-from trueloom.recall.domain.notes import Record, Revision, Shelf, Stamp, State
-from trueloom.recall.store.notes import read_heading, read_shelf
-from trueloom.recall.store.shelves import IN_REACH, Locked
+from trueloom.recall.domain.notes import Notebook, Record, Revision, Stamp, State
+from trueloom.recall.store.notebooks import IN_REACH, Locked
+from trueloom.recall.store.notes import read_heading, read_notebook
 from trueloom.runtime.postgres.schema import Connection
 
 # Every column is named: a prepared statement fails if a newer release changes its result's shape.
@@ -29,7 +29,9 @@ async def by_id(sql: Connection, tenant: str, note_id: str) -> Record:
     return _read_record(row)
 
 
-async def by_keys(sql: Connection, shelf: Shelf, keys: Sequence[bytes]) -> dict[bytes, Record]:
+async def by_keys(
+    sql: Connection, notebook: Notebook, keys: Sequence[bytes]
+) -> dict[bytes, Record]:
     rows = await sql.fetch(
         f"""
         SELECT found.* FROM unnest($4::bytea[]) AS wanted (key), LATERAL (
@@ -38,12 +40,12 @@ async def by_keys(sql: Connection, shelf: Shelf, keys: Sequence[bytes]) -> dict[
             OFFSET 0
         ) found
         """,
-        *(shelf.tenant, shelf.personal, shelf.name, keys),
+        *(notebook.tenant, notebook.personal, notebook.name, keys),
     )
     return {row["write_key"]: _read_record(row) for row in rows}
 
 
-async def touched_by(sql: Connection, shelf_id: int, actor_id: str) -> list[Record]:
+async def touched_by(sql: Connection, notebook_id: int, actor_id: str) -> list[Record]:
     rows = await sql.fetch(
         f"""
         {_SELECT}
@@ -52,7 +54,7 @@ async def touched_by(sql: Connection, shelf_id: int, actor_id: str) -> list[Reco
             WHERE shelf_id = $1 AND $2 IN (actor_id, state_actor_id)
         ))
         """,
-        *(shelf_id, actor_id),
+        *(notebook_id, actor_id),
     )
     return [_read_record(row) for row in rows]
 
@@ -60,7 +62,7 @@ async def touched_by(sql: Connection, shelf_id: int, actor_id: str) -> list[Reco
 async def for_export(
     sql: Connection, tenant: str, space_id: str, actor_id: str, after: Sequence[int], limit: int
 ) -> list[tuple[int, Record]]:
-    """Records with their shelf's id, in the order of that id and their number."""
+    """Records with their notebook's id, in the order of that id and their number."""
     rows = await sql.fetch(
         f"""
         {_SELECT}
@@ -114,7 +116,7 @@ async def save(sql: Connection, locked: Locked, records: Sequence[Record]) -> No
 def _note_row(locked: Locked, record: Record) -> tuple[object, ...]:
     heading, shown, grant = record.heading, record.shown, record.heading.delegation
     return (
-        *(locked.id, record.number, locked.shelf.tenant, record.id, record.write_key),
+        *(locked.id, record.number, locked.notebook.tenant, record.id, record.write_key),
         *(locked.clock, shown.state, shown.revision),
         *(heading.source_id, heading.author, heading.time, heading.thread),
         *((grant.capability, grant.approval_mode) if grant else (None, None)),
@@ -135,5 +137,5 @@ def _read_record(row: asyncpg.Record) -> Record:
         Revision(revision, State(state), text, Stamp(actor, conversation, turn, time), *rest)
         for revision, state, text, actor, conversation, turn, time, *rest in row["revisions"]
     )
-    place = row["id"], read_shelf(row), row["number"]
+    place = row["id"], read_notebook(row), row["number"]
     return Record(*place, row["write_key"], read_heading(row), revisions)

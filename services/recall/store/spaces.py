@@ -7,7 +7,7 @@ import asyncpg
 
 from trueloom.recall.domain.notes import Stamp
 from trueloom.recall.domain.spaces import Capability, Group, Manifestation, Space
-from trueloom.recall.store.shelves import Locked
+from trueloom.recall.store.notebooks import Locked
 from trueloom.runtime.postgres.schema import Connection
 
 _SPACES = """
@@ -77,7 +77,7 @@ async def add_manifestation(
         """,
         *(locked.id, request_id, stamp.actor_id, [asdict(group) for group in groups], stamp.time),
     )
-    return Manifestation(locked.shelf.name, version, tuple(groups), stamp.time)
+    return Manifestation(locked.notebook.name, version, tuple(groups), stamp.time)
 
 
 async def committed_ids(

@@ -54,7 +54,7 @@ _PLAIN_FORMS = {"into": "to", "me": "i", "my": "i", "us": "we", "our": "we", "yo
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class QuestionTraits:
     """What the guards need to know of a question."""
 
     words: tuple[str, ...]
@@ -67,17 +67,17 @@ class Reading:
     negated: bool
     kind: str | None
 
-    def knowing(self, is_name: Callable[[str], bool]) -> "Reading":
+    def knowing(self, is_name: Callable[[str], bool]) -> "QuestionTraits":
         return replace(self, names=self.names.union(filter(is_name, self.maybe_names)))
 
 
 @functools.lru_cache(maxsize=4096)
-def read(question: str) -> Reading:
+def read(question: str) -> QuestionTraits:
     text = unicodedata.normalize("NFKC", question).strip()
     lower = text.casefold()
     tokens = _WORD.findall(text)
     words = tuple(_PLAIN_FORMS.get(stem, stem) for token in tokens for stem in _stems(token))
-    return Reading(
+    return QuestionTraits(
         words=words,
         content=frozenset(words) - STOP_WORDS,
         numbers=_numbers(lower),
@@ -90,7 +90,7 @@ def read(question: str) -> Reading:
     )
 
 
-def difference(one: Reading, other: Reading) -> Difference | None:
+def difference(one: QuestionTraits, other: QuestionTraits) -> Difference | None:
     """The first way in which the questions ask for different things, if there is one."""
     if _numbers_differ(one, other):
         return Difference.NUMBER
@@ -144,20 +144,20 @@ def _caseless(words: tuple[str, ...]) -> frozenset[str]:
     return frozenset(word for word in words if word.isalpha() and word.upper() == word.lower())
 
 
-def _lacks_a_name(one: Reading, other: Reading) -> bool:
+def _lacks_a_name(one: QuestionTraits, other: QuestionTraits) -> bool:
     return not one.names <= set(other.words)
 
 
-def _numbers_differ(one: Reading, other: Reading) -> bool:
+def _numbers_differ(one: QuestionTraits, other: QuestionTraits) -> bool:
     """Numbers may move about, as in "3 June" and "June 3", but "2 to 5" is not "5 to 2"."""
 
-    def shapes(reading: Reading) -> list[str]:
+    def shapes(reading: QuestionTraits) -> list[str]:
         return sorted(reading.numbers, key=lambda number: number.isalpha() + 2 * (len(number) == 4))
 
     return shapes(one) != shapes(other)
 
 
-def _kinds_differ(one: Reading, other: Reading) -> bool:
+def _kinds_differ(one: QuestionTraits, other: QuestionTraits) -> bool:
     """A plain "what" can stand for a reason, a place or a person, but rarely for a time."""
     kinds = {one.kind, other.kind}
     return len(kinds) == 2 and (None not in kinds or "time" in kinds)

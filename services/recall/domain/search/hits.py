@@ -48,7 +48,7 @@ class Query:
 class Place(NamedTuple):
     """Where a note is stored."""
 
-    shelf_id: int
+    notebook_id: int
     number: int
 
 

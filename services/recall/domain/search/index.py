@@ -1,4 +1,4 @@
-"""One shelf's committed notes in memory, laid out for an exact scan.
+"""One notebook's committed notes in memory, laid out for an exact scan.
 
 A row is one passage. Rows are only appended: a changed note leaves dead rows behind, which every
 reader masks. The index keeps terms and vectors but no text, and decides only which notes to fetch.
@@ -21,7 +21,7 @@ from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
 
 # Adjacent turns of a dialogue are about 0.15 more alike than any two notes, and those of a shuffled
-# list 0.00. It takes this many pairs to tell which a shelf's threads are.
+# list 0.00. It takes this many pairs to tell which a notebook's threads are.
 _COHERENCE = 0.03
 _ENOUGH_PAIRS = 40
 
@@ -43,8 +43,8 @@ class Entry:
 
 
 class Index:
-    def __init__(self, shelf_id: int) -> None:
-        self.shelf_id = shelf_id
+    def __init__(self, notebook_id: int) -> None:
+        self.notebook_id = notebook_id
         self.size = 0
         self.dead = 0
         self.rows_of: dict[int, range] = {}

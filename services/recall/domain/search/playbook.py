@@ -29,7 +29,7 @@ _NOISE = 1e-4
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class PlaybookEntry:
     """A playbook entry, as it is taught and exported."""
 
     question: str
@@ -93,12 +93,12 @@ def apply(
     return _injected(ranked, list(dict.fromkeys(place for _, place in answers)))
 
 
-def _subject(question: guards.Reading) -> frozenset[str]:
+def _subject(question: guards.QuestionTraits) -> frozenset[str]:
     """Names do not count: the guards have already found them to agree."""
     return question.content - question.names - _LIGHT_WORDS
 
 
-def _agreement(one: guards.Reading, other: guards.Reading) -> float:
+def _agreement(one: guards.QuestionTraits, other: guards.QuestionTraits) -> float:
     either = _subject(one) | _subject(other)
     return len(either & one.content & other.content) / len(either) if either else 1.0
 

@@ -35,7 +35,7 @@ class Ranking:
 
     def __init__(self, indexes: Sequence[Index], question: Question, filters: Filters) -> None:
         self._indexes = indexes
-        self._shelves = {index.shelf_id: shelf for shelf, index in enumerate(indexes)}
+        self._notebooks = {index.notebook_id: notebook for notebook, index in enumerate(indexes)}
         self._starts = np.cumsum([0, *(index.size for index in indexes)])
         self._evidence = gather(indexes, question)
         signals = self._evidence.signals
@@ -67,14 +67,14 @@ class Ranking:
 
     def admits(self, place: Place) -> bool:
         """Whether that note is committed and passes the filters."""
-        shelf = self._shelves.get(place.shelf_id)
-        if shelf is None or not (rows := self._indexes[shelf].rows_of.get(place.number)):
+        notebook = self._notebooks.get(place.notebook_id)
+        if notebook is None or not (rows := self._indexes[notebook].rows_of.get(place.number)):
             return False
-        return bool(self._passing[self._starts[shelf] + rows.start])
+        return bool(self._passing[self._starts[notebook] + rows.start])
 
     def holds(self, place: Place, term: str) -> bool:
         """Whether a note that this admits has the term."""
-        index = self._indexes[self._shelves[place.shelf_id]]
+        index = self._indexes[self._notebooks[place.notebook_id]]
         rows = index.rows_of[place.number]
         start, stop = index.posting(term)[0].searchsorted([rows.start, rows.stop])
         return bool(start < stop)
@@ -83,9 +83,9 @@ class Ranking:
         return any(index.is_name(term) for index in self._indexes)
 
     def _place(self, row: int) -> Place:
-        shelf = int(self._starts.searchsorted(row, "right")) - 1
-        index = self._indexes[shelf]
-        return Place(index.shelf_id, int(index.layout.number[row - self._starts[shelf]]))
+        notebook = int(self._starts.searchsorted(row, "right")) - 1
+        index = self._indexes[notebook]
+        return Place(index.notebook_id, int(index.layout.number[row - self._starts[notebook]]))
 
     def _candidate(self, place: Place, row: int) -> Candidate:
         clear = (

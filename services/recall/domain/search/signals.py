@@ -132,13 +132,13 @@ def _words(indexes: Sequence[Index], topic: str) -> tuple[Column, Column]:
         postings = [index.posting(term) for index in indexes]
         rarity = _rarity(sum(len(found) for found, _ in postings), rows)
         wanted += rarity
-        for shelf, (found, counts) in enumerate(postings):
-            layout = indexes[shelf].layout
+        for notebook, (found, counts) in enumerate(postings):
+            layout = indexes[notebook].layout
             damping = _K1 * (1 - _B + _B * layout.length[found] / mean_length)
-            scores[shelf] += _spread(
+            scores[notebook] += _spread(
                 layout, found, rarity * counts * (_K1 + 1) / (counts + damping)
             )
-            covered[shelf][found] += rarity
+            covered[notebook][found] += rarity
     # The best row scores 1, unless all that it matches is less than one rare word.
     words = _joined(scores)
     return words / max(float(words.max()), _rarity(1, rows)), _joined(covered) / wanted

@@ -10,7 +10,7 @@ from trueloom.runtime.postgres.database import Database
 
 
 @dataclass(frozen=True)
-class Parts:
+class Dependencies:
     database: Database
     writer: Writer
     searcher: Searcher

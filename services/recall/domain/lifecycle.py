@@ -7,7 +7,7 @@ drops a text. At most one revision is committed or retracted, and only the newes
 from collections.abc import Mapping
 from dataclasses import replace
 
-from trueloom.recall.domain.notes import Outcome, Receipt, Record, Revision, Stamp, State
+from trueloom.recall.domain.notes import Receipt, Record, Revision, Stamp, State, WriteOutcome
 from trueloom.runtime.errors import AlreadyExists, Erased, NotFound, WrongState
 
 
@@ -20,11 +20,11 @@ def create_again(
 ) -> Receipt:
     """A create under an id that is taken. A text that the note ever had is a repeat."""
     if not record.revisions:
-        return Receipt(Outcome.ERASED, record)
+        return Receipt(WriteOutcome.ERASED, record)
     if same := next((r for r in reversed(record.revisions) if r.text == text), None):
-        return Receipt(Outcome.UNCHANGED, record, same)
+        return Receipt(WriteOutcome.UNCHANGED, record, same)
     if not revising or record.shown.state in (State.RETRACTED, State.DISCARDED):
-        return Receipt(Outcome.CONFLICT, record)
+        return Receipt(WriteOutcome.CONFLICT, record)
     return revise(record, text, stamp, at_once=at_once)
 
 
@@ -41,12 +41,12 @@ def revise(
     if request_id and (same := [r for r in record.revisions if r.request_id == request_id]):
         if same[0].text != text:
             raise AlreadyExists("was used for another text", field="request_id")
-        return Receipt(Outcome.UNCHANGED, record, same[0])
+        return Receipt(WriteOutcome.UNCHANGED, record, same[0])
     if record.shown.state not in (State.HELD, State.COMMITTED):
         raise WrongState(f"the note was {record.shown.state} and cannot be revised")
     newest = record.revisions[-1]
     if newest.text == text and newest.state in (State.HELD, State.COMMITTED):
-        return commit(record, stamp) if at_once else Receipt(Outcome.UNCHANGED, record, newest)
+        return commit(record, stamp) if at_once else Receipt(WriteOutcome.UNCHANGED, record, newest)
     proposal = replace(
         _held(newest.revision + 1, text, stamp), reason=reason, request_id=request_id
     )
@@ -56,7 +56,9 @@ def revise(
 def commit(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
     if repeat := _decided(record, revision, State.COMMITTED):
         return repeat
-    outcome = Outcome.REVISED if record.shown.state is State.COMMITTED else Outcome.COMMITTED
+    outcome = (
+        WriteOutcome.REVISED if record.shown.state is State.COMMITTED else WriteOutcome.COMMITTED
+    )
     moves = {State.COMMITTED: State.SUPERSEDED, State.HELD: State.COMMITTED}
     return _about_newest(outcome, _moved(record, moves, stamp))
 
@@ -64,18 +66,20 @@ def commit(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
 def discard(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
     if repeat := _decided(record, revision, State.DISCARDED):
         return repeat
-    return _about_newest(Outcome.DISCARDED, _moved(record, {State.HELD: State.DISCARDED}, stamp))
+    return _about_newest(
+        WriteOutcome.DISCARDED, _moved(record, {State.HELD: State.DISCARDED}, stamp)
+    )
 
 
 def retract(record: Record, stamp: Stamp, reason: str) -> Receipt:
     _require_present(record)
     if record.shown.state is State.RETRACTED:
-        return Receipt(Outcome.UNCHANGED, record, record.shown)
+        return Receipt(WriteOutcome.UNCHANGED, record, record.shown)
     if record.shown.state is not State.COMMITTED:
         raise WrongState(f"the note is {record.shown.state}; only a committed one can be retracted")
     record = _moved(record, {State.HELD: State.DISCARDED}, stamp)
     record = _moved(record, {State.COMMITTED: State.RETRACTED}, stamp, reason)
-    return Receipt(Outcome.RETRACTED, record, record.shown)
+    return Receipt(WriteOutcome.RETRACTED, record, record.shown)
 
 
 def is_possible(revisions: tuple[Revision, ...]) -> bool:
@@ -111,7 +115,7 @@ def _held(revision: int, text: str, stamp: Stamp) -> Revision:
 
 def _append(record: Record, held: Revision, stamp: Stamp, at_once: bool) -> Receipt:
     record = replace(record, revisions=(*record.revisions, held))
-    return commit(record, stamp) if at_once else Receipt(Outcome.HELD, record, held)
+    return commit(record, stamp) if at_once else Receipt(WriteOutcome.HELD, record, held)
 
 
 def _decided(record: Record, revision: int, wanted: State) -> Receipt | None:
@@ -122,7 +126,7 @@ def _decided(record: Record, revision: int, wanted: State) -> Receipt | None:
     if target is None:
         raise NotFound(f"the note has no revision {revision}", field="revision")
     if target.state is wanted:
-        return Receipt(Outcome.UNCHANGED, record, target)
+        return Receipt(WriteOutcome.UNCHANGED, record, target)
     if target.state is not State.HELD:
         raise WrongState(f"revision {revision} of the note is {target.state}, not held")
     return None
@@ -142,7 +146,7 @@ def _moved(record: Record, moves: Mapping[State, State], stamp: Stamp, reason: s
     return replace(record, revisions=revisions)
 
 
-def _about_newest(outcome: Outcome, record: Record) -> Receipt:
+def _about_newest(outcome: WriteOutcome, record: Record) -> Receipt:
     return Receipt(outcome, record, record.revisions[-1])
 
 

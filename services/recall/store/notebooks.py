@@ -1,14 +1,14 @@
-"""Which shelves a call may see, and the lock that every write takes."""
+"""Which notebooks a call may see, and the lock that every write takes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from trueloom.recall.domain.notes import Reach, Shelf
+from trueloom.recall.domain.notes import Notebook, Reach
 from trueloom.runtime.errors import EmbedderChanged, Erased
 from trueloom.runtime.postgres.schema import Connection
 
-# The one statement of who sees what. `s` is a shelf, and $1 to $3 are `in_reach(reach)`.
+# The one statement of who sees what. `s` is a notebook, and $1 to $3 are `in_reach(reach)`.
 IN_REACH = "s.tenant = $1 AND (NOT s.personal AND s.name = $2 OR s.personal AND s.name = $3)"
 
 
@@ -18,18 +18,18 @@ def in_reach(reach: Reach) -> tuple[str, str, str]:
 
 @dataclass(frozen=True, slots=True)
 class Version:
-    """How far a shelf had come when a request read it."""
+    """How far a notebook had come when a request read it."""
 
-    shelf_id: int
+    notebook_id: int
     clock: int
     has_playbook: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Locked:
-    """A shelf that this transaction alone may write."""
+    """A notebook that this transaction alone may write."""
 
-    shelf: Shelf
+    notebook: Notebook
     id: int
     clock: int
     last_number: int
@@ -52,15 +52,17 @@ async def versions(sql: Connection, reach: Reach, embedder: str) -> list[Version
     return [Version(row["id"], row["clock"], row["has_playbook"]) for row in rows]
 
 
-async def lock_for_writing(sql: Connection, shelf: Shelf, actor_id: str, embedder: str) -> Locked:
-    """Refuses an erased shelf or actor, and a replica that a reindex has left behind."""
+async def lock_for_writing(
+    sql: Connection, notebook: Notebook, actor_id: str, embedder: str
+) -> Locked:
+    """Refuses an erased notebook or actor, and a replica that a reindex has left behind."""
     if actor_id:
         await sql.execute(
             "SELECT pg_advisory_xact_lock_shared(hashtext($1), hashtext($2))",
-            shelf.tenant,
+            notebook.tenant,
             actor_id,
         )
-    locked = await lock(sql, shelf)
+    locked = await lock(sql, notebook)
     # A statement of its own, so that it sees whatever the locks were waiting for.
     (state,) = await sql.fetch(
         """
@@ -70,9 +72,9 @@ async def lock_for_writing(sql: Connection, shelf: Shelf, actor_id: str, embedde
                 WHERE tenant = $2 AND personal AND name = $3) AS actor_erased
         FROM recall.embedder
         """,
-        *(locked.id, shelf.tenant, actor_id),
+        *(locked.id, notebook.tenant, actor_id),
     )
-    if state["actor_erased"] or (state["shelf_erased"] and shelf.personal):
+    if state["actor_erased"] or (state["shelf_erased"] and notebook.personal):
         raise Erased("the actor was erased and takes no more writes", field="context.actor_id")
     if state["shelf_erased"]:
         raise Erased("the space was erased and takes no more writes", field="space_id")
@@ -80,18 +82,18 @@ async def lock_for_writing(sql: Connection, shelf: Shelf, actor_id: str, embedde
     return locked
 
 
-async def lock(sql: Connection, shelf: Shelf) -> Locked:
-    """Creates the shelf if need be. Writers queue here, so clocks commit in their own order."""
+async def lock(sql: Connection, notebook: Notebook) -> Locked:
+    """Creates the notebook if need be. Writers queue here, so clocks commit in their own order."""
     (row,) = await sql.fetch(
         """
         INSERT INTO recall.shelves AS s (tenant, personal, name) VALUES ($1, $2, $3)
         ON CONFLICT (tenant, personal, name) DO UPDATE SET clock = s.clock + 1
         RETURNING id, clock, clock_timestamp() AS now
         """,
-        *(shelf.tenant, shelf.personal, shelf.name),
+        *(notebook.tenant, notebook.personal, notebook.name),
     )
     last = await sql.fetchval("SELECT max(number) FROM recall.notes WHERE shelf_id = $1", row["id"])
-    return Locked(shelf, row["id"], row["clock"], last or 0, row["now"])
+    return Locked(notebook, row["id"], row["clock"], last or 0, row["now"])
 
 
 async def erased_actors(sql: Connection, tenant: str, actor_ids: Collection[str]) -> set[str]:
