@@ -3,7 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+from trueloom.recall.operations.erasing import Eraser
 from trueloom.recall.operations.indexes import Indexes
+from trueloom.recall.operations.reading import Reader
 from trueloom.recall.operations.searching import Searcher
 from trueloom.recall.operations.writing import Writer
 from trueloom.recall.servicer import RecallServicer
@@ -12,6 +14,7 @@ from trueloom.recall.store.embedder import claim
 from trueloom.recall.store.notebooks import require_embedder
 from trueloom.recall.store.schema import SCHEMA
 from trueloom.recall.v1 import recall_pb2
+from trueloom.runtime.background import every
 from trueloom.runtime.errors import EmbedderChanged, StartupError
 from trueloom.runtime.postgres.database import Database
 from trueloom.search.embedder import Embedder
@@ -19,6 +22,8 @@ from trueloom.search.embedder import Embedder
 __all__ = ["DESCRIPTOR", "SCHEMA", "open_servicer"]
 
 DESCRIPTOR = recall_pb2.DESCRIPTOR.services_by_name["RecallService"]
+
+_ERASURE_POLL_SECONDS = 1.0
 
 
 @asynccontextmanager
@@ -32,4 +37,10 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
         raise StartupError(f"Recall cannot start: {refusal}.") from None
     async with aclosing(Indexes(database, settings.recall_index_bytes)) as indexes:
         searcher = Searcher(database, embedder, indexes)
-        yield RecallServicer(database, Writer(database, embedder), searcher, settings)
+        reader, writer, eraser = (
+            Reader(database),
+            Writer(database, embedder),
+            Eraser(database, indexes),
+        )
+        async with every(_ERASURE_POLL_SECONDS, eraser.clear_memory):
+            yield RecallServicer(database, reader, writer, eraser, searcher, settings)

@@ -1,6 +1,6 @@
 """Domain values as messages, and the parts of requests that several RPCs share."""
 
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +18,7 @@ from trueloom.recall.domain.notes import (
 )
 from trueloom.recall.domain.search.hits import Skip, Via
 from trueloom.recall.domain.spaces import Manifestation, Space
+from trueloom.recall.operations.offloading import map_off_loop
 from trueloom.recall.v1 import context_pb2, note_pb2, search_pb2, space_pb2
 from trueloom.runtime import paging
 from trueloom.runtime.context import TurnContext
@@ -122,6 +123,13 @@ def write_receipt(receipt: Receipt) -> note_pb2.Receipt:
         revision=receipt.revision.revision if receipt.revision else 0,
         acknowledgement=acknowledgements.for_write(receipt),
     )
+
+
+async def write_receipts(receipts: Iterable[Receipt]) -> list[note_pb2.Receipt]:
+    def characters(receipt: Receipt) -> int:
+        return sum(len(revision.text) for revision in receipt.record.revisions)
+
+    return await map_off_loop(write_receipt, receipts, characters)
 
 
 def write_space(space: Space) -> space_pb2.Space:

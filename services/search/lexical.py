@@ -29,6 +29,9 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:_+|[.\-/]){_LETTER}+)*)")
 _CLITIC = re.compile(r"\b(?:ca|wo|sha)n['’]t\b|n['’]t\b|(?<=\w)['’](?:s|re|ve|ll|d|m)\b", re.I)
+# C, C++ and C# are three things.
+_SIGNS = {"++": "plusplus", "#": "sharp"}
+_SIGN = re.compile(r"(?<=[a-z])\+\+(?![a-z+])|(?<=\b[a-z])#(?!\w)", re.I)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SEAM = re.compile(
     r"[_.\-/]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
@@ -46,11 +49,18 @@ def terms(text: str, *, keep_stop_words: bool = False) -> list[str]:
     without spaces gives each character and each pair. No term holds punctuation or a space.
     """
     found: list[str] = []
+    if "++" in text or "#" in text:
+        text = _SIGN.sub(lambda sign: _SIGNS[sign[0]], text)
     for unspaced, word in _TOKEN.findall(_CLITIC.sub("", _fold_accents(text))):
         found.extend(
             _grams(unspaced) if unspaced else _word_terms(word[: 4 * _MAX_TERM], keep_stop_words)
         )
     return found
+
+
+def forget_words() -> None:
+    """Empties the cache of words, which may hold some that have been erased."""
+    _word_terms.cache_clear()
 
 
 def spell_out(identifier: str) -> str:

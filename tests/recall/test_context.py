@@ -86,3 +86,30 @@ async def test_the_orientation_comes_from_the_capabilities_and_the_callers_count
     readout = (await memory.ComposeOrientation(actor="ann")).readout
     assert "> Support" in readout and "- mail: Sends it" in readout
     assert "1 shared note and 0 personal notes" in readout
+
+
+async def test_the_users_message_brings_an_old_note_that_the_newest_twenty_leave_out(served):
+    await served.write("I am allergic to peanuts")
+    await served.fill([f"Parcel {n} was delivered" for n in range(30)])
+    assert "peanuts" not in (await served.ComposeContext()).prompt
+    for message in ("Would peanuts be OK with my allergy?", "Can I eat this nut bar?"):
+        context = await served.ComposeContext(user_message=message)
+        assert cited(context) == ["note"] * 21
+        assert context.sources[-1].note.text == "I am allergic to peanuts"
+    assert await served.ComposeContext(user_message="Hello") == await served.ComposeContext()
+
+
+async def test_a_relevant_note_is_shown_once_and_whole_and_also_beside_a_view(memory, notes):
+    context = await memory.ComposeContext(user_message="item59")
+    assert [s.note.id for s in context.sources].count(notes[59].id) == 1
+    assert notes[59].text in context.prompt
+    await memory.CreateManifestation(groups=[{"title": "All", "note_ids": [notes[0].id]}])
+    context = await memory.ComposeContext(user_message="item3")
+    assert cited(context)[:3] == ["seed", "manifestation", "note"]
+    assert context.sources[2].note.id == notes[3].id
+
+
+async def test_a_long_note_is_shown_by_its_matching_part_for_a_message_of_any_size(memory):
+    await memory.write("Nothing happened today. " * 500 + "The spare key is in the shed.")
+    context = await memory.ComposeContext(user_message="log\0line " * 20_000 + "spare key?")
+    assert "The spare key is in the shed." in context.prompt and len(context.prompt) < 2000

@@ -1,9 +1,12 @@
 import asyncio
+import threading
 
 import pytest
 
 from tests.recall.memory import every_table_as_text
 from tests.support.calls import refused
+from trueloom.recall.domain import acknowledgements
+from trueloom.recall.operations import embedding
 from trueloom.recall.v1 import note_pb2 as pb
 from trueloom.runtime import errors
 
@@ -133,3 +136,17 @@ async def test_personal_recall_has_content_and_count_and_no_numbers(memory):
     readout = (await memory.ListNotes(**ask)).readout
     assert "2 notes" in readout and "> I cycle" in readout and "#" not in readout
     assert "I cycle" in await memory.find("cycle", actor="ann", space_id="elsewhere")
+
+
+async def test_the_texts_of_a_large_batch_are_split_and_quoted_off_the_event_loop(
+    memory, monkeypatch
+):
+    threads = []
+
+    def watched(work):
+        return lambda text: (threads.append(threading.current_thread()), work(text))[1]
+
+    monkeypatch.setattr(embedding, "passages", watched(embedding.passages))
+    monkeypatch.setattr(acknowledgements, "quoted", watched(acknowledgements.quoted))
+    await memory.fill([f"Line {n} of the minutes.\n" * 1000 for n in range(3)])
+    assert len(threads) == 6 and threading.current_thread() not in threads

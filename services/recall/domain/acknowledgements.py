@@ -10,11 +10,17 @@ from trueloom.recall.domain.wording import citation, counted, grant, label, quot
 _OPENINGS = {
     WriteOutcome.HELD: "Holding {subject}. It is not recorded until you confirm it:",
     WriteOutcome.COMMITTED: "Recorded {subject}:",
-    WriteOutcome.REVISED: "Revised {subject}. The earlier text stays in its history. It now reads:",
+    WriteOutcome.REVISED: (
+        "Revised {subject}. The earlier text stays in its history. It now reads:"
+    ),
     WriteOutcome.DISCARDED: "Discarded {subject}. It was never recorded.",
-    WriteOutcome.RETRACTED: "Retracted {subject}. It stays in the history and will not be recalled.",
+    WriteOutcome.RETRACTED: (
+        "Retracted {subject}. It stays in the history and will not be recalled."
+    ),
     WriteOutcome.UNCHANGED: "Nothing changed: {subject} was already {state}.",
-    WriteOutcome.CONFLICT: "Nothing was written: that id belongs to {subject}, which has another text.",
+    WriteOutcome.CONFLICT: (
+        "Nothing was written: that id belongs to {subject}, which has another text."
+    ),
 }
 _TALLIES = {
     WriteOutcome.COMMITTED: "recorded",

@@ -49,6 +49,10 @@ class Reach:
     space_id: str
     actor_id: str
 
+    @property
+    def personal(self) -> "Reach":
+        return Reach(self.tenant, "", self.actor_id)
+
 
 @dataclass(frozen=True, slots=True)
 class Delegation:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,8 +12,8 @@ from trueloom.recall.store import passages
 from trueloom.recall.store.notebooks import Version
 from trueloom.runtime.postgres.database import Database
 
-# Indexing a page holds the event loop, for about 20 ms at this size.
-_PAGE = 200
+# Indexing a page holds the event loop, for about 10 ms with this many short passages.
+_PAGE = 100
 _PAGE_SECONDS = 30.0
 _TOLERATED_DEAD_ROWS = 1000
 
@@ -57,6 +58,13 @@ class Indexes:
             await asyncio.shield(follower.load)
         return follower.index
 
+    def drop(self, notebook_ids: Iterable[int]) -> None:
+        """A search that is using one of these keeps it until that search ends."""
+        for notebook_id in notebook_ids:
+            if follower := self._followers.pop(notebook_id, None):
+                self._held_bytes -= follower.counted_bytes
+        metrics.INDEX_BYTES.set(self._held_bytes)
+
     async def aclose(self) -> None:
         loads = [follower.load for follower in self._followers.values() if follower.load]
         for load in loads:
@@ -66,11 +74,13 @@ class Indexes:
     async def _catch_up(self, follower: _Follower, version: Version) -> None:
         while follower.clock < version.clock:
             async with self._database.read("recall.changes", timeout=_PAGE_SECONDS) as sql:
-                changes = await passages.changes(sql, version.notebook_id, follower.cursor, _PAGE)
+                changes, more = await passages.changes(
+                    sql, version.notebook_id, follower.cursor, _PAGE
+                )
             for cursor, entry in changes:
                 follower.index.put(entry)
                 follower.cursor = cursor
-            if len(changes) < _PAGE:
+            if not more:
                 follower.clock = version.clock
 
     def _loaded(self, follower: _Follower, load: asyncio.Task[None]) -> None:
@@ -84,10 +94,10 @@ class Indexes:
         metrics.INDEX_BYTES.set(self._held_bytes)
 
     def _evict(self) -> None:
-        """The least recently searched go. One search's two notebooks stay, and any being loaded."""
-        for notebook_id in list(self._followers)[:-2]:
+        """The least recently searched go first. One that is being loaded stays."""
+        for notebook_id, follower in list(self._followers.items()):
             if self._held_bytes <= self._budget_bytes:
                 return
-            if not self._followers[notebook_id].loading:
-                self._held_bytes -= self._followers.pop(notebook_id).counted_bytes
+            if not follower.loading:
+                self.drop([notebook_id])
                 metrics.EVICTIONS.inc()

@@ -67,7 +67,7 @@ class Searcher:
         async with self.database.read("recall.hits") as sql:
             rows = await notes.committed_at(sql, reach, [c.place for c in candidates])
         candidates = [candidate for candidate in candidates if candidate.place in rows]
-        hits = [Hit(rows[c.place], c.score, c.via) for c in candidates]
+        hits = [Hit(rows[c.place], c.score, c.via, c.related, c.passage) for c in candidates]
         weak = not any(candidate.clear for candidate in candidates)
         return Found(hits, recorded, ranking.searched, weak, embedded.skipped)
 

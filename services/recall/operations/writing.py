@@ -4,7 +4,7 @@ A receipt leaves this module only after its transaction has committed.
 """
 
 import itertools
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -94,9 +94,17 @@ class Writer:
 
     @asynccontextmanager
     async def writing(
-        self, notebook: Notebook, turn: TurnContext, timeout: float | None = None
+        self,
+        notebook: Notebook,
+        turn: TurnContext,
+        timeout: float | None = None,
+        *,
+        naming: Iterable[str] = (),
     ) -> AsyncIterator[Write]:
+        """`naming` must have every actor, other than the turn's, whose words will be stored."""
         async with self.database.transaction("recall.write", timeout=timeout) as sql:
+            if actors := {turn.actor_id, *naming} - {""}:
+                await notebooks.delay_erasure(sql, notebook.tenant, actors)
             identity = self.embedder.identity
             locked = await notebooks.lock_for_writing(sql, notebook, turn.actor_id, identity)
             stamp = Stamp(turn.actor_id, turn.conversation_id, turn.turn_id, locked.now)
@@ -114,9 +122,8 @@ class Writer:
         refuse_private(turn)
         keys = [draft.write_key for draft in drafts]
         embedded = await self._embed_unless_stored(notebook, drafts)
-        async with self.writing(
-            notebook, turn, BATCH_SECONDS if len(drafts) > 1 else None
-        ) as write:
+        timeout, authors = BATCH_SECONDS if len(drafts) > 1 else None, (d.author for d in drafts)
+        async with self.writing(notebook, turn, timeout, naming=authors) as write:
             known = await records.by_keys(write.sql, notebook, keys)
             await write.refuse_erased(
                 [(f"{d.field}.author", d.author) for d in drafts if d.write_key not in known]
@@ -187,7 +194,7 @@ class Writer:
         async with self.database.read("recall.known_notes") as sql:
             known = await records.by_keys(sql, notebook, [draft.write_key for draft in drafts])
         stored = {(key, r.text) for key, record in known.items() for r in record.revisions}
-        texts = (draft.text for draft in drafts if (draft.write_key, draft.text) not in stored)
+        texts = [draft.text for draft in drafts if (draft.write_key, draft.text) not in stored]
         return await embed_passages(self.embedder, texts)
 
 

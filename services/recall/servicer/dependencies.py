@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from trueloom.recall.operations.erasing import Eraser
+from trueloom.recall.operations.reading import Reader
 from trueloom.recall.operations.searching import Searcher
 from trueloom.recall.operations.writing import Writer
 from trueloom.recall.settings import RecallSettings
@@ -12,7 +14,9 @@ from trueloom.runtime.postgres.database import Database
 @dataclass(frozen=True)
 class Dependencies:
     database: Database
+    reader: Reader
     writer: Writer
+    eraser: Eraser
     searcher: Searcher
     settings: RecallSettings
 

@@ -7,10 +7,8 @@ from typing import Any
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, lifecycle
 from trueloom.recall.domain.notes import Receipt, Record, Stamp, WriteOutcome, write_key
-from trueloom.recall.operations import erasing
 from trueloom.recall.operations.writing import Draft, refuse_private
 from trueloom.recall.servicer.dependencies import Dependencies
-from trueloom.recall.store import spaces
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.runtime.calls import Call
@@ -36,7 +34,7 @@ class NoteRpcs(Dependencies):
             notebook, turn, drafts, at_once=request.commit, revising=request.revise
         )
         return pb.BatchCreateNotesResponse(
-            receipts=map(wire.write_receipt, receipts),
+            receipts=await wire.write_receipts(receipts),
             acknowledgement=acknowledgements.for_batch([receipt.outcome for receipt in receipts]),
         )
 
@@ -46,8 +44,7 @@ class NoteRpcs(Dependencies):
         delegation = wire.read_delegation(request.delegation, "delegation")
         key = write_key(request_id=checked_id("request_id", request.request_id, required=False))
         draft = Draft(self.text("text", request.text), key, delegation=delegation)
-        async with self.database.read("recall.space") as sql:
-            space = await spaces.get(sql, call.tenant, checked_id("space_id", request.space_id))
+        space = await self.reader.space(call.tenant, checked_id("space_id", request.space_id))
         if not space or delegation.capability not in (c.name for c in space.capabilities):
             raise InvalidField("delegation.capability", "is not one of the space's capabilities")
         receipt = await self._create_one(request, call, draft, "request_id", at_once=False)
@@ -85,13 +82,13 @@ class NoteRpcs(Dependencies):
 
     async def EraseNote(self, request: pb.EraseNoteRequest, call: Call) -> pb.EraseNoteResponse:
         note_id = checked_id("note_id", request.note_id)
-        erased = await erasing.erase_note(self.database, call.tenant, note_id)
+        erased = await self.eraser.erase_note(call.tenant, note_id)
         words = acknowledgements.for_erasure(erased)
         return pb.EraseNoteResponse(erased_notes=erased, acknowledgement=words)
 
     async def EraseActor(self, request: pb.EraseActorRequest, call: Call) -> pb.EraseActorResponse:
         actor_id = checked_id("actor_id", request.actor_id)
-        erased = await erasing.erase_actor(self.database, call.tenant, actor_id)
+        erased = await self.eraser.erase_actor(call.tenant, actor_id)
         words = acknowledgements.for_erasure(erased)
         return pb.EraseActorResponse(erased_notes=erased, acknowledgement=words)
 

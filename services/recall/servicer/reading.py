@@ -1,19 +1,20 @@
 """The RPCs that get, list and search notes, and the one that teaches the search."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, readout
-from trueloom.recall.domain.notes import Reach, Record, State, write_key
+from trueloom.recall.domain.notes import Reach, Record, State
 from trueloom.recall.domain.search.hits import Distances, Filters, Query
 from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES
+from trueloom.recall.operations.offloading import off_loop
 from trueloom.recall.servicer.dependencies import Dependencies
-from trueloom.recall.store import notes, records
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.recall.v1 import search_pb2
 from trueloom.runtime.calls import Call
-from trueloom.runtime.errors import InvalidField, NotFound
+from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.wire import read_time
 
@@ -42,20 +43,18 @@ class ReadingRpcs(Dependencies):
             raise InvalidField("state", "only a revision is superseded; use ListNoteRevisions")
         page = wire.read_page(request, reach, state)
         after = page.after and (datetime.fromisoformat(page.after[0]), *page.after[1:])
-        async with self.database.snapshot("recall.list_notes") as sql:
-            rows = await notes.newest(sql, reach, state, page.limit, after)
-            total = await notes.count(sql, reach, state)
+        rows, total = await self.reader.newest(reach, state, page.limit, after)
         shown, token = page.cut(
             rows, lambda n: (str(n.heading.time), n.number, n.notebook.personal)
         )
-        personal_recall = notebook.personal and state is State.COMMITTED
+        read_out = partial(readout.of_list, shown, total, state)
+        if notebook.personal and state is State.COMMITTED:
+            read_out = partial(readout.of_personal, shown, total)
         return pb.ListNotesResponse(
             notes=map(wire.write_note, shown),
             next_page_token=token,
             total_size=total,
-            readout=readout.of_personal(shown, total)
-            if personal_recall
-            else readout.of_list(shown, total, state),
+            readout=await off_loop(sum(len(note.text) for note in shown), read_out),
         )
 
     async def SearchNotes(
@@ -73,6 +72,7 @@ class ReadingRpcs(Dependencies):
             turn.private,
         )
         found = await self.searcher.search(Reach(call.tenant, space_id, turn.actor_id), query)
+        characters = sum(len(hit.note.text) for hit in found.hits)
         return search_pb2.SearchNotesResponse(
             hits=[
                 search_pb2.Hit(
@@ -80,7 +80,7 @@ class ReadingRpcs(Dependencies):
                 )
                 for h in found.hits
             ],
-            readout=readout.of_search(found),
+            readout=await off_loop(characters, partial(readout.of_search, found)),
             total_size=found.searched,
             weak=found.weak,
             skipped=[wire.SKIPPED.write(found.skipped)] if found.skipped else [],
@@ -96,9 +96,8 @@ class ReadingRpcs(Dependencies):
         if request.HasField("source_id"):
             space_id = checked_id("space_id", request.space_id, required=not turn.actor_id)
             reach = Reach(call.tenant, space_id, turn.actor_id)
-            key = write_key(checked_id("source_id", request.source_id))
-            async with self.database.read("recall.find_source") as sql:
-                note_id = await notes.id_of_source(sql, reach, key)
+            source_id = checked_id("source_id", request.source_id)
+            note_id = await self.reader.id_of_source(reach, source_id)
         else:
             note_id = checked_id("note_id", request.note_id)
         note = await self.writer.teach(call.tenant, turn, note_id, question, score, scope)
@@ -112,9 +111,4 @@ class ReadingRpcs(Dependencies):
 
     async def _record(self, request: Any, call: Call) -> Record:
         turn, note_id = wire.read_turn(request), checked_id("note_id", request.note_id)
-        async with self.database.read("recall.note") as sql:
-            await notes.locate(sql, call.tenant, note_id, turn.actor_id)
-            record = await records.by_id(sql, call.tenant, note_id)
-        if not record.revisions:
-            raise NotFound("no such note", field="note_id")
-        return record
+        return await self.reader.record(call.tenant, turn.actor_id, note_id)

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, readout
-from trueloom.recall.domain.notes import Notebook, Reach, State
-from trueloom.recall.domain.spaces import Capability, Space
-from trueloom.recall.operations import erasing
+from trueloom.recall.domain.notes import Notebook, Reach
+from trueloom.recall.domain.spaces import Capability
+from trueloom.recall.operations.spaces import update_space
 from trueloom.recall.servicer.dependencies import Dependencies
-from trueloom.recall.store import notes, spaces
 from trueloom.recall.v1 import space_pb2 as pb
 from trueloom.runtime.calls import Call
-from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import InvalidField, NotFound
 from trueloom.runtime.fields import checked_id, checked_text
 
@@ -21,16 +19,14 @@ _DESCRIPTION_BYTES = 2048
 
 class SpaceRpcs(Dependencies):
     async def GetSpace(self, request: pb.GetSpaceRequest, call: Call) -> pb.GetSpaceResponse:
-        async with self.database.read("recall.space") as sql:
-            space = await spaces.get(sql, call.tenant, checked_id("space_id", request.space_id))
+        space = await self.reader.space(call.tenant, checked_id("space_id", request.space_id))
         if space is None:
             raise NotFound("no such space", field="space_id")
         return pb.GetSpaceResponse(space=wire.write_space(space))
 
     async def ListSpaces(self, request: pb.ListSpacesRequest, call: Call) -> pb.ListSpacesResponse:
         page = wire.read_page(request)
-        async with self.database.read("recall.list_spaces") as sql:
-            rows = await spaces.page(sql, call.tenant, page.after or "", page.limit)
+        rows = await self.reader.page_of_spaces(call.tenant, page.after or "", page.limit)
         shown, token = page.cut(rows, lambda space: space.id)
         return pb.ListSpacesResponse(spaces=map(wire.write_space, shown), next_page_token=token)
 
@@ -43,14 +39,12 @@ class SpaceRpcs(Dependencies):
             seed = self.text("seed", request.seed, required=False)
         if request.HasField("capabilities"):
             capabilities = _read_capabilities(request.capabilities.items)
-        async with self.writer.writing(notebook, TurnContext()) as write:
-            await spaces.update(write.sql, write.locked, seed, capabilities)
-            space = await spaces.get(write.sql, call.tenant, notebook.name)
+        space = await update_space(self.writer, notebook, seed, capabilities)
         return pb.UpdateSpaceResponse(space=wire.write_space(space) if space else None)
 
     async def EraseSpace(self, request: pb.EraseSpaceRequest, call: Call) -> pb.EraseSpaceResponse:
         space_id = checked_id("space_id", request.space_id)
-        erased = await erasing.erase_space(self.database, call.tenant, space_id)
+        erased = await self.eraser.erase_space(call.tenant, space_id)
         words = acknowledgements.for_erasure(erased)
         return pb.EraseSpaceResponse(erased_notes=erased, acknowledgement=words)
 
@@ -59,10 +53,8 @@ class SpaceRpcs(Dependencies):
     ) -> pb.ComposeOrientationResponse:
         actor_id = wire.read_turn(request).actor_id
         space_id = checked_id("space_id", request.space_id)
-        async with self.database.snapshot("recall.orientation") as sql:
-            space = await spaces.get(sql, call.tenant, space_id) or Space(space_id)
-            personal = await notes.count(sql, Reach(call.tenant, "", actor_id), State.COMMITTED)
-            held = await notes.count(sql, Reach(call.tenant, space_id, actor_id), State.HELD)
+        reach = Reach(call.tenant, space_id, actor_id)
+        space, personal, held = await self.reader.orientation(reach)
         return pb.ComposeOrientationResponse(
             readout=readout.of_orientation(space, personal, held), space=wire.write_space(space)
         )

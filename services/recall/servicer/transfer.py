@@ -8,13 +8,18 @@ from typing import Any
 
 from trueloom.recall import wire
 from trueloom.recall.domain import lifecycle
-from trueloom.recall.domain.notes import Heading, Notebook, Record, Revision, Stamp, write_key
-from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.notes import (
+    Heading,
+    Notebook,
+    Reach,
+    Record,
+    Revision,
+    Stamp,
+    write_key,
+)
 from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES, PlaybookEntry
-from trueloom.recall.operations.restoring import Exported, restore
-from trueloom.recall.operations.writing import BATCH_SECONDS
+from trueloom.recall.operations.transfer import Exported, export, restore
 from trueloom.recall.servicer.dependencies import Dependencies
-from trueloom.recall.store import playbook, records
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import transfer_pb2 as pb
 from trueloom.runtime.calls import Call
@@ -34,15 +39,9 @@ class TransferRpcs(Dependencies):
         space_id = checked_id("space_id", request.space_id, required=False)
         actor_id = checked_id("actor_id", request.actor_id, required=False)
         page = wire.read_page(request, space_id, actor_id)
-        async with self.database.snapshot("recall.export", timeout=BATCH_SECONDS) as sql:
-            after = page.after or (0, 0)
-            rows = await records.for_export(sql, call.tenant, space_id, actor_id, after, page.limit)
-            places = [Place(notebook_id, record.number) for notebook_id, record in rows]
-            entries = await playbook.of_notes(sql, places)
-        messages = [
-            _write_record(record, entries.get(place, []))
-            for place, (_, record) in zip(places, rows, strict=True)
-        ]
+        reach = Reach(call.tenant, space_id, actor_id)
+        exported = await export(self.database, reach, page.after or (0, 0), page.limit)
+        places, messages = list(exported), [_write_record(item) for item in exported.values()]
         sizes = itertools.accumulate(message.ByteSize() for message in messages[: page.size])
         fitting = max(1, sum(size <= _PAGE_BYTES for size in sizes))
         _, token = replace(page, size=fitting).cut(places, lambda place: place)
@@ -60,7 +59,7 @@ class TransferRpcs(Dependencies):
         if len(notebooks) != 1:
             raise InvalidField("records", "must hold notes of exactly one space or one owner")
         receipts = await restore(self.writer, notebooks.pop(), exported)
-        return pb.ImportNotesResponse(receipts=map(wire.write_receipt, receipts))
+        return pb.ImportNotesResponse(receipts=await wire.write_receipts(receipts))
 
     def _read_exported(self, tenant: str, message: pb.NoteRecord, field: str) -> Exported:
         note = message.note
@@ -118,8 +117,9 @@ def _time(message: Any, field: str, name: str) -> datetime:
     return time
 
 
-def _write_record(record: Record, entries: list[PlaybookEntry]) -> pb.NoteRecord:
-    entries = (
+def _write_record(exported: Exported) -> pb.NoteRecord:
+    record = exported.record
+    playbook = (
         pb.PlaybookEntry(
             question=entry.question,
             score=entry.score,
@@ -127,11 +127,11 @@ def _write_record(record: Record, entries: list[PlaybookEntry]) -> pb.NoteRecord
             actor_id=entry.actor_id,
             update_time=write_time(entry.update_time),
         )
-        for entry in entries
+        for entry in exported.entries
     )
     return pb.NoteRecord(
         note=wire.write_note(record.note),
         revisions=map(wire.write_revision, record.revisions),
-        playbook=entries,
+        playbook=playbook,
         write_key=b"" if record.heading.source_id else record.write_key,
     )

@@ -51,12 +51,11 @@ async def erase_notebook(sql: Connection, locked: Locked) -> int:
     return await erase_notes(sql, locked, None)
 
 
-async def spaces_touched_by(sql: Connection, tenant: str, actor_id: str) -> list[Notebook]:
-    """In one fixed order, so that two erasures cannot each hold a lock that the other wants."""
+async def notebooks_touched_by(sql: Connection, tenant: str, actor_id: str) -> list[Notebook]:
     rows = await sql.fetch(
         """
         SELECT tenant, name, personal FROM recall.shelves s
-        WHERE tenant = $1 AND NOT personal AND (
+        WHERE tenant = $1 AND (
             EXISTS (SELECT FROM recall.notes WHERE shelf_id = s.id AND author = $2)
             OR EXISTS (SELECT FROM recall.revisions
                        WHERE shelf_id = s.id AND $2 IN (actor_id, state_actor_id))
@@ -78,3 +77,23 @@ async def erase_contributions(sql: Connection, locked: Locked, actor_id: str) ->
         "UPDATE recall.manifestations SET groups = NULL, actor_id = ''",
     ):
         await sql.execute(f"{statement} WHERE shelf_id = $1 AND actor_id = $2", locked.id, actor_id)
+
+
+async def announce(sql: Connection, notebook_ids: Sequence[int]) -> None:
+    """Gives the erasure the next number. Under the lock, the numbers commit in their own order."""
+    await sql.execute("SELECT pg_advisory_xact_lock(hashtext('recall.last_erasure'))")
+    await sql.execute(
+        """
+        UPDATE recall.shelves SET last_erasure = 1 + (SELECT max(last_erasure) FROM recall.shelves)
+        WHERE id = ANY($1)
+        """,
+        notebook_ids,
+    )
+
+
+async def announced_after(sql: Connection, number: int) -> dict[int, int]:
+    """The notebooks that later erasures touched, each with the number of its last one."""
+    rows = await sql.fetch(
+        "SELECT id, last_erasure FROM recall.shelves WHERE last_erasure > $1", number
+    )
+    return {row["id"]: row["last_erasure"] for row in rows}

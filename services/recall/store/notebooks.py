@@ -1,4 +1,7 @@
-"""Which notebooks a call may see, and the lock that every write takes."""
+"""Which notebooks a call may see, and the locks that every write takes.
+
+The tables call a notebook a shelf.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +13,10 @@ from trueloom.runtime.postgres.schema import Connection
 
 # The one statement of who sees what. `s` is a notebook, and $1 to $3 are `in_reach(reach)`.
 IN_REACH = "s.tenant = $1 AND (NOT s.personal AND s.name = $2 OR s.personal AND s.name = $3)"
+
+
+# Actors share this many locks, so that a batch with 500 authors cannot fill the lock table.
+_ACTOR_LOCKS = 64
 
 
 def in_reach(reach: Reach) -> tuple[str, str, str]:
@@ -56,12 +63,6 @@ async def lock_for_writing(
     sql: Connection, notebook: Notebook, actor_id: str, embedder: str
 ) -> Locked:
     """Refuses an erased notebook or actor, and a replica that a reindex has left behind."""
-    if actor_id:
-        await sql.execute(
-            "SELECT pg_advisory_xact_lock_shared(hashtext($1), hashtext($2))",
-            notebook.tenant,
-            actor_id,
-        )
     locked = await lock(sql, notebook)
     # A statement of its own, so that it sees whatever the locks were waiting for.
     (state,) = await sql.fetch(
@@ -106,9 +107,26 @@ async def erased_actors(sql: Connection, tenant: str, actor_ids: Collection[str]
     return {row["name"] for row in rows}
 
 
+async def delay_erasure(sql: Connection, tenant: str, actor_ids: Collection[str]) -> None:
+    """Waits for any erasure of these actors, and holds back a new one until this commits."""
+    # In one fixed order and before the notebook's lock, so that no two writes wait for each other.
+    await sql.execute(
+        """
+        SELECT pg_advisory_xact_lock_shared(hashtext($1), slot)
+        FROM (SELECT DISTINCT hashtext(id) & $3 AS slot FROM unnest($2::text[]) id ORDER BY 1) slots
+        """,
+        *(tenant, list(actor_ids), _ACTOR_LOCKS - 1),
+    )
+
+
 async def exclude_actor(sql: Connection, tenant: str, actor_id: str) -> None:
-    """Waits for the actor's writes under way, and holds back new ones until this commits."""
-    await sql.execute("SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))", tenant, actor_id)
+    """Waits for writes that name the actor, and holds back new ones until this commits."""
+    # Each erasure locks many notebooks, so a tenant's erasures take turns.
+    await sql.execute("SELECT pg_advisory_xact_lock(hashtext($1), -1)", tenant)
+    await sql.execute(
+        "SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2) & $3)",
+        *(tenant, actor_id, _ACTOR_LOCKS - 1),
+    )
 
 
 def require_embedder(stored: str, reindexing: bool, ours: str) -> None:

@@ -28,7 +28,7 @@ from trueloom.recall.v1 import search_pb2 as trueloom_dot_recall_dot_v1_dot_sear
 from trueloom.type.v1 import context_pb2 as trueloom_dot_type_dot_v1_dot_context__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n trueloom/recall/v1/context.proto\x12\x12trueloom.recall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/recall/v1/note.proto\x1a\x1ftrueloom/recall/v1/search.proto\x1a\x1etrueloom/type/v1/context.proto\"?\n\tNoteGroup\x12\r\n\x05title\x18\x01 \x01(\t\x12\x11\n\trationale\x18\x02 \x01(\t\x12\x10\n\x08note_ids\x18\x03 \x03(\t\"\x8c\x01\n\rManifestation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12-\n\x06groups\x18\x03 \x03(\x0b\x32\x1d.trueloom.recall.v1.NoteGroup\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x98\x01\n\x06Source\x12\x10\n\x08\x63itation\x18\x01 \x01(\t\x12\x0e\n\x04seed\x18\x02 \x01(\tH\x00\x12(\n\x04note\x18\x03 \x01(\x0b\x32\x18.trueloom.recall.v1.NoteH\x00\x12:\n\rmanifestation\x18\x04 \x01(\x0b\x32!.trueloom.recall.v1.ManifestationH\x00\x42\x06\n\x04item\"}\n\x15\x43omposeContextRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\x13\n\x0brecall_turn\x18\x03 \x01(\x08\x12\r\n\x05query\x18\x04 \x01(\t\"\xa8\x01\n\x16\x43omposeContextResponse\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12+\n\x07sources\x18\x02 \x03(\x0b\x32\x1a.trueloom.recall.v1.Source\x12&\n\x04tier\x18\x03 \x01(\x0e\x32\x18.trueloom.recall.v1.Tier\x12)\n\x07skipped\x18\x04 \x03(\x0e\x32\x18.trueloom.recall.v1.Skip\"\xa1\x01\n\x1a\x43reateManifestationRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12-\n\x06groups\x18\x03 \x03(\x0b\x32\x1d.trueloom.recall.v1.NoteGroup\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"p\n\x1b\x43reateManifestationResponse\x12\x38\n\rmanifestation\x18\x01 \x01(\x0b\x32!.trueloom.recall.v1.Manifestation\x12\x17\n\x0f\x61\x63knowledgement\x18\x02 \x01(\t\"<\n\x17GetManifestationRequest\x12\x10\n\x08space_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\"T\n\x18GetManifestationResponse\x12\x38\n\rmanifestation\x18\x01 \x01(\x0b\x32!.trueloom.recall.v1.Manifestation*S\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_SEED\x10\x01\x12\x0e\n\nTIER_NOTES\x10\x02\x12\x16\n\x12TIER_MANIFESTATION\x10\x03\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n trueloom/recall/v1/context.proto\x12\x12trueloom.recall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/recall/v1/note.proto\x1a\x1ftrueloom/recall/v1/search.proto\x1a\x1etrueloom/type/v1/context.proto\"?\n\tNoteGroup\x12\r\n\x05title\x18\x01 \x01(\t\x12\x11\n\trationale\x18\x02 \x01(\t\x12\x10\n\x08note_ids\x18\x03 \x03(\t\"\x8c\x01\n\rManifestation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12-\n\x06groups\x18\x03 \x03(\x0b\x32\x1d.trueloom.recall.v1.NoteGroup\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x98\x01\n\x06Source\x12\x10\n\x08\x63itation\x18\x01 \x01(\t\x12\x0e\n\x04seed\x18\x02 \x01(\tH\x00\x12(\n\x04note\x18\x03 \x01(\x0b\x32\x18.trueloom.recall.v1.NoteH\x00\x12:\n\rmanifestation\x18\x04 \x01(\x0b\x32!.trueloom.recall.v1.ManifestationH\x00\x42\x06\n\x04item\"\x93\x01\n\x15\x43omposeContextRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12\x13\n\x0brecall_turn\x18\x03 \x01(\x08\x12\r\n\x05query\x18\x04 \x01(\t\x12\x14\n\x0cuser_message\x18\x05 \x01(\t\"\xa8\x01\n\x16\x43omposeContextResponse\x12\x0e\n\x06prompt\x18\x01 \x01(\t\x12+\n\x07sources\x18\x02 \x03(\x0b\x32\x1a.trueloom.recall.v1.Source\x12&\n\x04tier\x18\x03 \x01(\x0e\x32\x18.trueloom.recall.v1.Tier\x12)\n\x07skipped\x18\x04 \x03(\x0e\x32\x18.trueloom.recall.v1.Skip\"\xa1\x01\n\x1a\x43reateManifestationRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x10\n\x08space_id\x18\x02 \x01(\t\x12-\n\x06groups\x18\x03 \x03(\x0b\x32\x1d.trueloom.recall.v1.NoteGroup\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"p\n\x1b\x43reateManifestationResponse\x12\x38\n\rmanifestation\x18\x01 \x01(\x0b\x32!.trueloom.recall.v1.Manifestation\x12\x17\n\x0f\x61\x63knowledgement\x18\x02 \x01(\t\"<\n\x17GetManifestationRequest\x12\x10\n\x08space_id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x05\"T\n\x18GetManifestationResponse\x12\x38\n\rmanifestation\x18\x01 \x01(\x0b\x32!.trueloom.recall.v1.Manifestation*S\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_SEED\x10\x01\x12\x0e\n\nTIER_NOTES\x10\x02\x12\x16\n\x12TIER_MANIFESTATION\x10\x03\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.recall.v1.context_
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_TIER']._serialized_start=1272
-  _globals['_TIER']._serialized_end=1355
+  _globals['_TIER']._serialized_start=1295
+  _globals['_TIER']._serialized_end=1378
   _globals['_NOTEGROUP']._serialized_start=185
   _globals['_NOTEGROUP']._serialized_end=248
   _globals['_MANIFESTATION']._serialized_start=251
   _globals['_MANIFESTATION']._serialized_end=391
   _globals['_SOURCE']._serialized_start=394
   _globals['_SOURCE']._serialized_end=546
-  _globals['_COMPOSECONTEXTREQUEST']._serialized_start=548
-  _globals['_COMPOSECONTEXTREQUEST']._serialized_end=673
-  _globals['_COMPOSECONTEXTRESPONSE']._serialized_start=676
-  _globals['_COMPOSECONTEXTRESPONSE']._serialized_end=844
-  _globals['_CREATEMANIFESTATIONREQUEST']._serialized_start=847
-  _globals['_CREATEMANIFESTATIONREQUEST']._serialized_end=1008
-  _globals['_CREATEMANIFESTATIONRESPONSE']._serialized_start=1010
-  _globals['_CREATEMANIFESTATIONRESPONSE']._serialized_end=1122
-  _globals['_GETMANIFESTATIONREQUEST']._serialized_start=1124
-  _globals['_GETMANIFESTATIONREQUEST']._serialized_end=1184
-  _globals['_GETMANIFESTATIONRESPONSE']._serialized_start=1186
-  _globals['_GETMANIFESTATIONRESPONSE']._serialized_end=1270
+  _globals['_COMPOSECONTEXTREQUEST']._serialized_start=549
+  _globals['_COMPOSECONTEXTREQUEST']._serialized_end=696
+  _globals['_COMPOSECONTEXTRESPONSE']._serialized_start=699
+  _globals['_COMPOSECONTEXTRESPONSE']._serialized_end=867
+  _globals['_CREATEMANIFESTATIONREQUEST']._serialized_start=870
+  _globals['_CREATEMANIFESTATIONREQUEST']._serialized_end=1031
+  _globals['_CREATEMANIFESTATIONRESPONSE']._serialized_start=1033
+  _globals['_CREATEMANIFESTATIONRESPONSE']._serialized_end=1145
+  _globals['_GETMANIFESTATIONREQUEST']._serialized_start=1147
+  _globals['_GETMANIFESTATIONREQUEST']._serialized_end=1207
+  _globals['_GETMANIFESTATIONRESPONSE']._serialized_start=1209
+  _globals['_GETMANIFESTATIONRESPONSE']._serialized_end=1293
 # @@protoc_insertion_point(module_scope)

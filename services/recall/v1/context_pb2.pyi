@@ -173,12 +173,17 @@ class ComposeContextRequest(_message.Message):
     SPACE_ID_FIELD_NUMBER: _builtins.int
     RECALL_TURN_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
+    USER_MESSAGE_FIELD_NUMBER: _builtins.int
     space_id: _builtins.str
     """The space. Required."""
     recall_turn: _builtins.bool
     """The user is asking about memory: show up to 50 whole notes in place of the clipped ones."""
     query: _builtins.str
-    """On a recall turn, picks those notes by search. If empty, they are the newest."""
+    """On a recall turn, picks those notes by search. If empty, `user_message` does, or else they are
+    the newest.
+    """
+    user_message: _builtins.str
+    """What the user has just said. The notes that bear on it, 8 at most, are shown at any tier."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn. Its actor decides which personal notes are in reach."""
@@ -190,10 +195,11 @@ class ComposeContextRequest(_message.Message):
         space_id: _builtins.str = ...,
         recall_turn: _builtins.bool = ...,
         query: _builtins.str = ...,
+        user_message: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "query", b"query", "recall_turn", b"recall_turn", "space_id", b"space_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "query", b"query", "recall_turn", b"recall_turn", "space_id", b"space_id", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,6 +58,9 @@ class Candidate:
     score: float
     clear: bool
     """It matches well in its own right, and is not merely the best there is."""
+    related: bool
+    """It shares a word or a subject with the question, though it may not answer it."""
+    passage: str
     via: Via = Via.RETRIEVED
 
 
@@ -66,6 +69,9 @@ class Hit:
     note: Note
     score: float
     via: Via
+    related: bool
+    passage: str
+    """The part of the note that matched best. Empty if the playbook brought the note."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """One notebook's committed notes in memory, laid out for an exact scan.
 
 A row is one passage. Rows are only appended: a changed note leaves dead rows behind, which every
-reader masks. The index keeps terms and vectors but no text, and decides only which notes to fetch.
+reader masks. The index decides only which notes to fetch: what is returned comes from the store.
 """
 
+import sys
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ from trueloom.search.lexical import terms
 # list 0.00. It takes this many pairs to tell which a notebook's threads are.
 _COHERENCE = 0.03
 _ENOUGH_PAIRS = 40
+# What each of these takes in memory, apart from texts and vectors.
+_ROW_BYTES, _TERM_BYTES, _POSTING_BYTES = 400, 200, 10
 
 
 class Passage(NamedTuple):
@@ -48,6 +51,7 @@ class Index:
         self.size = 0
         self.dead = 0
         self.rows_of: dict[int, range] = {}
+        self.texts: list[str] = []
         self.authors: dict[str, int] = {}
         self._live_rows_by_author: Counter[int] = Counter()
         self._rows = np.zeros(0, ROW)
@@ -55,6 +59,7 @@ class Index:
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
         self._threads: dict[str | int, int] = {}
         self._thread_ends: dict[int, int] = {}
+        self._estimated_bytes = 4096
         self._pairs, self._pair_likeness = 0, 0.0
         self._vector_sum: NDArray[np.float64] | float = 0.0
 
@@ -64,8 +69,7 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        """An estimate: terms and bookkeeping take about 700 bytes a row."""
-        return 4096 + self._vectors.nbytes + 700 * self.size
+        return self._estimated_bytes + self._vectors.nbytes
 
     @cached_property
     def layout(self) -> Layout:
@@ -131,9 +135,13 @@ class Index:
             *(length, "?" in text or "？" in text, tells_time),
         )
         self._vectors[row] = passage.vector
+        self.texts.append(text)
+        self._estimated_bytes += _ROW_BYTES + sys.getsizeof(text) + _POSTING_BYTES * len(counts)
         self._vector_sum += passage.vector.astype(np.float64)
+        known_terms = len(self._postings)
         for term, count in counts.items():
             self._postings[term].extend((row, count))
+        self._estimated_bytes += _TERM_BYTES * (len(self._postings) - known_terms)
         if entry.thread:
             self._extend_thread(thread, row, new_note=position == 0)
         self.size += 1

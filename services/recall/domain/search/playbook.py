@@ -121,7 +121,9 @@ def _injected(ranked: list[Candidate], answers: Sequence[Place]) -> list[Candida
     first: list[Candidate] = []
     for position, place in enumerate(answers):
         if position < len(ranked) and ranked[position].place == place:
-            first.append(replace(ranked[position], score=best, clear=True))
+            first.append(replace(ranked[position], score=best, clear=True, related=True))
         else:
-            first.append(Candidate(place, best, clear=True, via=Via.INJECTED))
+            first.append(
+                Candidate(place, best, clear=True, related=True, passage="", via=Via.INJECTED)
+            )
     return first + rest

@@ -92,9 +92,11 @@ class Ranking:
             self._evidence.cosine[row] >= _CLEAR_COSINE
             or self._evidence.coverage[row] >= _CLEAR_COVERAGE
         )
-        return Candidate(
-            place, math.exp((self._totals[row] - self._best) / _LAG_SCALE), bool(clear)
-        )
+        related = clear or self._evidence.cosine[row] >= 0.25 or self._evidence.coverage[row] > 0
+        notebook = self._notebooks[place.notebook_id]
+        text = self._indexes[notebook].texts[row - self._starts[notebook]]
+        score = math.exp((self._totals[row] - self._best) / _LAG_SCALE)
+        return Candidate(place, score, bool(clear), bool(related), text)
 
 
 def _passing(index: Index, filters: Filters) -> NDArray[np.bool_]:

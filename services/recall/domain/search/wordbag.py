@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 
 from trueloom.recall.domain.search import speakers
-from trueloom.search.lexical import terms
+from trueloom.search import lexical
 
 # These mark a term as a name that is spoken to, and as written with a capital. No real term holds
 # punctuation.
@@ -23,8 +23,14 @@ def count(text: str) -> tuple[Counter[str], int]:
     return Counter(plain + marked), len(plain)
 
 
+def forget_words() -> None:
+    """Empties the caches of words, which may hold some that have been erased."""
+    _cached.cache_clear()
+    lexical.forget_words()
+
+
 def _read(word: str) -> tuple[list[str], list[str]]:
-    found = terms(word)
+    found = lexical.terms(word)
     is_capitalised = next(filter(str.isalpha, word), "").isupper()
     return found, [CAPITALISED + term for term in found] if is_capitalised else []
 

@@ -1,15 +1,24 @@
-"""Puts exported notes back, with their history and their playbook entries."""
+"""Exports notes and puts them back, with their history and their playbook entries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trueloom.recall.domain.notes import Notebook, Receipt, Record, State, WriteOutcome, new_note_id
+from trueloom.recall.domain.notes import (
+    Notebook,
+    Reach,
+    Receipt,
+    Record,
+    State,
+    WriteOutcome,
+    new_note_id,
+)
 from trueloom.recall.domain.search.hits import Place
 from trueloom.recall.domain.search.playbook import PlaybookEntry
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.operations.writing import BATCH_SECONDS, Writer
 from trueloom.recall.store import playbook, records
 from trueloom.runtime.context import TurnContext
+from trueloom.runtime.postgres.database import Database
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +29,23 @@ class Exported:
     @property
     def actors(self) -> set[str]:
         """All whose words it holds."""
-        writers = (revision.written.actor_id for revision in self.record.revisions)
+        revisions = self.record.revisions
+        writers = [revision.written.actor_id for revision in revisions]
+        writers += [revision.state_actor_id for revision in revisions if revision.state_reason]
         return {self.record.heading.author, *writers, *(x.actor_id for x in self.entries)}
+
+
+async def export(
+    database: Database, reach: Reach, after: Sequence[int], limit: int
+) -> dict[Place, Exported]:
+    """In order of place. A reach with neither a space nor an actor is the whole tenant."""
+    async with database.snapshot("recall.export", timeout=BATCH_SECONDS) as sql:
+        rows = await records.for_export(
+            sql, reach.tenant, reach.space_id, reach.actor_id, after, limit
+        )
+        found = {Place(notebook_id, record.number): record for notebook_id, record in rows}
+        entries = await playbook.of_notes(sql, list(found))
+    return {place: Exported(record, entries.get(place, [])) for place, record in found.items()}
 
 
 async def restore(
@@ -32,11 +56,12 @@ async def restore(
         known = await records.by_keys(sql, notebook, keys)
     missing = [item for item in exported if item.record.write_key not in known]
     revisions = (revision for item in missing for revision in item.record.revisions)
-    texts = (r.text for r in revisions if r.state in (State.HELD, State.COMMITTED))
+    texts = [r.text for r in revisions if r.state in (State.HELD, State.COMMITTED)]
     embedded = await embed_passages(writer.embedder, texts)
     vectors = await embed_whole(writer.embedder, (x.question for i in missing for x in i.entries))
 
-    async with writer.writing(notebook, TurnContext(), BATCH_SECONDS) as write:
+    actors = {actor for item in exported for actor in item.actors}
+    async with writer.writing(notebook, TurnContext(), BATCH_SECONDS, naming=actors) as write:
         known = await records.by_keys(write.sql, notebook, keys)
         new = [(n, item) for n, item in enumerate(exported) if item.record.write_key not in known]
         await write.refuse_erased([(f"records[{n}]", a) for n, item in new for a in item.actors])

@@ -1,0 +1,38 @@
+"""Keeps work on long texts from stalling the other calls of a replica."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+# Less than this is done in a few milliseconds, and not worth the trip to a thread.
+_LONG_CHARACTERS = 16 * 1024
+# The work is Python, so each further thread would only take turns away from the event loop.
+_thread = ThreadPoolExecutor(1, "recall-text")
+
+
+async def off_loop(characters: int, work: Callable[[], T]) -> T:
+    """Does `work` on that much text, in a thread if it is long."""
+    if characters < _LONG_CHARACTERS:
+        return work()
+    return await asyncio.get_running_loop().run_in_executor(_thread, work)
+
+
+async def map_off_loop(
+    work: Callable[[Item], T], items: Iterable[Item], characters: Callable[[Item], int]
+) -> list[T]:
+    """Goes a few items at a time, so that a batch shares the thread with other calls."""
+    results: list[T] = []
+    waiting: list[Item] = []
+    size = 0
+    for item in items:
+        waiting.append(item)
+        size += characters(item)
+        if size >= _LONG_CHARACTERS:
+            results += await off_loop(size, partial(list, map(work, waiting)))
+            waiting, size = [], 0
+    return [*results, *map(work, waiting)]
