@@ -16,7 +16,7 @@ import typer
 from trueloom.cli import doors, suite
 from trueloom.cli.failures import BadInput
 from trueloom.cli.output import stdout
-from trueloom.cli.storage import DataDirOption, database_url
+from trueloom.cli.storage import DataDirOption, database_url, supervised_database
 from trueloom.cli.suite import ServiceName
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.logs import configure_logs
@@ -91,6 +91,7 @@ def migrate(
     data_dir: DataDirOption = None,
 ) -> None:
     """Bring the database's schemas up to date. Safe to run twice, or from two places at once."""
+    configure_logs("warning")
     with database_url(data_dir) as url:
         applied = run_loop(suite.migrate(services or list(ServiceName), url))
     for schema, steps in applied.items():
@@ -110,7 +111,7 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
         server = Server(settings, TlsSettings())
         front = None if settings.http_port is None else doors.bind(settings, settings.http_port)
         beside = partial(doors.serving, front, doors.NAMES, upstream=upstream) if front else None
-        url = stack.enter_context(database_url(data_dir, share=False))
+        url, folder = stack.enter_context(supervised_database(data_dir))
         try:
             metrics_port = stack.enter_context(serve_metrics(settings.host, settings.metrics_port))
         except StartupError:
@@ -120,7 +121,7 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
             metrics_port = stack.enter_context(serve_metrics(settings.host, 0))
         stack.enter_context(export_spans("trueloom"))
         await suite.migrate(list(ServiceName), url)
-        async with suite.serving(server, list(ServiceName), url, beside):
+        async with suite.serving(server, list(ServiceName), url, beside, folder):
             stop = _stop_signal()
             banner = _BANNER.format(
                 address=f"{settings.host}:{server.port}",

@@ -14,19 +14,30 @@ DataDirOption = Annotated[
 
 
 @contextmanager
-def database_url(data_dir: Path | None, *, share: bool = True) -> Iterator[str]:
-    """With `share`, a cluster that a running `trueloom up` owns is used where it is."""
-    from trueloom.runtime.postgres.cluster import Cluster, ClusterSettings, FolderInUse
-    from trueloom.runtime.postgres.connecting import DatabaseSettings
+def database_url(data_dir: Path | None) -> Iterator[str]:
+    """A cluster that a running `trueloom up` owns is used where it is."""
+    from trueloom.runtime.postgres.cluster import FolderInUse
 
     with ExitStack() as stack:
-        url = DatabaseSettings().database_url.get_secret_value()
-        if not url:
-            settings = ClusterSettings(data_dir=data_dir) if data_dir else ClusterSettings()
-            try:
-                url = stack.enter_context(Cluster(settings)).url
-            except FolderInUse as running:
-                if not (share and running.url):
-                    raise
-                url = running.url
+        try:
+            url, _ = stack.enter_context(supervised_database(data_dir))
+        except FolderInUse as running:
+            if not running.url:
+                raise
+            url = running.url
         yield url
+
+
+@contextmanager
+def supervised_database(data_dir: Path | None) -> Iterator[tuple[str, Path | None]]:
+    """The URL and, for a private cluster, its folder. That one is restarted if it stops."""
+    from trueloom.runtime.postgres.cluster import Cluster, ClusterSettings
+    from trueloom.runtime.postgres.connecting import DatabaseSettings
+    from trueloom.runtime.postgres.supervisor import supervised
+
+    if url := DatabaseSettings().database_url.get_secret_value():
+        yield url, None
+        return
+    settings = ClusterSettings(data_dir=data_dir) if data_dir else ClusterSettings()
+    with Cluster(settings) as cluster, supervised(cluster):
+        yield cluster.url, cluster.folder

@@ -36,11 +36,12 @@ async def serving(
     names: Collection[ServiceName],
     database_url: str | None = None,
     beside: Callable[[str], AbstractAsyncContextManager[None]] | None = None,
+    database_folder: Path | None = None,
 ) -> AsyncIterator[None]:
     """`beside` runs with a socket of its own to the services, which stays open while it drains."""
     async with AsyncExitStack() as stack:
         endpoints = {
-            name: await _open_stateful(stack, name, database_url)
+            name: await _open_stateful(stack, name, database_url, database_folder)
             for name in STATEFUL
             if name in names
         }
@@ -72,16 +73,18 @@ async def _serve_inside(stack: AsyncExitStack, server: Server, endpoints: list[E
     return await stack.enter_async_context(server.serving_inside(endpoints, Path(folder, "grpc")))
 
 
-async def _open_stateful(stack: AsyncExitStack, name: ServiceName, url: str | None) -> Endpoint:
+async def _open_stateful(
+    stack: AsyncExitStack, name: ServiceName, url: str | None, folder: Path | None
+) -> Endpoint:
     from trueloom.runtime.postgres.connecting import DatabaseSettings
     from trueloom.runtime.postgres.database import open_database
 
     settings = DatabaseSettings().at(url) if url else DatabaseSettings()
-    database = await stack.enter_async_context(open_database(settings, name.module.SCHEMA))
+    database = await stack.enter_async_context(open_database(settings, name.module.SCHEMA, folder))
     needs: list[object] = [database]
     if name is not ServiceName.RETRY:
         from trueloom.search.settings import EmbedderSettings, open_embedder
 
         needs.append(await stack.enter_async_context(open_embedder(EmbedderSettings())))
     servicer = await stack.enter_async_context(name.module.open_servicer(*needs))
-    return Endpoint(name.module.DESCRIPTOR, servicer, database.reachable)
+    return Endpoint(name.module.DESCRIPTOR, servicer, database.trouble)

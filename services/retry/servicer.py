@@ -13,6 +13,7 @@ from trueloom.retry.wire.enums import STATES
 from trueloom.runtime.calls import Call
 from trueloom.runtime.fields import checked_id, without_nul
 from trueloom.runtime.paging import read_page
+from trueloom.runtime.seats import long_poll
 from trueloom.runtime.wire import read_context, read_time
 
 
@@ -70,6 +71,7 @@ class RetryServicer:
             turns=map(responses.write_turn, turns), next_page_token=token
         )
 
+    @long_poll
     async def ClaimTickets(
         self, request: queue_pb2.ClaimTicketsRequest, call: Call
     ) -> queue_pb2.ClaimTicketsResponse:

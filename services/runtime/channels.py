@@ -1,10 +1,14 @@
 """Channels to a Trueloom server, with the options that match the server's own."""
 
 import json
+from functools import partial
+from types import ModuleType
+from typing import cast
 
 import grpc
 from pydantic import SecretStr
 
+from trueloom.runtime.renewal import RenewingChannel
 from trueloom.runtime.settings import Settings
 from trueloom.runtime.tls import TlsSettings
 
@@ -41,14 +45,14 @@ class CallerSettings(Settings):
 
 
 def open_channel(address: str, tls: TlsSettings | None = None) -> grpc.aio.Channel:
-    credentials = tls.channel_credentials() if tls else None
-    if credentials:
-        return grpc.aio.secure_channel(address, credentials, CHANNEL_OPTIONS)
-    return grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+    return cast(grpc.aio.Channel, _open(grpc.aio, address, tls))
 
 
 def open_blocking_channel(address: str, tls: TlsSettings | None = None) -> grpc.Channel:
-    credentials = tls.channel_credentials() if tls else None
-    if credentials:
-        return grpc.secure_channel(address, credentials, CHANNEL_OPTIONS)
-    return grpc.insecure_channel(address, CHANNEL_OPTIONS)
+    return cast(grpc.Channel, _open(grpc, address, tls))
+
+
+def _open(api: ModuleType, address: str, tls: TlsSettings | None) -> object:
+    if tls and tls.calls_with_tls:
+        return RenewingChannel(tls, partial(api.secure_channel, address, options=CHANNEL_OPTIONS))
+    return api.insecure_channel(address, CHANNEL_OPTIONS)

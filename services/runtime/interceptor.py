@@ -6,7 +6,6 @@ messages do not pass through it. OpenTelemetry's own interceptor breaks `read()`
 A unary method is `async (request, call) -> response`. A streaming one is `async (stream, call)`.
 """
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -19,9 +18,11 @@ from grpc import StatusCode
 from opentelemetry import propagate, trace
 
 from trueloom.runtime.calls import Call, Stream, parse_request
-from trueloom.runtime.errors import AdminKeyRequired, Internal, Overloaded, Refusal
+from trueloom.runtime.errors import AdminKeyRequired, Internal, Refusal
 from trueloom.runtime.keys import Keyring
 from trueloom.runtime.rpc_metrics import RpcMetrics
+from trueloom.runtime.seats import Seats
+from trueloom.runtime.shares import sharer
 from trueloom.runtime.statuses import CODES, status_of
 from trueloom.runtime.tracing import span
 from trueloom.type.v1 import role_pb2
@@ -34,31 +35,12 @@ Invoke = Callable[[Any, Context, Call], Awaitable[Any]]
 _SERVER_FAULTS = (StatusCode.INTERNAL, StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED)
 
 
-class _Seats:
-    """Counts the calls under way, and turns away the one too many."""
-
-    def __init__(self, most: int, what: str) -> None:
-        self._most, self._what, self._taken = most, what, 0
-        self.empty = asyncio.Event()
-        self.empty.set()
-
-    def __enter__(self) -> None:
-        if self._taken >= self._most:
-            raise Overloaded(f"this replica has {self._most:,} {self._what} open; try again soon")
-        self._taken += 1
-        self.empty.clear()
-
-    def __exit__(self, *_: object) -> None:
-        self._taken -= 1
-        if not self._taken:
-            self.empty.set()
-
-
 class Interceptor:
     def __init__(self, keyring: Keyring, max_calls: int, max_streams: int) -> None:
         self._keyring = keyring
-        self._calls = _Seats(max_calls, "calls")
-        self._streams = _Seats(max_streams, "streams")
+        self._calls = Seats(max_calls, "calls")
+        self._streams = Seats(max_streams, "streams")
+        self._polls = Seats(max_streams, "long polls")
 
     def wrap(self, service: ServiceDescriptor, servicer: object) -> grpc.GenericRpcHandler:
         handlers = {m.name: self._handler(m, getattr(servicer, m.name)) for m in service.methods}
@@ -66,8 +48,8 @@ class Interceptor:
 
     async def unwound(self) -> None:
         """Waits for every handler to return, which `server.stop()` does not."""
-        await self._streams.empty.wait()
-        await self._calls.empty.wait()
+        for seats in (self._streams, self._polls, self._calls):
+            await seats.empty.wait()
 
     def _handler(self, method: MethodDescriptor, serve: Callable[..., Awaitable[Any]]) -> Any:
         streaming = method.client_streaming
@@ -76,10 +58,11 @@ class Interceptor:
         request_type = GetMessageClass(method.input_type)
         kind = "bidi_stream" if streaming else "unary"
         metrics = RpcMetrics(kind, method.containing_service.full_name, method.name)
+        seats = self._polls if hasattr(serve, "long_poll") else self._calls
 
         async def unary(raw: bytes, _: Context, call: Call) -> Any:
             metrics.received.inc()
-            with self._calls:
+            with seats:
                 response = await serve(parse_request(request_type, raw), call)
             metrics.sent.inc()
             return response.SerializeToString()
@@ -126,6 +109,7 @@ class Interceptor:
         principal = self._keyring.identify(authorization)
         if for_admins and not principal.admin:
             raise AdminKeyRequired("this RPC needs an admin key, and a backend key was sent")
+        sharer.set(principal.tenant if self._keyring.several_tenants else None)
         return Call(principal.tenant, authorization)
 
 

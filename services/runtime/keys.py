@@ -34,7 +34,7 @@ class Keyring:
         self.required = bool(entries or file)
         self._entries, self._file = entries, file
         self._problem = ""
-        self._principals = self._load()
+        self._use(self._load())
 
     def identify(self, authorization: str) -> Principal:
         if not self.required:
@@ -59,8 +59,13 @@ class Keyring:
             return
         if principals != self._principals:
             log.info("keys reloaded", keys=len(principals))
-        self._principals, self._problem = principals, ""
+        self._use(principals)
+        self._problem = ""
         _STALE.set(0)
+
+    def _use(self, principals: dict[bytes, Principal]) -> None:
+        self._principals = principals
+        self.several_tenants = len({principal.tenant for principal in principals.values()}) > 1
 
     def _load(self) -> dict[bytes, Principal]:
         principals: dict[bytes, Principal] = {}

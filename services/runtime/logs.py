@@ -3,11 +3,21 @@
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
 from opentelemetry import trace
 from structlog.typing import EventDict, Processor, WrappedLogger
+
+
+class _Stderr(structlog.WriteLogger):
+    def msg(self, message: str) -> None:
+        # A log on a full disk must not end the work that recovers from a full disk.
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = exception = critical = msg
 
 
 def configure_logs(level: str) -> None:
@@ -25,7 +35,7 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*shared, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(sys.stderr),
         cache_logger_on_first_use=True,
     )
     libraries = logging.StreamHandler()

@@ -12,13 +12,14 @@ from typing import Literal
 import grpc
 import structlog
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from pydantic import Field, SecretStr
 
 from trueloom.runtime.background import every
 from trueloom.runtime.channels import DEFAULT_PORT, LARGEST_MESSAGE_BYTES
 from trueloom.runtime.errors import StartupError, cannot_listen
+from trueloom.runtime.health import Health
 from trueloom.runtime.interceptor import Interceptor
 from trueloom.runtime.keys import Keyring
 from trueloom.runtime.settings import Settings
@@ -47,7 +48,7 @@ class ServerSettings(Settings):
     max_calls: int = Field(512, ge=1)
     """Unary calls under way before more are shed. Too high, and they time out queuing."""
     max_streams: int = Field(4096, ge=1)
-    """Open streams before more are shed. Each takes memory."""
+    """Open streams before more are shed, and as many long polls. Each takes memory."""
     max_connection_age_seconds: float = Field(300, gt=0)
     """When a client is asked to reconnect, and so finds new pods. Open streams are not cut."""
     drain_delay_seconds: float = Field(0, ge=0)
@@ -62,7 +63,8 @@ class ServerSettings(Settings):
 class Endpoint:
     descriptor: ServiceDescriptor
     servicer: object
-    ready: Callable[[], bool] = lambda: True
+    trouble: Callable[[], str] = lambda: ""
+    """Why it is not ready, or nothing."""
 
 
 class Server:
@@ -71,7 +73,7 @@ class Server:
     def __init__(self, settings: ServerSettings, tls: TlsSettings) -> None:
         self._settings = settings
         self._keyring = open_keyring(settings)
-        self._health = health.aio.HealthServicer()
+        self._health = Health()
         self._server = self._new_server()
         self.port = _bind(self._server, settings.host, settings.port, tls.server_credentials())
 
@@ -81,7 +83,7 @@ class Server:
         names = [endpoint.descriptor.full_name for endpoint in endpoints]
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._server)
-        await self._set_health("liveness", True)
+        await self._health.publish({"liveness": ""})
         await self._publish_readiness(endpoints)
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(every(2, self._keyring.reload))
@@ -90,8 +92,7 @@ class Server:
             await stack.enter_async_context(self._running(self._server, endpoints))
             async with every(0.2, lambda: self._publish_readiness(endpoints)):
                 yield
-            for name in ("", *names):
-                await self._set_health(name, False)
+            await self._health.publish(dict.fromkeys(("", *names), "draining"))
             log.info("draining")
             await asyncio.sleep(self._settings.drain_delay_seconds)
 
@@ -136,13 +137,8 @@ class Server:
             await server.stop(0)
 
     async def _publish_readiness(self, endpoints: Sequence[Endpoint]) -> None:
-        for endpoint in endpoints:
-            await self._set_health(endpoint.descriptor.full_name, endpoint.ready())
-        await self._set_health("", all(endpoint.ready() for endpoint in endpoints))
-
-    async def _set_health(self, name: str, serving: bool) -> None:
-        statuses = health_pb2.HealthCheckResponse
-        await self._health.set(name, statuses.SERVING if serving else statuses.NOT_SERVING)
+        causes = {endpoint.descriptor.full_name: endpoint.trouble() for endpoint in endpoints}
+        await self._health.publish(causes | {"": next(filter(None, causes.values()), "")})
 
     def _new_server(self) -> grpc.aio.Server:
         age_ms = int(self._settings.max_connection_age_seconds * 1000)

@@ -57,11 +57,14 @@ class TlsSettings(Settings):
         self._identity()  # A pair that does not match would leave the context with no key.
         context.load_cert_chain(str(self.tls_cert_file), self.tls_key_file)
 
-    def channel_credentials(self) -> grpc.ChannelCredentials | None:
-        if not (self.tls_ca_file or self.tls_cert_file):
-            return None
+    @property
+    def calls_with_tls(self) -> bool:
+        return bool(self.tls_ca_file or self.tls_cert_file)
+
+    def caller_files(self) -> tuple[bytes | None, bytes | None, bytes | None]:
+        """What a caller's authorities, key and certificate are now."""
         key, chain = self._identity() if self.tls_cert_file else (None, None)
-        return grpc.ssl_channel_credentials(_read(self.tls_ca_file), key, chain)
+        return _read(self.tls_ca_file), key, chain
 
     def _identity(self) -> tuple[bytes, bytes]:
         if not (self.tls_cert_file and self.tls_key_file):

@@ -6,14 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import structlog
 from tokenizers import Tokenizer, Truncation
 
 from trueloom.search.embedder import Vectors, unit_length
+
+_log = structlog.get_logger()
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 # All the positions that a BERT has. Longer texts are split first: see `passages`.
 _MAX_TOKENS = 512
+# Stored vectors compare only with those of the same weights, and a branch can move.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +39,11 @@ def files_in(folder: Path) -> ModelFiles:
 
 
 def files_named(model: str) -> ModelFiles:
-    """The files of a Hugging Face model. The network is asked only if the cache lacks them."""
+    """The files of `NAME` or `NAME@REVISION` on Hugging Face, from the cache if it has them."""
     try:
         return _from_hub(model, cached_only=True)
     except FileNotFoundError:
+        _log.info("fetching the embedder's model from Hugging Face, once", model=model)
         return _from_hub(model, cached_only=False)
 
 
@@ -45,8 +51,12 @@ def _from_hub(model: str, *, cached_only: bool) -> ModelFiles:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
+    repository, _, given = model.partition("@")
+    revision = given or _REVISIONS.get(repository)
+
     def fetch(name: str) -> Path:
-        return Path(hf_hub_download(model, name, local_files_only=cached_only))
+        path = hf_hub_download(repository, name, revision=revision, local_files_only=cached_only)
+        return Path(path)
 
     tokenizer = fetch(_TOKENIZER)
     for name in _WEIGHTS:

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 import httpx
 import numpy as np
 
+from trueloom.runtime.shares import Shares
 from trueloom.search.embedder import EmbedderUnavailable, Vectors, unit_length
 
 # The smallest batch limit among common servers (Text Embeddings Inference).
 _BATCH = 32
+# As many as httpx has connections.
+_REQUESTS_AT_ONCE = 100
 
 
 class RemoteEmbedder:
@@ -20,6 +23,7 @@ class RemoteEmbedder:
         self._http = http
         self._model = model
         self._timeout = timeout
+        self._shares = Shares(_REQUESTS_AT_ONCE)
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         if not texts:
@@ -32,7 +36,7 @@ class RemoteEmbedder:
         body = {"model": self._model, "input": [text or " " for text in texts]}
         try:
             # httpx times each read, so only this bounds an answer that trickles in.
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(self._timeout), self._shares:
                 response = await self._http.post("embeddings", json=body)
         except TimeoutError:
             raise EmbedderUnavailable("the embedding endpoint did not answer in time") from None

@@ -21,7 +21,7 @@ _START_SECONDS = 45.0
 
 class EmbedderSettings(Settings):
     embedder: str = "Xenova/all-MiniLM-L6-v2"
-    """A Hugging Face model with ONNX weights, a folder that holds one, or the endpoint's model."""
+    """An ONNX model as a Hugging Face NAME or NAME@REVISION or a folder, or the endpoint's."""
 
     embedder_url: HttpUrl | None = None
     """An OpenAI-compatible base URL to embed with instead. It never sees a private turn's text."""

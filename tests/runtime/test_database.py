@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
 
@@ -9,11 +10,14 @@ from trueloom.runtime.errors import (
     InvalidField,
     NotFound,
     OutcomeUnknown,
+    Overloaded,
     StartupError,
 )
 from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
 from trueloom.runtime.postgres.database import open_database
+from trueloom.runtime.postgres.disk import DISK_FULL
 from trueloom.runtime.postgres.schema import Schema, migrate, require_current
+from trueloom.runtime.shares import sharer
 
 STEPS = ["CREATE TABLE shop.items (name text)", "ALTER TABLE shop.items ADD price int"]
 INSERT = "INSERT INTO shop.items (name) VALUES ($1)"
@@ -124,8 +128,35 @@ async def test_a_lost_commit_is_unknown_and_an_earlier_loss_is_not(own_cluster, 
                 await sql.execute(INSERT, "lost")
                 own_cluster.stop()
                 await sql.execute(INSERT, "lost too")
-        await asyncio.to_thread(wait_until, lambda: not database.reachable(), "the loss to show")
+        await asyncio.to_thread(wait_until, database.trouble, "the loss to show")
 
         own_cluster.start()
-        await asyncio.to_thread(wait_until, database.reachable, "the recovery")
+        await asyncio.to_thread(wait_until, lambda: not database.trouble(), "the recovery")
         assert "lost" not in await names(database)
+
+
+async def test_a_full_disk_is_named_until_a_trial_write_succeeds(settings, schema):
+    await migrated(settings, schema)
+    async with open_database(settings, schema) as database:
+        with pytest.raises(DatabaseUnavailable, match=f"{DISK_FULL}; nothing was written"):
+            async with database.transaction("add") as sql:
+                await sql.execute("DO $$ BEGIN RAISE disk_full; END $$")
+        assert database.trouble() == DISK_FULL
+        await asyncio.to_thread(wait_until, lambda: not database.trouble(), "the trial write")
+
+
+async def test_one_tenant_cannot_hold_every_connection(settings, schema):
+    await migrated(settings, schema)
+    brief = settings.model_copy(update={"database_pool_size": 3, "database_timeout_seconds": 1})
+
+    async def as_tenants(database):
+        async with AsyncExitStack() as held:
+            sharer.set("busy")
+            with pytest.raises(Overloaded, match="this tenant's share"):
+                for _ in range(3):
+                    await held.enter_async_context(database.read("hold", timeout=60))
+            sharer.set("other")
+            assert await names(database) == []
+
+    async with open_database(brief, schema) as database:
+        await asyncio.create_task(as_tenants(database))

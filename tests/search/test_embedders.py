@@ -4,8 +4,11 @@ import threading
 
 import numpy as np
 import pytest
+import structlog
+from structlog.testing import capture_logs
 
 from tests.tailor.endpoints import HANG, HANG_UP, Endpoint, Reply
+from trueloom.runtime.shares import sharer
 from trueloom.search import local
 from trueloom.search.embedder import EmbedderUnavailable
 from trueloom.search.encoder import files_named
@@ -62,6 +65,52 @@ async def test_a_query_does_not_wait_behind_an_import(embedder, monkeypatch):
     assert not importing.done()
     release.set()
     assert len(await importing) == 100
+
+
+@pytest.mark.parametrize(("calls", "texts"), [(1, 400), (50, 9), (50, 1)])
+async def test_a_tenant_does_not_wait_behind_anothers_backlog(embedder, monkeypatch, calls, texts):
+    order, queued = [], threading.Event()
+
+    def encode(_, batch):
+        queued.wait(60)
+        order.append(batch[0])
+        return np.ones((len(batch), 1))
+
+    async def embed_as(tenant, count):
+        sharer.set(tenant)
+        await embedder.embed([tenant] * count)
+
+    monkeypatch.setattr(local, "_encode", encode)
+    busy = [embed_as("busy", texts) for _ in range(calls)]
+    everything = asyncio.gather(*busy, embed_as("other", min(texts, 9)))
+    for _ in range(3):
+        await asyncio.sleep(0)
+    queued.set()
+    await everything
+    assert order.index("other") < 10
+
+
+def test_the_default_model_is_fetched_at_a_fixed_revision(monkeypatch):
+    revisions = []
+
+    def download(repository, name, *, revision=None, local_files_only):
+        revisions.append(revision)
+        return name
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    files_named(EmbedderSettings().embedder)
+    files_named("acme/encoder@v2")
+    assert [len(revision or "") for revision in revisions] == [40, 40, 2, 2]
+
+
+async def test_a_hanging_download_is_spoken_of_while_the_start_waits(files, monkeypatch):
+    monkeypatch.setattr(local, "_NOTICE_SECONDS", 0.01)
+    arrived = threading.Event()
+    with capture_logs() as logs:
+        monkeypatch.setattr(local, "_log", structlog.get_logger())
+        await LocalEmbedder("m", lambda: arrived.wait(60) and files).wait_until_loaded(1)
+    arrived.set()
+    assert "still loading" in logs[0]["event"]
 
 
 def test_a_model_once_fetched_needs_no_network(files, monkeypatch):

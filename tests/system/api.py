@@ -82,7 +82,13 @@ class _Service:
 
 def serving(address, service=""):
     """What a Kubernetes gRPC probe would find. The empty name is readiness."""
+    return why_not_serving(address, service) is None
+
+
+def why_not_serving(address, service=""):
     with grpc.insecure_channel(address) as channel:
         request = health_pb2.HealthCheckRequest(service=service)
-        answer = health_pb2_grpc.HealthStub(channel).Check(request, timeout=30)
-    return answer.status == health_pb2.HealthCheckResponse.SERVING
+        answer, call = health_pb2_grpc.HealthStub(channel).Check.with_call(request, timeout=30)
+    if answer.status == health_pb2.HealthCheckResponse.SERVING:
+        return None
+    return dict(call.trailing_metadata()).get("trueloom-cause", "")

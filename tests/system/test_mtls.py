@@ -1,10 +1,12 @@
 """Mutual TLS between two real processes, the gate and retry."""
 
+import uuid
+
 import pytest
 import trustme
 
 from tests.support.databases import new_database
-from tests.support.processes import Server
+from tests.support.processes import Server, wait_until
 from tests.system import turns
 from tests.system.api import Api
 from trueloom.runtime.tls import TlsSettings
@@ -53,3 +55,23 @@ def test_only_a_gate_with_a_trusted_certificate_reaches_retry(
         _, verdict = turns.gated(api, turns.surrender(turns.context(tmp_path.name)))
         gate.kill()  # A refused gate would otherwise go on trying for one more deadline.
     assert verdict.retry.reason == reason
+
+
+def test_the_gate_presents_a_renewed_certificate_without_a_restart(retry, tmp_path):
+    # To retry, a stranger's certificate is as bad as one that has expired.
+    tls = identity(tmp_path, THEIRS, [OURS, THEIRS])
+    settings = {"retry_address": retry.address, "report_timeout_seconds": 5}
+    with (
+        Server("serve", "gate", **settings, **tls) as gate,
+        Api.at(gate.address, tls=TlsSettings(**tls)) as api,
+    ):
+
+        def reason():
+            return turns.gated(api, turns.surrender(turns.context(uuid.uuid4().hex)))[
+                1
+            ].retry.reason
+
+        assert reason() == RETRY_REASON_UNAVAILABLE
+        identity(tmp_path, OURS, [OURS, THEIRS])
+        wait_until(lambda: reason() == RETRY_REASON_SCHEDULED, "the new certificate", seconds=30)
+        gate.kill()

@@ -13,6 +13,7 @@ from trueloom.retry.v1.retry_pb2 import ReportTurnRequest
 from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
 from trueloom.runtime.calls import Call
 from trueloom.runtime.channels import open_channel
+from trueloom.runtime.shares import Shares, sharer
 from trueloom.runtime.statuses import error_info
 from trueloom.runtime.tls import TlsSettings
 from trueloom.runtime.tracing import span
@@ -31,6 +32,8 @@ _UNSURE = (
 _TRY_AGAIN = (*_UNSURE, grpc.StatusCode.RESOURCE_EXHAUSTED)
 # Twice the default lease, after which another worker could claim the ticket.
 _SECOND_REPORT_SECONDS = 60
+# An attempt that waits on an outdated certificate must give way to one with the new.
+_ATTEMPT_SECONDS = 10
 _MOST_SECOND_REPORTS = 512
 
 
@@ -39,6 +42,8 @@ class Reporter:
         self._report_turn = RetryServiceStub(channel).ReportTurn
         self._timeout = timeout
         self._second_reports: set[asyncio.Task[None]] = set()
+        # The reports that stop a second answer to a delivered reply have room of their own.
+        self._room = {voids: Shares(_MOST_SECOND_REPORTS) for voids in (True, False)}
 
     async def report(
         self, request: ReportTurnRequest, call: Call, *, wants_retry: bool
@@ -79,14 +84,15 @@ class Reporter:
     def _report_again(
         self, request: ReportTurnRequest, metadata: tuple[tuple[str, str], ...], voids_ticket: bool
     ) -> None:
-        # Half the room is kept for the reports that stop a second answer to a delivered reply.
-        if len(self._second_reports) >= _MOST_SECOND_REPORTS // (1 if voids_ticket else 2):
+        tenant, room = sharer.get(), self._room[voids_ticket]
+        if not room.try_take(tenant):
             metrics.REPORTS_LOST.inc()
             return
         request.delivered = voids_ticket
         task = asyncio.create_task(self._persist(request, metadata))
         self._second_reports.add(task)
         task.add_done_callback(self._second_reports.discard)
+        task.add_done_callback(lambda _: room.give_back(tenant))
 
     async def _persist(
         self, request: ReportTurnRequest, metadata: tuple[tuple[str, str], ...]
@@ -96,7 +102,12 @@ class Reporter:
                 pause = 0.1
                 while True:
                     try:
-                        await self._report_turn(request, metadata=metadata, wait_for_ready=True)
+                        await self._report_turn(
+                            request,
+                            metadata=metadata,
+                            wait_for_ready=True,
+                            timeout=_ATTEMPT_SECONDS,
+                        )
                         return
                     except grpc.aio.AioRpcError as error:
                         if error.code() not in _TRY_AGAIN:

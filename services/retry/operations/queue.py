@@ -1,8 +1,9 @@
 """Runs the steps of a ticket's life, each in a transaction that holds the ticket's row."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,8 +13,6 @@ from trueloom.retry.store import tickets
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.postgres.database import Database
 
-# A notification can be lost, so a waiting claim also looks this often.
-_POLL_SECONDS = 1.0
 _SWEEP_BATCH = 200
 
 
@@ -30,6 +29,8 @@ class Queue:
     def __init__(self, database: Database, terms: Terms) -> None:
         self._database, self._terms = database, terms
         self._news: dict[str, asyncio.Event] = {}
+        # A tenant's waiting claims look one at a time, however many the same news wakes.
+        self._looking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         database.listen(tickets.PENDING_CHANNEL, self._wake)
 
     async def claim(self, tenant: str, claim: Claim) -> list[Ticket]:
@@ -38,11 +39,12 @@ class Queue:
         while True:
             # Taken before the look, so that news which comes during it is not missed.
             news = self._news.setdefault(tenant, asyncio.Event())
-            claimed = await self._claim_now(tenant, claim)
+            async with self._looking[tenant] if claim.wait_seconds else nullcontext():
+                claimed = await self._claim_now(tenant, claim)
             if claimed or clock() >= deadline:
                 return claimed
             with suppress(TimeoutError):
-                async with asyncio.timeout_at(min(deadline, clock() + _POLL_SECONDS)):
+                async with asyncio.timeout_at(deadline):
                     await news.wait()
 
     async def begin(self, tenant: str, ticket_id: str, token: str, request_id: str) -> Ticket:
@@ -70,6 +72,9 @@ class Queue:
             pass
         async with self._database.read("measure queue") as sql:
             metrics.show_backlog(await tickets.backlog(sql))
+            # A notification can be lost. One look here serves every waiting claim.
+            for tenant in await tickets.tenants_with_pending(sql):
+                self._wake(tenant)
 
     async def _sweep_batch(self) -> int:
         async with self._database.transaction("sweep tickets") as sql:

@@ -106,6 +106,11 @@ async def lock_overdue(sql: Connection, limit: int) -> list[tuple[str, Ticket]]:
     return [(row["tenant"], _ticket(row)) for row in rows]
 
 
+async def tenants_with_pending(sql: Connection) -> list[str]:
+    rows = await sql.fetch("SELECT DISTINCT tenant FROM retry.tickets WHERE state = 'pending'")
+    return [row["tenant"] for row in rows]
+
+
 async def backlog(sql: Connection) -> dict[State, tuple[int, float]]:
     """For each open state in use, how many tickets are in it and the oldest one's age."""
     rows = await sql.fetch(

@@ -20,6 +20,7 @@ from typing import IO
 from pydantic import Field
 
 from trueloom.runtime.errors import StartupError
+from trueloom.runtime.postgres import disk
 from trueloom.runtime.postgres.binaries import ensure_binaries
 from trueloom.runtime.postgres.unprivileged import server_folder, spawn
 from trueloom.runtime.settings import Settings
@@ -71,6 +72,8 @@ class Cluster:
     def __enter__(self) -> "Cluster":
         with ExitStack() as held:
             lock = held.enter_context(self._lock_folder())
+            if disk.too_full_to_write(self.folder):
+                raise self._disk_full()
             cache = self._settings.cache_dir.expanduser().absolute()
             self.bin = ensure_binaries(cache, self._major(), self._settings.conda_channel)
             if not self.data.exists():
@@ -177,8 +180,13 @@ class Cluster:
         return [line.strip() for line in (self.data / "postmaster.pid").read_text().splitlines()]
 
     def _failure(self, what: str) -> StartupError:
+        if disk.too_full_to_start(self.folder):
+            return self._disk_full()
         last_lines = self.log.read_text(errors="replace").splitlines()[-5:]
         return StartupError("\n  ".join([f"{what}. The end of {self.log}:", *last_lines]))
+
+    def _disk_full(self) -> StartupError:
+        return StartupError(f"{disk.DISK_FULL}. Make room on the disk that holds {self.folder}.")
 
 
 def _try_lock(file: IO[str]) -> bool:

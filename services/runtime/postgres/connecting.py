@@ -1,14 +1,17 @@
 """Where the database is, and a single connection to it."""
 
+import socket
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 import asyncpg
 from pydantic import Field, SecretStr
 
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.postgres.schema import Connection
+from trueloom.runtime.postgres.urls import DatabaseUrl, read_url
 from trueloom.runtime.settings import Settings
 
 CONNECTION_ERRORS = (
@@ -31,16 +34,27 @@ class DatabaseSettings(Settings):
     database_statement_cache: bool = True
     """Turn off behind a transaction pooler, to do without prepared statements and LISTEN."""
 
+    @property
+    def url(self) -> DatabaseUrl:
+        return read_url(self.database_url.get_secret_value())
+
     def at(self, url: str) -> "DatabaseSettings":
         return self.model_copy(update={"database_url": SecretStr(url)})
 
-    def connect_options(self) -> dict[str, Any]:
-        return {
-            "dsn": self.database_url.get_secret_value(),
-            "timeout": self.database_timeout_seconds,
-            "statement_cache_size": 256 if self.database_statement_cache else 0,
-            "server_settings": {"application_name": "trueloom"},
-        }
+
+async def connect(settings: DatabaseSettings) -> Connection:
+    url = settings.url
+    sql: Connection = await asyncpg.connect(
+        url.dsn,
+        timeout=url.connect_seconds or settings.database_timeout_seconds,
+        statement_cache_size=256 if settings.database_statement_cache else 0,
+    )
+    # asyncpg has no public way to its socket.
+    wire = cast(Any, sql)._transport.get_extra_info("socket")
+    if wire.family != socket.AF_UNIX:
+        for option in url.socket_options:
+            wire.setsockopt(*option)
+    return sql
 
 
 @asynccontextmanager
@@ -52,8 +66,17 @@ async def connected(settings: DatabaseSettings) -> AsyncIterator[Connection]:
             "which runs a private cluster."
         )
     try:
-        sql = await asyncpg.connect(**settings.connect_options())
-    except (ValueError, asyncpg.InterfaceError):
+        sql = await connect(settings)
+    except ssl.SSLCertVerificationError as error:
+        raise StartupError(
+            f"Cannot trust the certificate of TRUELOOM_DATABASE_URL: {error.verify_message}. "
+            "Name the file of its authority with sslrootcert, and use the host that it names."
+        ) from None
+    except (ValueError, asyncpg.InterfaceError) as error:
+        if str(error).startswith("root certificate file"):
+            raise StartupError(
+                "TRUELOOM_DATABASE_URL: this sslmode needs sslrootcert, as a file or as `system`."
+            ) from None
         # The driver's own words could quote the password.
         raise StartupError(
             "TRUELOOM_DATABASE_URL is not like postgresql://USER:PASSWORD@HOST:PORT/DATABASE."

@@ -6,6 +6,7 @@ Nothing here depends on session state, so it works through a transaction pooler.
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import Any, cast
 
 import asyncpg
@@ -14,28 +15,42 @@ from prometheus_client import Gauge
 
 from trueloom.runtime.background import running
 from trueloom.runtime.errors import DatabaseUnavailable, InvalidField, OutcomeUnknown, Overloaded
-from trueloom.runtime.postgres.connecting import CONNECTION_ERRORS, DatabaseSettings, connected
+from trueloom.runtime.postgres.connecting import (
+    CONNECTION_ERRORS,
+    DatabaseSettings,
+    connect,
+    connected,
+)
 from trueloom.runtime.postgres.schema import Connection, Schema, require_current
 from trueloom.runtime.postgres.watch import Watch
+from trueloom.runtime.shares import Shares, sharer
 from trueloom.runtime.tracing import child_span
 
-_UP = Gauge("trueloom_database_up", "1 while PostgreSQL answers.", ["schema"])
+_UP = Gauge("trueloom_database_up", "1 while PostgreSQL answers and has room.", ["schema"])
 _IN_USE = Gauge("trueloom_database_pool_in_use", "Pooled connections in use.", ["schema"])
 _SIZE = Gauge("trueloom_database_pool_size", "The most connections a pool may hold.", ["schema"])
 
-_NOTHING_WRITTEN = "PostgreSQL is not answering; nothing was written"
-_MAYBE_WRITTEN = "PostgreSQL did not confirm the write; it is safe to repeat the same request"
+_CONNECT_ERRORS = (*CONNECTION_ERRORS, asyncpg.PostgresError, asyncpg.InterfaceError)
+_MAYBE_WRITTEN = "the write was not confirmed, and it is safe to repeat the same request"
 
 
 class Database:
     def __init__(
-        self, pool: "asyncpg.Pool[asyncpg.Record]", watch: Watch, timeout: float, schema: str
+        self,
+        pool: "asyncpg.Pool[asyncpg.Record]",
+        watch: Watch,
+        settings: DatabaseSettings,
+        schema: str,
     ) -> None:
-        self._pool, self._watch, self._timeout = pool, watch, timeout
+        self._pool, self._watch = pool, watch
+        self._timeout = settings.database_timeout_seconds
+        self._connect_timeout = max(self._timeout, settings.url.connect_seconds)
+        self._shares = Shares(pool.get_max_size())
         self._attributes = {"db.system.name": "postgresql", "db.namespace": schema}
 
-    def reachable(self) -> bool:
-        return self._watch.reachable
+    def trouble(self) -> str:
+        """Why the service is not ready, or nothing."""
+        return self._watch.trouble()
 
     def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
         """A hint only: notifications are lost over a reconnect or a pooler, so poll as well."""
@@ -72,7 +87,8 @@ class Database:
     ) -> AsyncIterator[Connection]:
         timeout = timeout or self._timeout
         with child_span(operation, kind=SpanKind.CLIENT, attributes=self._attributes):
-            pooled = await self._acquire()
+            tenant = sharer.get()
+            pooled = await self._acquire(tenant)
             sql, in_doubt = cast(Connection, pooled), writes and not begin
             try:
                 async with asyncio.timeout(timeout) as deadline:
@@ -89,25 +105,39 @@ class Database:
                     await self._roll_back(sql)
                     raise _explained(error) from None
                 _drop(sql)
+                cause = self._watch.explain(error)
                 if in_doubt:
-                    raise OutcomeUnknown(_MAYBE_WRITTEN) from None
-                raise DatabaseUnavailable(_NOTHING_WRITTEN) from None
+                    raise OutcomeUnknown(f"{cause}; {_MAYBE_WRITTEN}") from None
+                raise _unavailable(cause) from None
             except BaseException:
                 await self._roll_back(sql)
                 raise
             finally:
-                await self._release(pooled)
+                await self._release(pooled, tenant)
 
-    async def _acquire(self) -> Any:
-        if not self._watch.reachable:
-            raise DatabaseUnavailable(_NOTHING_WRITTEN)
+    async def _acquire(self, tenant: str | None) -> Any:
+        await self._wait_for_share(tenant)
         try:
-            return await self._pool.acquire(timeout=self._timeout)
-        except (*CONNECTION_ERRORS, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            full = self._pool.get_size() == self._pool.get_max_size()
-            if isinstance(error, TimeoutError) and full and self._watch.reachable:
-                raise Overloaded("every database connection is busy; try again soon") from None
-            raise DatabaseUnavailable(_NOTHING_WRITTEN) from None
+            return await self._pool.acquire(timeout=self._connect_timeout)
+        except BaseException as error:
+            self._shares.give_back(tenant)
+            if isinstance(error, _CONNECT_ERRORS):
+                raise _unavailable(self._watch.explain(error)) from None
+            raise
+
+    async def _wait_for_share(self, tenant: str | None) -> None:
+        if not self._watch.reachable:
+            raise _unavailable(self._watch.trouble())
+        if self._shares.try_take(tenant):
+            return
+        try:
+            async with asyncio.timeout(self._timeout):
+                await self._shares.take(tenant)
+        except TimeoutError:
+            if not self._watch.reachable:
+                raise _unavailable(self._watch.trouble()) from None
+            busy = "of this tenant's share " if self._shares.free else ""
+            raise Overloaded(f"every database connection {busy}is busy; try again soon") from None
 
     async def _roll_back(self, sql: Connection) -> None:
         try:
@@ -117,31 +147,35 @@ class Database:
         except Exception:
             _drop(sql)
 
-    async def _release(self, pooled: Any) -> None:
+    async def _release(self, pooled: Any, tenant: str | None) -> None:
         try:
             await self._pool.release(pooled)
         except (*CONNECTION_ERRORS, asyncpg.InterfaceError):
             return  # The pool has dropped the connection, and the work's outcome stands.
+        finally:
+            self._shares.give_back(tenant)
 
 
 @asynccontextmanager
-async def open_database(settings: DatabaseSettings, schema: Schema) -> AsyncIterator[Database]:
+async def open_database(
+    settings: DatabaseSettings, schema: Schema, folder: Path | None = None
+) -> AsyncIterator[Database]:
+    """`folder` is the private cluster's, whose disk can be looked at while the server is down."""
     async with connected(settings) as sql:
         await require_current(sql, schema)
-    pool = await asyncpg.create_pool(
-        min_size=0,
-        max_size=settings.database_pool_size,
-        init=schema.on_connect,
-        reset=_keep_session,
-        **settings.connect_options(),
-    )
-    watch = Watch(settings, schema.name)
-    _UP.labels(schema.name).set_function(lambda: watch.reachable)
+    hooks: dict[str, Any] = {
+        "connect": lambda *_, **__: connect(settings),
+        "init": schema.on_connect,
+        "reset": _keep_session,
+    }
+    pool = await asyncpg.create_pool(min_size=0, max_size=settings.database_pool_size, **hooks)
+    watch = Watch(settings, schema.name, folder)
+    _UP.labels(schema.name).set_function(lambda: not watch.trouble())
     _IN_USE.labels(schema.name).set_function(lambda: pool.get_size() - pool.get_idle_size())
     _SIZE.labels(schema.name).set(settings.database_pool_size)
     try:
         async with running(watch.run()):
-            yield Database(pool, watch, settings.database_timeout_seconds, schema.name)
+            yield Database(pool, watch, settings, schema.name)
     finally:
         pool.terminate()
 
@@ -157,6 +191,10 @@ def _bounded(begin: str, seconds: float) -> str:
         f"{begin}; SET LOCAL statement_timeout = {limit}; "
         f"SET LOCAL idle_in_transaction_session_timeout = {limit}"
     )
+
+
+def _unavailable(cause: str) -> DatabaseUnavailable:
+    return DatabaseUnavailable(f"{cause}; nothing was written")
 
 
 def _closed(sql: Connection) -> bool:
