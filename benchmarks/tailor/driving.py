@@ -24,15 +24,15 @@ class Tenant:
     def __init__(self, stub: TailorServiceStub, key: str) -> None:
         self.stub, self.metadata = stub, (("authorization", f"Bearer {key}"),)
 
-    def stock(self, tools: Rows = (), examples: Rows = (), rules: Rows = ()) -> "Tenant":
+    def load(self, tools: Rows = (), examples: Rows = (), rules: Rows = ()) -> "Tenant":
         stub, metadata = self.stub, self.metadata
         definitions = [json.dumps(tool) for tool in tools]
         stub.ImportTools(
             catalogue_pb2.ImportToolsRequest(definitions=definitions), metadata=metadata
         )
-        lessons = [{"message": row["message"], "tools": row["tools"]} for row in examples]
+        examples = [{"message": row["message"], "tools": row["tools"]} for row in examples]
         stub.ImportExamples(
-            catalogue_pb2.ImportExamplesRequest(examples=lessons), metadata=metadata
+            catalogue_pb2.ImportExamplesRequest(examples=examples), metadata=metadata
         )
         stub.ImportRules(rules_pb2.ImportRulesRequest(rules=rules), metadata=metadata)
         return self

@@ -19,7 +19,7 @@ def toole(data: Path, new_tenant: Callable[[], Tenant], *, with_peer: bool) -> N
     )
     table, rankings = [], []
     for label, taught in (("no examples", []), ("examples", examples)):
-        tenant = new_tenant().stock(tools, taught)
+        tenant = new_tenant().load(tools, taught)
         rankings.append(tenant.tools_for(queries, no_abstain=True))
         table.append(_scores(f"tailor, {label}, never abstaining", rankings[-1], queries))
         table.append(_scores(f"tailor, {label}, defaults", tenant.tools_for(queries), queries))
@@ -28,7 +28,7 @@ def toole(data: Path, new_tenant: Callable[[], Tenant], *, with_peer: bool) -> N
     print_table(("ToolE", *_HEADER), table)
 
     half = {tool["name"] for tool in tools[::2]}
-    tenant = new_tenant().stock(tools, [row for row in examples if half.issuperset(row["tools"])])
+    tenant = new_tenant().load(tools, [row for row in examples if half.issuperset(row["tools"])])
     found = tenant.tools_for(queries, no_abstain=True)
     table = []
     for label, names in (("with", half), ("without", {tool["name"] for tool in tools} - half)):
@@ -60,7 +60,7 @@ def other_catalogues(data: Path, new_tenant: Callable[[], Tenant], small_talk: R
         ("office", WRITTEN / "office-tools.jsonl", "office-queries"),
     ):
         catalogue, asked = read_jsonl(tools), read_jsonl(WRITTEN / f"{queries}.jsonl")
-        found = new_tenant().stock(catalogue).tools_for(rows := [*asked, *small_talk])
+        found = new_tenant().load(catalogue).tools_for(rows := [*asked, *small_talk])
         table.append(_scores(f"{label}: {len(catalogue)} tools, {len(asked)} queries", found, rows))
     print_table(("No examples, defaults", "recall@1", "recall@5", "small talk given tools"), table)
 
@@ -73,7 +73,7 @@ def rule_books(data: Path, new_tenant: Callable[[], Tenant], small_talk: Rows) -
     ):
         book, asked = read_jsonl(rules), read_jsonl(queries)
         rows = [*asked, *({**row, "rules": []} for row in small_talk)]
-        found = new_tenant().stock(rules=book).rules_for(rows)
+        found = new_tenant().load(rules=book).rules_for(rows)
         shares = recall(found, rows, 3, "rules"), wrongly_given(found, rows, "rules")
         name = f"{label}: {len(book)} rules, {len(asked)} queries"
         table.append((name, *(f"{share:.3f}" for share in shares)))

@@ -49,14 +49,14 @@ def replay(tools: Rows, traffic: Rows) -> None:
             tailor_model_url=model.url, tailor_model="labels", tailor_model_timeout_seconds=60
         ) as new_tenant,
     ):
-        tenant = new_tenant().stock(tools)
+        tenant = new_tenant().load(tools)
         for start in range(0, size * _STRETCHES, size):
             rows, before = traffic[start : start + size], len(model.requests)
             found = [play(tenant, labels, number, row) for number, row in enumerate(rows, start)]
             asked = (len(model.requests) - before) / size
             shares = asked, recall(found, rows), wrongly_given(found, rows)
             table.append((f"{start + 1} to {start + size}", *(f"{s:.3f}" for s in shares)))
-        untaught, before = new_tenant().stock(tools), len(model.requests)
+        untaught, before = new_tenant().load(tools), len(model.requests)
         found = []
         for row in rows:
             labels.tools = row["tools"]

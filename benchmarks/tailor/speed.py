@@ -49,11 +49,11 @@ def main() -> None:
         for answers in semantic_router(tools, [[], examples], messages)
     )
     with tailor() as new_tenant:
-        tenant = new_tenant().stock(tools, rules=rules)
+        tenant = new_tenant().load(tools, rules=rules)
         results = [(f"{len(tools)} tools", median_ms(tenant, messages), bare)]
-        tenant.stock(examples=examples)
+        tenant.load(examples=examples)
         results.append((f"{len(tools)} tools, with examples", median_ms(tenant, messages), taught))
-        tenant = new_tenant().stock(repeated(tools, arguments.large), rules=rules)
+        tenant = new_tenant().load(repeated(tools, arguments.large), rules=rules)
         label = f"{arguments.large:,} tools, beside the peer's {len(tools)}"
         results.append((label, median_ms(tenant, messages), bare))
     print_table(

@@ -3,7 +3,7 @@
 from prometheus_client import Counter
 
 from trueloom.tailor.domain.fit import Fit, Skip
-from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.model_tier import ModelOutcome
 from trueloom.tailor.domain.routing import Tier
 
 LOG_DROPPED = Counter("trueloom_tailor_log_dropped_total", "Turns left out of the lane log.")
@@ -21,7 +21,7 @@ _LANE_CHANGES = Counter(
 
 # Every series starts at zero, so that a rate over its first event is not lost.
 _BY_TIER = {tier: _TURNS.labels(tier.value) for tier in Tier}
-_BY_OUTCOME = {outcome: _MODEL_TIER.labels(outcome.value) for outcome in Outcome}
+_BY_OUTCOME = {outcome: _MODEL_TIER.labels(outcome.value) for outcome in ModelOutcome}
 _BY_SKIP = {skip: _DEGRADED.labels(skip.value) for skip in Skip}
 LANES_LEARNED, LANES_DEMOTED = _LANE_CHANGES.labels("learned"), _LANE_CHANGES.labels("demoted")
 

@@ -11,14 +11,15 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Schema
 from trueloom.search.embedder import Embedder
 from trueloom.tailor.domain.vectors import Vectoriser
+from trueloom.tailor.operations.catalogue_editing import CatalogueEditor
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_editing import LaneEditor
 from trueloom.tailor.operations.lane_log import LaneLog
 from trueloom.tailor.operations.learning import Learner
-from trueloom.tailor.operations.legislating import Legislature
 from trueloom.tailor.operations.model_tier import ModelTier
-from trueloom.tailor.operations.stocking import Stock
+from trueloom.tailor.operations.prayers import Prayers
+from trueloom.tailor.operations.rule_editing import RuleEditor
 from trueloom.tailor.operations.upkeep import Upkeep
 from trueloom.tailor.servicer import TailorServicer
 from trueloom.tailor.settings import TailorSettings
@@ -39,13 +40,18 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
     async with AsyncExitStack() as stack:
         model_tier = await stack.enter_async_context(_open_model_tier(settings))
         stack.push_async_callback(log.flush_all)
-        for background in (running(log.run()), every(2, upkeep.tend_indexes), every(3600, expire)):
+        for background in (
+            running(log.run()),
+            every(2, upkeep.refresh_indexes),
+            every(3600, expire),
+        ):
             await stack.enter_async_context(background)
         yield TailorServicer(
             Fitter(database, vectoriser, indexes, log, model_tier),
             Learner(database, vectoriser, indexes, log),
-            Stock(database, vectoriser, settings.max_catalogue_tools),
-            Legislature(database, vectoriser),
+            CatalogueEditor(database, vectoriser, settings.max_catalogue_tools),
+            RuleEditor(database, vectoriser),
+            Prayers(database),
             LaneEditor(database),
             settings.max_turn_tools,
         )

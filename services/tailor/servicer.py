@@ -9,11 +9,12 @@ from trueloom.runtime.paging import read_page
 from trueloom.runtime.wire import read_context, read_tool_call
 from trueloom.tailor import metrics
 from trueloom.tailor.domain.rules import LONGEST_PRAYER_BYTES, PrayerState
+from trueloom.tailor.operations.catalogue_editing import CatalogueEditor
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.lane_editing import LaneEditor
 from trueloom.tailor.operations.learning import Learner
-from trueloom.tailor.operations.legislating import Legislature
-from trueloom.tailor.operations.stocking import Stock
+from trueloom.tailor.operations.prayers import Prayers
+from trueloom.tailor.operations.rule_editing import RuleEditor
 from trueloom.tailor.store.prayers import page_key
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 from trueloom.tailor.wire.requests import (
@@ -38,8 +39,9 @@ from trueloom.tailor.wire.responses import (
 class TailorServicer:
     fitter: Fitter
     learner: Learner
-    stock: Stock
-    legislature: Legislature
+    catalogue: CatalogueEditor
+    rules: RuleEditor
+    prayers: Prayers
     lanes: LaneEditor
     max_turn_tools: int
 
@@ -71,17 +73,17 @@ class TailorServicer:
         self, request: catalogue_pb2.ImportToolsRequest, call: Call
     ) -> catalogue_pb2.ImportToolsResponse:
         server = checked_id("server", request.server, required=request.replace)
-        tally = await self.stock.import_tools(
+        counts = await self.catalogue.import_tools(
             call.tenant, request.definitions, server, replace=request.replace
         )
-        return catalogue_pb2.ImportToolsResponse(**asdict(tally))
+        return catalogue_pb2.ImportToolsResponse(**asdict(counts))
 
     async def ListTools(
         self, request: catalogue_pb2.ListToolsRequest, call: Call
     ) -> catalogue_pb2.ListToolsResponse:
         server = request.server if request.HasField("server") else None
         page = read_page(request.page_size, request.page_token, "tools", server)
-        found = await self.stock.list_tools(call.tenant, server, page)
+        found = await self.catalogue.list_tools(call.tenant, server, page)
         tools, token = page.cut(found, lambda entry: entry.alias)
         return catalogue_pb2.ListToolsResponse(
             tools=map(write_catalogue_tool, tools), next_page_token=token
@@ -90,30 +92,30 @@ class TailorServicer:
     async def DeleteTool(
         self, request: catalogue_pb2.DeleteToolRequest, call: Call
     ) -> catalogue_pb2.DeleteToolResponse:
-        await self.stock.delete_tool(call.tenant, checked_id("alias", request.alias))
+        await self.catalogue.delete_tool(call.tenant, checked_id("alias", request.alias))
         return catalogue_pb2.DeleteToolResponse()
 
     async def ImportExamples(
         self, request: catalogue_pb2.ImportExamplesRequest, call: Call
     ) -> catalogue_pb2.ImportExamplesResponse:
-        tally = await self.stock.import_examples(call.tenant, read_examples(request.examples))
+        counts = await self.catalogue.import_examples(call.tenant, read_examples(request.examples))
         return catalogue_pb2.ImportExamplesResponse(
-            created=tally.created, updated=tally.updated, unchanged=tally.unchanged
+            created=counts.created, updated=counts.updated, unchanged=counts.unchanged
         )
 
     async def ImportRules(
         self, request: rules_pb2.ImportRulesRequest, call: Call
     ) -> rules_pb2.ImportRulesResponse:
-        tally = await self.legislature.import_rules(call.tenant, read_rules(request.rules))
+        counts = await self.rules.import_rules(call.tenant, read_rules(request.rules))
         return rules_pb2.ImportRulesResponse(
-            created=tally.created, updated=tally.updated, unchanged=tally.unchanged
+            created=counts.created, updated=counts.updated, unchanged=counts.unchanged
         )
 
     async def UpdateRule(
         self, request: rules_pb2.UpdateRuleRequest, call: Call
     ) -> rules_pb2.UpdateRuleResponse:
         expected = request.expected_version if request.HasField("expected_version") else None
-        rule = await self.legislature.update_rule(
+        rule = await self.rules.update_rule(
             call.tenant, checked_id("id", request.id), read_rule_change(request), expected
         )
         return rules_pb2.UpdateRuleResponse(rule=write_rule(rule))
@@ -123,7 +125,7 @@ class TailorServicer:
     ) -> rules_pb2.ListRulesResponse:
         status = RULE_STATUSES.read(request.status, "status")
         page = read_page(request.page_size, request.page_token, "rules", status)
-        found = await self.legislature.list_rules(call.tenant, status, page)
+        found = await self.rules.list_rules(call.tenant, status, page)
         rules, token = page.cut(found, lambda rule: rule.id)
         return rules_pb2.ListRulesResponse(rules=map(write_rule, rules), next_page_token=token)
 
@@ -132,7 +134,7 @@ class TailorServicer:
     ) -> rules_pb2.ListRuleRevisionsResponse:
         rule_id = checked_id("id", request.id)
         page = read_page(request.page_size, request.page_token, "rule revisions", rule_id)
-        found = await self.legislature.list_revisions(call.tenant, rule_id, page)
+        found = await self.rules.list_revisions(call.tenant, rule_id, page)
         rules, token = page.cut(found, lambda rule: rule.version)
         return rules_pb2.ListRuleRevisionsResponse(
             revisions=map(write_rule, rules), next_page_token=token
@@ -143,7 +145,7 @@ class TailorServicer:
     ) -> rules_pb2.CreatePrayerResponse:
         context, rule_id = read_context(request.context), checked_id("rule_id", request.rule_id)
         reason = checked_text("reason", request.reason, LONGEST_PRAYER_BYTES, required=False)
-        prayer = await self.legislature.pray(call.tenant, context, rule_id, reason)
+        prayer = await self.prayers.create(call.tenant, context, rule_id, reason)
         return rules_pb2.CreatePrayerResponse(prayer=write_prayer(prayer))
 
     async def DecidePrayer(
@@ -153,9 +155,7 @@ class TailorServicer:
         if state is None or state is PrayerState.PENDING:
             raise InvalidField("state", "must be GRANTED or DENIED")
         ruling = checked_text("ruling", request.ruling, LONGEST_PRAYER_BYTES, required=False)
-        prayer = await self.legislature.decide(
-            call.tenant, checked_id("id", request.id), state, ruling
-        )
+        prayer = await self.prayers.decide(call.tenant, checked_id("id", request.id), state, ruling)
         return rules_pb2.DecidePrayerResponse(prayer=write_prayer(prayer))
 
     async def ListPrayers(
@@ -163,7 +163,7 @@ class TailorServicer:
     ) -> rules_pb2.ListPrayersResponse:
         conversation, state = request.conversation_id, PRAYER_STATES.read(request.state, "state")
         page = read_page(request.page_size, request.page_token, "prayers", conversation, state)
-        found = await self.legislature.list_prayers(call.tenant, conversation, state, page)
+        found = await self.prayers.page(call.tenant, conversation, state, page)
         prayers, token = page.cut(found, page_key)
         return rules_pb2.ListPrayersResponse(
             prayers=map(write_prayer, prayers), next_page_token=token

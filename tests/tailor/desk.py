@@ -36,7 +36,7 @@ def names(fitted):
 
 
 def rule_ids(fitted):
-    return [preached.rule.id for preached in fitted.sermon]
+    return [chosen.rule.id for chosen in fitted.sermon]
 
 
 class Desk:

@@ -81,8 +81,8 @@ def test_replacing_a_server_touches_only_its_tools_on_every_replica(empty_desk, 
     empty_desk.stock(TWINS)
     assert "get_weather" in names(replica.fit(WEATHER))
     changed = {**TOOLS[1], "description": "Send mail."}
-    tally = empty_desk.stock([changed, *TOOLS[2:4]], server="office", replace=True)
-    assert (tally.created, tally.updated, tally.unchanged, tally.deleted) == (1, 1, 1, 1)
+    counts = empty_desk.stock([changed, *TOOLS[2:4]], server="office", replace=True)
+    assert (counts.created, counts.updated, counts.unchanged, counts.deleted) == (1, 1, 1, 1)
     assert len(aliases(empty_desk)) == 5
     assert "get_weather" not in names(replica.fit(WEATHER, no_abstain=True))
 

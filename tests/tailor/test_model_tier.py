@@ -4,7 +4,7 @@ from tests.tailor.desk import WEATHER, names, turn
 from tests.tailor.endpoints import HANG, HANG_UP, Reply, answer_with, say
 from trueloom.llm.endpoint import Endpoint
 from trueloom.runtime.context import new_ticket_id
-from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.model_tier import ModelOutcome
 from trueloom.tailor.operations.model_tier import ModelTier
 from trueloom.tailor.v1 import turn_pb2
 
@@ -55,7 +55,9 @@ async def test_a_model_that_asks_for_a_pause_gets_it(model):
     model.respond = lambda _: Reply({}, 429, {"Retry-After": "30"})
     async with Endpoint(model.url) as endpoint:
         tier = ModelTier(endpoint, "m", timeout=60)
-        assert [(await tier.ask("x", [])).outcome for _ in range(2)] == [Outcome.RATE_LIMITED] * 2
+        assert [(await tier.ask("x", [])).outcome for _ in range(2)] == [
+            ModelOutcome.RATE_LIMITED
+        ] * 2
     assert len(model.requests) == 1
 
 

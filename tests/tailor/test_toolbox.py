@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from trueloom.formats.tools import Tool
 from trueloom.search.embedder import unit_length
 from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool
+from trueloom.tailor.domain.parts import HistoryMessage, parts_of
 from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.reading import HistoryMessage, parts_of
 from trueloom.tailor.domain.smalltalk import SMALL_TALK, SmallTalk
-from trueloom.tailor.domain.toolbox import Lesson, Toolbox
+from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
 
 
 class World:
@@ -28,9 +28,9 @@ class World:
     def message(self, tool, strength, style=0.0):
         return unit_length(strength * self._tools[tool] + style * self._style + self._noise(1)[0])
 
-    def toolbox(self, lessons=()):
+    def toolbox(self, examples=()):
         catalogue = Catalogue(CatalogueTool(Tool(f"t{n}"), alias=f"t{n}") for n in range(10))
-        return Toolbox(catalogue, self._tools, self._small_talk, lessons)
+        return Toolbox(catalogue, self._tools, self._small_talk, examples)
 
 
 @pytest.fixture
@@ -44,16 +44,16 @@ def share_routed(toolbox, vectors):
 
 def test_a_tenants_examples_move_the_floor(world):
     needed, needless = ([world.message(n % 10, s) for n in range(200)] for s in (1.2, 0.4))
-    lessons = [Lesson("", (f"t{n % 10}",), vector) for n, vector in enumerate(needed[:100])]
-    lessons += [Lesson("", (), vector) for vector in needless[:100]]
+    examples = [StoredExample("", (f"t{n % 10}",), vector) for n, vector in enumerate(needed[:100])]
+    examples += [StoredExample("", (), vector) for vector in needless[:100]]
     assert share_routed(world.toolbox(), needless[100:]) > 0.9
-    calibrated = world.toolbox(lessons)
+    calibrated = world.toolbox(examples)
     assert share_routed(calibrated, needless[100:]) < 0.1
     assert share_routed(calibrated, needed[100:]) > 0.9
 
 
 def test_a_tool_without_examples_does_not_starve(world):
-    taught = [Lesson("", (f"t{n % 5}",), world.message(n % 5, 0.4, 0.5)) for n in range(50)]
+    taught = [StoredExample("", (f"t{n % 5}",), world.message(n % 5, 0.4, 0.5)) for n in range(50)]
     toolbox = world.toolbox(taught)
     asked = [5 + n % 5 for n in range(100)]
     best = [toolbox.rank([Query.of("", world.message(n, 0.4, 0.5))]).best(1)[0] for n in asked]
@@ -61,11 +61,13 @@ def test_a_tool_without_examples_does_not_starve(world):
 
 
 def test_learning_in_place_ranks_as_a_rebuild_does(world):
-    lessons = [Lesson(f"word{n} please", (f"t{n % 3}",), world.message(n % 3, 1)) for n in range(9)]
+    examples = [
+        StoredExample(f"word{n} please", (f"t{n % 3}",), world.message(n % 3, 1)) for n in range(9)
+    ]
     growing, query = world.toolbox(), Query.of("word4", world.message(1, 0.5))
-    for lesson in lessons:
-        growing.learn([lesson])
-    rebuilt = world.toolbox(lessons)
+    for example in examples:
+        growing.learn([example])
+    rebuilt = world.toolbox(examples)
     assert growing.rank([query]).merit == pytest.approx(rebuilt.rank([query]).merit, abs=1e-5)
 
 

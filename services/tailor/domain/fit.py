@@ -6,16 +6,16 @@ from enum import StrEnum
 
 from trueloom.runtime.context import TurnContext
 from trueloom.tailor.domain.catalogue import AllowList, CatalogueTool
-from trueloom.tailor.domain.model_tier import Outcome
-from trueloom.tailor.domain.reading import HistoryMessage
+from trueloom.tailor.domain.model_tier import ModelOutcome
+from trueloom.tailor.domain.parts import HistoryMessage
 from trueloom.tailor.domain.routing import Tier
 from trueloom.tailor.domain.rules import Prayer
-from trueloom.tailor.domain.sermon import Preached
-from trueloom.tailor.domain.shelf import Revisions
+from trueloom.tailor.domain.sermon import ChosenRule
+from trueloom.tailor.domain.tenant_index import Revisions
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class FitRequest:
     context: TurnContext
     message: str
     history: Sequence[HistoryMessage] = ()
@@ -29,7 +29,7 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class StoredState:
     """What the database knows of a tenant, and of one conversation, as a turn begins."""
 
     revisions: Revisions = Revisions()  # noqa: RUF009 - frozen, so safe to share
@@ -49,11 +49,11 @@ class Skip(StrEnum):
 
 
 MODEL_SKIPS = {
-    Outcome.PRIVATE: Skip.MODEL_PRIVATE,
-    Outcome.TIMEOUT: Skip.MODEL_TIMEOUT,
-    Outcome.UNAVAILABLE: Skip.MODEL_UNAVAILABLE,
-    Outcome.RATE_LIMITED: Skip.MODEL_UNAVAILABLE,
-    Outcome.INVALID: Skip.MODEL_INVALID,
+    ModelOutcome.PRIVATE: Skip.MODEL_PRIVATE,
+    ModelOutcome.TIMEOUT: Skip.MODEL_TIMEOUT,
+    ModelOutcome.UNAVAILABLE: Skip.MODEL_UNAVAILABLE,
+    ModelOutcome.RATE_LIMITED: Skip.MODEL_UNAVAILABLE,
+    ModelOutcome.INVALID: Skip.MODEL_INVALID,
 }
 
 
@@ -68,12 +68,12 @@ class RoutedTool:
 @dataclass(frozen=True, slots=True)
 class Fit:
     tools: Sequence[RoutedTool]
-    sermon: Sequence[Preached]
+    sermon: Sequence[ChosenRule]
     granted: Sequence[Prayer]
     stable_prompt: str
     turn_prompt: str
     tier: Tier
     intent: str
     lanes: Sequence[str]
-    model_outcome: Outcome | None
+    model_outcome: ModelOutcome | None
     skipped: Sequence[Skip]

@@ -16,7 +16,7 @@ _INSTRUCTION = (
 )
 
 
-class Outcome(StrEnum):
+class ModelOutcome(StrEnum):
     FOUND = "found"
     NONE = "none"
     TIMEOUT = "timeout"
@@ -28,7 +28,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    outcome: Outcome
+    outcome: ModelOutcome
     aliases: tuple[str, ...] = ()
 
 
@@ -46,7 +46,7 @@ def question(request: str, shortlist: Sequence[CatalogueTool]) -> list[dict[str,
 def read_advice(answer: Mapping[str, object], shown: Collection[str]) -> Advice:
     named = answer.get("tools")
     if not isinstance(named, list):
-        return Advice(Outcome.INVALID)
+        return Advice(ModelOutcome.INVALID)
     if real := tuple(dict.fromkeys(n for n in named if isinstance(n, str) and n in shown)):
-        return Advice(Outcome.FOUND, real)
-    return Advice(Outcome.INVALID if named else Outcome.NONE)
+        return Advice(ModelOutcome.FOUND, real)
+    return Advice(ModelOutcome.INVALID if named else ModelOutcome.NONE)

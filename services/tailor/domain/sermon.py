@@ -23,7 +23,7 @@ _WORDS_FLOOR = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Preached:
+class ChosenRule:
     rule: Rule
     relevance: float
 
@@ -49,13 +49,13 @@ class RuleBook:
     def __len__(self) -> int:
         return len(self._rules)
 
-    def sermon(self, queries: Sequence[Query]) -> list[Preached]:
+    def sermon(self, queries: Sequence[Query]) -> list[ChosenRule]:
         if not self._rules:
             return []
         scores = np.max([self._above_floor(query) for query in queries], axis=0)
         passed = np.flatnonzero(scores > _RUNNER_UP * scores.max())
         best = passed[np.argsort(-scores[passed], kind="stable")[:_SERMON_LENGTH]]
-        return [Preached(self._rules[number], float(scores[number])) for number in best]
+        return [ChosenRule(self._rules[number], float(scores[number])) for number in best]
 
     def _above_floor(self, query: Query) -> Scores:
         """Each rule's relevance, or zero where it is too low."""

@@ -23,7 +23,7 @@ _RUNNER_UP, _FAINT_RUNNER_UP, _FAINT = 0.35, 0.6, 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class StoredExample:
     """An example as it is stored, with its tools by alias."""
 
     message: str
@@ -71,11 +71,11 @@ class Toolbox:
         catalogue: Catalogue,
         vectors: Vectors | None,
         small_talk: SmallTalk | None,
-        lessons: Sequence[Lesson] = (),
+        stored: Sequence[StoredExample] = (),
     ) -> None:
         self.catalogue = catalogue
         self.by_meaning = vectors is not None and small_talk is not None
-        examples = self._examples(lessons)
+        examples = self._examples(stored)
         with_vectors = [e for e in examples if self.by_meaning and e.query.vector is not None]
         self.has_bare_examples = any(example.query.vector is None for example in examples)
         calibrating = with_vectors[-_MOST_CALIBRATING:]
@@ -96,8 +96,8 @@ class Toolbox:
         """Whether so much has been learned that the floor should be placed anew."""
         return self._learned_since >= max(25, self._calibrated_on // 4)
 
-    def learn(self, lessons: Sequence[Lesson]) -> None:
-        examples = self._examples(lessons)
+    def learn(self, stored: Sequence[StoredExample]) -> None:
+        examples = self._examples(stored)
         self.index.learn(examples)
         self._abstention.learn(examples)
         self.has_bare_examples |= any(example.query.vector is None for example in examples)
@@ -150,13 +150,13 @@ class Toolbox:
         barred[self.catalogue.allowed(allow_list)] = False
         return barred
 
-    def _examples(self, lessons: Sequence[Lesson]) -> list[Example]:
+    def _examples(self, stored: Sequence[StoredExample]) -> list[Example]:
         numbers = self.catalogue.by_alias
         examples = []
-        for lesson in lessons:
-            tools = tuple(numbers[alias] for alias in lesson.tools if alias in numbers)
+        for each in stored:
+            tools = tuple(numbers[alias] for alias in each.tools if alias in numbers)
             # A message whose tools are gone has not become one that needs none.
-            if tools or not lesson.tools:
-                query = Query.of(lesson.message, lesson.vector)
-                examples.append(Example(query, tools, lesson.from_traffic))
+            if tools or not each.tools:
+                query = Query.of(each.message, each.vector)
+                examples.append(Example(query, tools, each.from_traffic))
         return examples

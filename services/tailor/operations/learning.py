@@ -11,11 +11,12 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.graduation import Sighting, candidate_words, earned_tools, graduate
 from trueloom.tailor.domain.lanes import Lane, LaneKind
-from trueloom.tailor.domain.toolbox import Lesson, Toolbox
+from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
-from trueloom.tailor.store import examples, fits, forgetting, lanes, standing, tenants
+from trueloom.tailor.store import examples, fits, forgetting, lanes, tenants
+from trueloom.tailor.store.state import read_state
 
 # Another replica may have fitted the turn and not yet written its row.
 _PAUSES_SECONDS = (0.03, 0.07, 0.2, 0.7)
@@ -44,13 +45,13 @@ class Learner:
         numbers = sorted({n for c in worked if (n := toolbox.catalogue.one(c.name)) is not None})
         used = tuple(toolbox.catalogue.tools[number].alias for number in numbers)
         # Calls that all failed say neither that the tools were right nor that they were wrong.
-        message = None if context.private or (calls and not worked) else logged.lesson
+        message = None if context.private or (calls and not worked) else logged.teachable_message
         # An agent may skip a tool that it needed, so "none" takes the model tier's word as well.
         confirmed = used or (logged.model_found_none and not calls)
-        lesson = None
+        example = None
         if message and confirmed and toolbox.wants_example(numbers):
             (vector,) = await self._vectoriser.of_messages([message])
-            lesson = Lesson(message, used, vector)
+            example = StoredExample(message, used, vector)
 
         async with self._database.transaction("tailor.report") as sql:
             await tenants.hold_off_erasure(sql, tenant)
@@ -59,8 +60,8 @@ class Learner:
                 return Learned()
             sighting = Sighting(context.conversation_id, used)
             changed = await _graduate(sql, tenant, message, sighting, toolbox)
-            added = lesson is not None and await examples.add_learned(
-                sql, tenant, context.conversation_id, lesson, self._vectoriser.identity
+            added = example is not None and await examples.add_learned(
+                sql, tenant, context.conversation_id, example, self._vectoriser.identity
             )
         learned = [lane.id for lane in changed if not lane.demoted]
         return Learned(added, learned, [lane.id for lane in changed if lane.demoted])
@@ -85,7 +86,7 @@ class Learner:
                 if not (logged := await fits.find(sql, tenant, context)):
                     await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
                     continue
-                revisions = (await standing.read(sql, tenant)).revisions
+                revisions = (await read_state(sql, tenant)).revisions
             return logged, (await self._indexes.at(tenant, revisions)).toolbox
         raise NotFound("no such turn was fitted; call FitTurn first", field="context.turn_id")
 

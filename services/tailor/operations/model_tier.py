@@ -8,7 +8,7 @@ from http import HTTPStatus
 from trueloom.llm.answers import json_object
 from trueloom.llm.endpoint import Endpoint, ErrorStatus, Malformed, NoAnswer
 from trueloom.tailor.domain.catalogue import CatalogueTool
-from trueloom.tailor.domain.model_tier import Advice, Outcome, question, read_advice
+from trueloom.tailor.domain.model_tier import Advice, ModelOutcome, question, read_advice
 
 _LONGEST_PAUSE_SECONDS = 60.0
 
@@ -21,21 +21,21 @@ class ModelTier:
     async def ask(self, request: str, shortlist: Sequence[CatalogueTool]) -> Advice:
         """One attempt, within the deadline. A failure is an outcome and never an exception."""
         if time.monotonic() < self._paused_until:
-            return Advice(Outcome.RATE_LIMITED)
+            return Advice(ModelOutcome.RATE_LIMITED)
         # No temperature or token limit: providers disagree on their names, and refuse the others.
         body = {"model": self._model, "messages": question(request, shortlist)}
         try:
             async with asyncio.timeout(self._timeout):
                 answer = json_object(await self._endpoint.complete(body))
         except TimeoutError:
-            return Advice(Outcome.TIMEOUT)
+            return Advice(ModelOutcome.TIMEOUT)
         except NoAnswer:
-            return Advice(Outcome.UNAVAILABLE)
+            return Advice(ModelOutcome.UNAVAILABLE)
         except Malformed:
-            return Advice(Outcome.INVALID)
+            return Advice(ModelOutcome.INVALID)
         except ErrorStatus as error:
             if error.status != HTTPStatus.TOO_MANY_REQUESTS:
-                return Advice(Outcome.UNAVAILABLE)
+                return Advice(ModelOutcome.UNAVAILABLE)
             self._paused_until = time.monotonic() + min(error.retry_after, _LONGEST_PAUSE_SECONDS)
-            return Advice(Outcome.RATE_LIMITED)
+            return Advice(ModelOutcome.RATE_LIMITED)
         return read_advice(answer, {entry.alias for entry in shortlist})

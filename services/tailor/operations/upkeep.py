@@ -1,10 +1,10 @@
 """Background work: missing vectors, recalibration and expiry."""
 
 from trueloom.runtime.postgres.database import Database
-from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.domain.vectors import Vectoriser
+from trueloom.tailor.operations.catalogue_editing import IMPORT_SECONDS
 from trueloom.tailor.operations.indexes import Indexes
-from trueloom.tailor.operations.stocking import IMPORT_SECONDS
 from trueloom.tailor.store import examples, forgetting, rules, tenants, tools
 
 
@@ -16,11 +16,11 @@ class Upkeep:
     def _embedder(self) -> str:
         return self._vectoriser.identity
 
-    async def tend_indexes(self) -> None:
+    async def refresh_indexes(self) -> None:
         """Vectors are missing after the embedder was down or was changed."""
         await self._vectoriser.prepare()
-        for tenant, shelf in self._indexes.shelves().items():
-            lacking = shelf.lacks_vectors or shelf.toolbox.has_bare_examples
+        for tenant, index in self._indexes.loaded().items():
+            lacking = index.lacks_vectors or index.toolbox.has_bare_examples
             if lacking and await self._vectoriser.answers():
                 await self._embed_rules(tenant)
                 await self._embed_tools(tenant)
@@ -62,7 +62,9 @@ class Upkeep:
             bare = await examples.without_vectors(sql, tenant, self._embedder)
         made = await self._vectoriser.of_messages(bare)
         if bare and made[0] is not None:
-            lessons = [Lesson(text, (), vector) for text, vector in zip(bare, made, strict=True)]
+            embedded = [
+                StoredExample(text, (), vector) for text, vector in zip(bare, made, strict=True)
+            ]
             async with self._database.transaction("tailor.embed", timeout=IMPORT_SECONDS) as sql:
                 await tenants.advance(sql, tenant, "tools")
-                await examples.save_vectors(sql, tenant, lessons, self._embedder)
+                await examples.save_vectors(sql, tenant, embedded, self._embedder)

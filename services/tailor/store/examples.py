@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Iterable
 
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.store import tenants
 from trueloom.tailor.store.vectors import vector_columns, vector_in
 
 
 async def load(
     sql: Connection, tenant: str, embedder: str, *, after: int, through: int
-) -> list[Lesson]:
+) -> list[StoredExample]:
     """The examples written between two revisions, oldest first."""
     rows = await sql.fetch(
         """
@@ -24,7 +24,9 @@ async def load(
         through,
     )
     return [
-        Lesson(row["message"], tuple(row["tools"]), vector_in(row, embedder), row["from_traffic"])
+        StoredExample(
+            row["message"], tuple(row["tools"]), vector_in(row, embedder), row["from_traffic"]
+        )
         for row in rows
     ]
 
@@ -39,30 +41,33 @@ async def imported(sql: Connection, tenant: str) -> dict[str, tuple[str, ...]]:
 
 
 async def save_imported(
-    sql: Connection, tenant: str, lessons: Iterable[Lesson], embedder: str
+    sql: Connection, tenant: str, examples: Iterable[StoredExample], embedder: str
 ) -> None:
     revision = await tenants.advance(sql, tenant, "examples")
     await sql.executemany(
         f"{_INSERT} DO UPDATE SET tools = $5, revision = $6, embedder = $7, vector = $8",
-        [(tenant, "", *_values(lesson, revision, embedder)) for lesson in lessons],
+        [(tenant, "", *_values(example, revision, embedder)) for example in examples],
     )
 
 
 async def add_learned(
-    sql: Connection, tenant: str, conversation_id: str, lesson: Lesson, embedder: str
+    sql: Connection, tenant: str, conversation_id: str, example: StoredExample, embedder: str
 ) -> bool:
     """False if this conversation has already taught the same message."""
     revision = await tenants.advance(sql, tenant, "examples")
-    values = (tenant, conversation_id, *_values(lesson, revision, embedder))
+    values = (tenant, conversation_id, *_values(example, revision, embedder))
     return bool(await sql.fetchval(f"{_INSERT} DO NOTHING RETURNING true", *values))
 
 
 async def save_vectors(
-    sql: Connection, tenant: str, lessons: Iterable[Lesson], embedder: str
+    sql: Connection, tenant: str, examples: Iterable[StoredExample], embedder: str
 ) -> None:
     await sql.executemany(
         "UPDATE tailor.examples SET embedder = $3, vector = $4 WHERE tenant = $1 AND digest = $2",
-        [(tenant, _digest(lesson), *vector_columns(lesson.vector, embedder)) for lesson in lessons],
+        [
+            (tenant, _digest(example), *vector_columns(example.vector, embedder))
+            for example in examples
+        ],
     )
 
 
@@ -86,10 +91,10 @@ _INSERT = """
 """
 
 
-def _values(lesson: Lesson, revision: int, embedder: str) -> tuple[object, ...]:
-    vector = vector_columns(lesson.vector, embedder)
-    return _digest(lesson), lesson.message, lesson.tools, revision, *vector
+def _values(example: StoredExample, revision: int, embedder: str) -> tuple[object, ...]:
+    vector = vector_columns(example.vector, embedder)
+    return _digest(example), example.message, example.tools, revision, *vector
 
 
-def _digest(lesson: Lesson) -> bytes:
-    return hashlib.sha256(lesson.message.encode()).digest()
+def _digest(example: StoredExample) -> bytes:
+    return hashlib.sha256(example.message.encode()).digest()

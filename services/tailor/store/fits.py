@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.fit import Fit
-from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.model_tier import ModelOutcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +20,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Logged:
-    """`lesson` is the turn's message, if it may be learned from."""
-
-    lesson: str | None
+    teachable_message: str | None
     model_found_none: bool
     reported: bool
 
@@ -59,7 +57,7 @@ async def find(sql: Connection, tenant: str, context: TurnContext) -> Logged | N
         tenant,
         context.conversation_id,
         context.turn_id,
-        Outcome.NONE,
+        ModelOutcome.NONE,
     )
     return None if row is None else Logged(*row)
 
@@ -96,7 +94,7 @@ def _values(entry: Entry) -> tuple[object, ...]:
         fit.tier,
         fit.lanes,
         [tool.entry.alias for tool in fit.tools],
-        [preached.rule.id for preached in fit.sermon],
+        [chosen.rule.id for chosen in fit.sermon],
         fit.model_outcome,
         fit.skipped,
     )

@@ -6,9 +6,9 @@ from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.wire import WireEnum, read_context
 from trueloom.tailor.domain.catalogue import AllowList
-from trueloom.tailor.domain.fit import Turn
+from trueloom.tailor.domain.fit import FitRequest
 from trueloom.tailor.domain.lanes import Lane, trigger_words
-from trueloom.tailor.domain.reading import LATEST_HISTORY, HistoryMessage
+from trueloom.tailor.domain.parts import LATEST_HISTORY, HistoryMessage
 from trueloom.tailor.domain.rules import (
     LONGEST_RULE_BYTES,
     PrayerState,
@@ -16,7 +16,7 @@ from trueloom.tailor.domain.rules import (
     RuleChange,
     RuleStatus,
 )
-from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 
 RULE_STATUSES = WireEnum(RuleStatus, rules_pb2.RuleStatus)
@@ -27,7 +27,7 @@ _MOST_IMPORTED = 100_000
 _MOST_IN_A_LANE = 256
 
 
-def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
+def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> FitRequest:
     if (size := len(request.user_message.encode())) > _LONGEST_MESSAGE_BYTES:
         raise LimitExceeded("user_message", size, _LONGEST_MESSAGE_BYTES)
     if request.max_tools < 0:
@@ -41,7 +41,7 @@ def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
     if request.sticky and not context.conversation_id:
         raise InvalidField("context.conversation_id", "is required when sticky is set")
     allowed = request.allow_list
-    return Turn(
+    return FitRequest(
         context,
         request.user_message,
         history=[
@@ -60,10 +60,10 @@ def read_turn(request: turn_pb2.FitTurnRequest, most_tools: int) -> Turn:
     )
 
 
-def read_examples(messages: Sequence[catalogue_pb2.Example]) -> list[Lesson]:
+def read_examples(messages: Sequence[catalogue_pb2.Example]) -> list[StoredExample]:
     _at_most("examples", len(messages), _MOST_IMPORTED, "examples")
     return [
-        Lesson(
+        StoredExample(
             checked_text(f"examples[{row}].message", example.message, _LONGEST_MESSAGE_BYTES),
             tuple(example.tools),
         )

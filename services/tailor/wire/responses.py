@@ -17,11 +17,11 @@ _LANE_KINDS = WireEnum(LaneKind, lanes_pb2.LaneKind)
 def write_fit(fit: Fit) -> turn_pb2.FitTurnResponse:
     sermon = [
         turn_pb2.SermonRule(
-            rule=write_rule(preached.rule),
-            reason=f"search scored it {preached.relevance:.2f}",
-            prayers=[write_prayer(p) for p in fit.granted if p.rule_id == preached.rule.id],
+            rule=write_rule(chosen.rule),
+            reason=f"search scored it {chosen.relevance:.2f}",
+            prayers=[write_prayer(p) for p in fit.granted if p.rule_id == chosen.rule.id],
         )
-        for preached in fit.sermon
+        for chosen in fit.sermon
     ]
     return turn_pb2.FitTurnResponse(
         tools=[_write_routed(tool) for tool in fit.tools],

@@ -16,7 +16,7 @@ class Revisions:
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class TenantIndex:
     """All that a tenant's turns are searched in."""
 
     revisions: Revisions

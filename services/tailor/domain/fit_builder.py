@@ -1,32 +1,32 @@
-"""Cuts a turn's fit from a tenant's shelf. Nothing here waits or writes."""
+"""Puts a turn's tools, sermon and prompts together. Nothing here waits or writes."""
 
 from collections.abc import Sequence
 
 from trueloom.tailor.domain import prompt
 from trueloom.tailor.domain.catalogue import CatalogueTool
-from trueloom.tailor.domain.fit import Fit, RoutedTool, Skip, Standing, Turn
+from trueloom.tailor.domain.fit import Fit, FitRequest, RoutedTool, Skip, StoredState
 from trueloom.tailor.domain.lanes import Hit, LaneMap
-from trueloom.tailor.domain.model_tier import Outcome
+from trueloom.tailor.domain.model_tier import ModelOutcome
+from trueloom.tailor.domain.parts import Part
 from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.reading import Part
 from trueloom.tailor.domain.routing import Route, Tier, advised, route, with_kept
-from trueloom.tailor.domain.shelf import Shelf
+from trueloom.tailor.domain.tenant_index import TenantIndex
 
 
-class Cutter:
+class FitBuilder:
     def __init__(
         self,
-        turn: Turn,
-        standing: Standing,
-        shelf: Shelf,
+        turn: FitRequest,
+        state: StoredState,
+        index: TenantIndex,
         parts: Sequence[Part],
         queries: Sequence[Query],
     ) -> None:
-        self._turn, self._standing = turn, standing
-        self._catalogue, self._pinned = shelf.toolbox.catalogue, shelf.rule_book.pinned
-        self._hits = _hits(shelf.lanes, parts)
-        self._ranking = shelf.toolbox.rank(queries, turn.allow_list)
-        self._sermon = shelf.rule_book.sermon(queries)
+        self._turn, self._state = turn, state
+        self._catalogue, self._pinned = index.toolbox.catalogue, index.rule_book.pinned
+        self._hits = _hits(index.lanes, parts)
+        self._ranking = index.toolbox.rank(queries, turn.allow_list)
+        self._sermon = index.rule_book.sermon(queries)
 
     def route(self) -> Route:
         return route(self._ranking, self._hits, self._turn.max_tools, abstain=self._turn.abstain)
@@ -38,13 +38,15 @@ class Cutter:
         named = [self._catalogue.by_alias[alias] for alias in aliases]
         return advised(unsure, named, self._turn.max_tools, abstain=self._turn.abstain)
 
-    def fit(self, routed: Route, model_outcome: Outcome | None, skipped: Sequence[Skip]) -> Fit:
+    def fit(
+        self, routed: Route, model_outcome: ModelOutcome | None, skipped: Sequence[Skip]
+    ) -> Fit:
         tools = self._tools(routed)
         intent = next((hit.lane.intent for hit in self._hits if hit.lane.intent), "")
         return Fit(
             tools=tools,
             sermon=self._sermon,
-            granted=self._standing.granted,
+            granted=self._state.granted,
             stable_prompt=prompt.stable_prompt(self._pinned, sentinel=self._turn.sentinel),
             turn_prompt=self._turn_prompt(tools),
             tier=Tier.LANE if intent else routed.tier,
@@ -58,7 +60,7 @@ class Cutter:
         entries = self._catalogue.tools
         picks = sorted(routed.picks, key=lambda pick: pick.number)
         if self._turn.sticky:
-            earlier = map(self._catalogue.by_alias.get, self._standing.earlier_tools)
+            earlier = map(self._catalogue.by_alias.get, self._state.earlier_tools)
             picks = with_kept(
                 picks, [n for n in earlier if n is not None and self._ranking.allows(n)]
             )
@@ -69,10 +71,10 @@ class Cutter:
         return [RoutedTool(entries[p.number], ranks[p.number], p.tier, p.reason) for p in picks]
 
     def _turn_prompt(self, tools: Sequence[RoutedTool]) -> str:
-        turn, granted = self._turn, self._standing.granted
+        turn, granted = self._turn, self._state.granted
         # The stable part must not vary by conversation, so a pinned rule's exception goes here.
         excepted = {prayer.rule_id for prayer in granted}
-        rules = [preached.rule for preached in self._sermon]
+        rules = [chosen.rule for chosen in self._sermon]
         rules += [rule for rule in self._pinned if rule.id in excepted]
         aliases = [tool.entry.alias for tool in sorted(tools, key=lambda tool: tool.rank)]
         remind = turn.sentinel and turn.sentinel_compliance < prompt.POOR_COMPLIANCE

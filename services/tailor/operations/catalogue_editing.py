@@ -15,8 +15,8 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool, ToolKey, with_aliases
 from trueloom.tailor.domain.definitions import read_definitions
-from trueloom.tailor.domain.reading import gist
-from trueloom.tailor.domain.toolbox import Lesson
+from trueloom.tailor.domain.parts import gist
+from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.store import examples, tenants, tools
 
@@ -24,20 +24,20 @@ IMPORT_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class ImportCounts:
     created: int
     updated: int
     unchanged: int
     deleted: int = 0
 
 
-class Stock:
+class CatalogueEditor:
     def __init__(self, database: Database, vectoriser: Vectoriser, most_tools: int) -> None:
         self._database, self._vectoriser, self._most_tools = database, vectoriser, most_tools
 
     async def import_tools(
         self, tenant: str, definitions: Sequence[str], server: str, *, replace: bool
-    ) -> Tally:
+    ) -> ImportCounts:
         given = await asyncio.to_thread(read_definitions, definitions, server)
         replaced = server if replace else None
         async with self._database.read("tailor.read_tools", timeout=IMPORT_SECONDS) as sql:
@@ -57,7 +57,9 @@ class Stock:
             if changed or dropped:
                 await tenants.advance(sql, tenant, "tools")
         updated = sum(entry.key in stored for entry in changed)
-        return Tally(len(changed) - updated, updated, len(given) - len(changed), len(dropped))
+        return ImportCounts(
+            len(changed) - updated, updated, len(given) - len(changed), len(dropped)
+        )
 
     async def list_tools(self, tenant: str, server: str | None, page: Page) -> list[CatalogueTool]:
         async with self._database.read("tailor.list_tools") as sql:
@@ -69,7 +71,7 @@ class Stock:
             if not await tools.delete(sql, tenant, [alias]):
                 raise NotFound("no tool has this alias", field="alias")
 
-    async def import_examples(self, tenant: str, given: Sequence[Lesson]) -> Tally:
+    async def import_examples(self, tenant: str, given: Sequence[StoredExample]) -> ImportCounts:
         """`given` refers to tools in any way that `Catalogue.named` knows."""
         given = await asyncio.to_thread(_tidied, given)
         async with self._database.read("tailor.read_examples", timeout=IMPORT_SECONDS) as sql:
@@ -85,15 +87,15 @@ class Stock:
             wanted = await _resolved(sql, tenant, given)
             stored = await examples.imported(sql, tenant)
             changed = [
-                Lesson(message, aliases, vectors.get(message))
+                StoredExample(message, aliases, vectors.get(message))
                 for message, aliases in wanted.items()
                 if stored.get(message) != aliases
             ]
             if changed:
                 await examples.save_imported(sql, tenant, changed, self._vectoriser.identity)
                 await tenants.advance(sql, tenant, "tools")  # A rebuild places the floor anew.
-        updated = sum(lesson.message in stored for lesson in changed)
-        return Tally(len(changed) - updated, updated, len(wanted) - len(changed))
+        updated = sum(example.message in stored for example in changed)
+        return ImportCounts(len(changed) - updated, updated, len(wanted) - len(changed))
 
     def _difference(
         self,
@@ -111,9 +113,9 @@ class Stock:
         return [e for e in given if e.key not in stored or stored[e.key].tool != e.tool], dropped
 
 
-def _tidied(given: Sequence[Lesson]) -> list[Lesson]:
+def _tidied(given: Sequence[StoredExample]) -> list[StoredExample]:
     """A message is its own key, so two encodings of one message must come out the same."""
-    return [Lesson(gist(unicodedata.normalize("NFKC", g.message)), g.tools) for g in given]
+    return [StoredExample(gist(unicodedata.normalize("NFKC", g.message)), g.tools) for g in given]
 
 
 async def _stored(sql: Connection, tenant: str) -> dict[ToolKey, CatalogueTool]:
@@ -121,13 +123,13 @@ async def _stored(sql: Connection, tenant: str) -> dict[ToolKey, CatalogueTool]:
 
 
 async def _resolved(
-    sql: Connection, tenant: str, given: Sequence[Lesson]
+    sql: Connection, tenant: str, given: Sequence[StoredExample]
 ) -> dict[str, tuple[str, ...]]:
     catalogue = Catalogue(await tools.definitions(sql, tenant))
     needed: dict[str, set[str]] = {}
-    for row, lesson in enumerate(given):
-        aliases = needed.setdefault(lesson.message, set())
-        for reference in lesson.tools:
+    for row, example in enumerate(given):
+        aliases = needed.setdefault(example.message, set())
+        for reference in example.tools:
             if not (numbers := catalogue.named(reference)):
                 raise InvalidField(f"examples[{row}].tools", f"the catalogue has no {reference!r}")
             aliases.update(catalogue.tools[number].alias for number in numbers)

@@ -1,24 +1,23 @@
-"""Changes to the rule book, and prayers for exceptions to it."""
+"""Changes to the rule book."""
 
 from collections.abc import Mapping, Sequence
 
-from trueloom.runtime.context import TurnContext
-from trueloom.runtime.errors import AlreadyExists, NotFound, PrivateTurn, WrongState
+from trueloom.runtime.errors import NotFound, WrongState
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
-from trueloom.tailor.domain.rules import Prayer, PrayerState, Rule, RuleChange, RuleStatus
+from trueloom.tailor.domain.rules import Rule, RuleChange, RuleStatus
 from trueloom.tailor.domain.vectors import Vectoriser
-from trueloom.tailor.operations.stocking import IMPORT_SECONDS, Tally
-from trueloom.tailor.store import forgetting, prayers, rules, tenants
+from trueloom.tailor.operations.catalogue_editing import IMPORT_SECONDS, ImportCounts
+from trueloom.tailor.store import rules, tenants
 
 
-class Legislature:
+class RuleEditor:
     def __init__(self, database: Database, vectoriser: Vectoriser) -> None:
         self._database, self._vectoriser = database, vectoriser
 
-    async def import_rules(self, tenant: str, given: Sequence[Rule]) -> Tally:
+    async def import_rules(self, tenant: str, given: Sequence[Rule]) -> ImportCounts:
         ids = [rule.id for rule in given]
         async with self._database.read("tailor.read_rules", timeout=IMPORT_SECONDS) as sql:
             fresh = _changed(given, await rules.by_id(sql, tenant, ids))
@@ -29,17 +28,17 @@ class Legislature:
             changed = _changed(given, stored)
             await self._save(sql, tenant, changed, vectors)
         updated = sum(rule.id in stored for rule in changed)
-        return Tally(len(changed) - updated, updated, len(given) - len(changed))
+        return ImportCounts(len(changed) - updated, updated, len(given) - len(changed))
 
     async def update_rule(
         self, tenant: str, rule_id: str, change: RuleChange, expected_version: int | None
     ) -> Rule:
         async with self._database.read("tailor.read_rule") as sql:
-            wanted = change.applied_to(await _existing(sql, tenant, rule_id))
+            wanted = change.applied_to(await existing_rule(sql, tenant, rule_id))
         vectors = await self._vectors([wanted])
         async with self._database.transaction("tailor.update_rule") as sql:
             await tenants.lock(sql, tenant)
-            current = await _existing(sql, tenant, rule_id)
+            current = await existing_rule(sql, tenant, rule_id)
             wanted = change.applied_to(current)
             if wanted.says_the_same_as(current):
                 return current
@@ -48,7 +47,7 @@ class Legislature:
                     f"the rule is at version {current.version}", field="expected_version"
                 )
             await self._save(sql, tenant, [wanted], vectors)
-            return await _existing(sql, tenant, rule_id)
+            return await existing_rule(sql, tenant, rule_id)
 
     async def list_rules(self, tenant: str, status: RuleStatus | None, page: Page) -> list[Rule]:
         async with self._database.read("tailor.list_rules") as sql:
@@ -56,37 +55,8 @@ class Legislature:
 
     async def list_revisions(self, tenant: str, rule_id: str, page: Page) -> list[Rule]:
         async with self._database.read("tailor.list_rule_revisions") as sql:
-            await _existing(sql, tenant, rule_id)
+            await existing_rule(sql, tenant, rule_id)
             return await rules.revisions(sql, tenant, rule_id, page)
-
-    async def pray(self, tenant: str, context: TurnContext, rule_id: str, reason: str) -> Prayer:
-        if context.private and reason:
-            raise PrivateTurn(
-                "a private turn's words cannot be stored; leave it empty", field="reason"
-            )
-        async with self._database.transaction("tailor.create_prayer") as sql:
-            await tenants.hold_off_erasure(sql, tenant)
-            await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
-            rule = await _existing(sql, tenant, rule_id, field="rule_id")
-            if rule.status is not RuleStatus.ACTIVE:
-                raise WrongState(f"the rule is {rule.status}, so it binds nobody", field="rule_id")
-            prayer = await prayers.create(sql, tenant, context, rule_id, reason)
-        if prayer.reason != reason:
-            raise AlreadyExists("this turn has asked already, for another reason", field="reason")
-        return prayer
-
-    async def decide(self, tenant: str, prayer_id: str, state: PrayerState, ruling: str) -> Prayer:
-        async with self._database.statement("tailor.decide_prayer") as sql:
-            prayer = await prayers.decide(sql, tenant, prayer_id, state, ruling)
-        if prayer is None:
-            raise NotFound("no prayer has this id", field="id")
-        return prayer
-
-    async def list_prayers(
-        self, tenant: str, conversation_id: str, state: PrayerState | None, page: Page
-    ) -> list[Prayer]:
-        async with self._database.read("tailor.list_prayers") as sql:
-            return await prayers.page(sql, tenant, conversation_id, state, page)
 
     async def _vectors(self, changed: Sequence[Rule]) -> dict[str, Vectors | None]:
         """By text. Only active rules are searched, so retiring one waits for no embedder."""
@@ -110,7 +80,7 @@ def _changed(given: Sequence[Rule], stored: Mapping[str, Rule]) -> list[Rule]:
     return [r for r in given if r.id not in stored or not r.says_the_same_as(stored[r.id])]
 
 
-async def _existing(sql: Connection, tenant: str, rule_id: str, field: str = "id") -> Rule:
+async def existing_rule(sql: Connection, tenant: str, rule_id: str, field: str = "id") -> Rule:
     if rule := (await rules.by_id(sql, tenant, [rule_id])).get(rule_id):
         return rule
     raise NotFound("no rule has this id", field=field)

@@ -1,12 +1,12 @@
 """The one query that every turn makes."""
 
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.domain.fit import Standing
-from trueloom.tailor.domain.shelf import Revisions
+from trueloom.tailor.domain.fit import StoredState
+from trueloom.tailor.domain.tenant_index import Revisions
 from trueloom.tailor.store import prayers
 
 
-async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Standing:
+async def read_state(sql: Connection, tenant: str, conversation_id: str = "") -> StoredState:
     row = await sql.fetchrow(
         """
         WITH turns AS (
@@ -29,7 +29,7 @@ async def read(sql: Connection, tenant: str, conversation_id: str = "") -> Stand
         conversation_id,
     )
     if row is None:
-        return Standing()
+        return StoredState()
     granted = await prayers.granted(sql, tenant, conversation_id) if row["has_grants"] else ()
     earlier_tools = tuple(row["earlier_tools"] or ())
-    return Standing(Revisions(*row[:4]), tuple(granted), earlier_tools, row["private_history"])
+    return StoredState(Revisions(*row[:4]), tuple(granted), earlier_tools, row["private_history"])
