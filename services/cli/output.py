@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import DownloadColumn, MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
@@ -40,11 +40,13 @@ def table(*columns: str, title: str | None = None) -> Table:
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(
+    description: str, total: int | None, *, of_bytes: bool = False
+) -> Iterator[Callable[[float], None]]:
     """A bar, on a terminal only. Yields the function that advances it."""
     with Progress(
         *Progress.get_default_columns(),
-        MofNCompleteColumn(),
+        DownloadColumn() if of_bytes else MofNCompleteColumn(),
         console=stderr,
         transient=True,
         redirect_stdout=sys.stdout.isatty(),

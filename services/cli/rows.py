@@ -9,11 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from trueloom.cli.failures import BadRow
-from trueloom.cli.files import NOT_UTF8, TextFile, has_undecoded_bytes, read_file
+from trueloom.cli.files import (
+    NOT_UTF8,
+    TextFile,
+    has_undecoded_bytes,
+    joined,
+    read_file,
+    read_pieces,
+)
 from trueloom.cli.output import warn
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 _BETWEEN_ROWS = re.compile(r"[\s,\u200b]*")
+_LAID_OUT = re.compile(r"\s*(?:\[ *\{|\[|\{)[ \t]*(?:\n|$)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -74,18 +82,31 @@ def scan_rows(
 ) -> list[Row | BadRow]:
     """Every row, the unreadable ones in their places. An array is many rows, unless it is one."""
     try:
-        return list(_rows_in(file.name, file.text, 1, is_one_row))
+        return list(_rows_in(file.name, file.text, file.first_line, is_one_row))
     except BadRow as bad:
-        lines = file.text.split("\n")
-        if _is_laid_out(lines):
+        if _is_laid_out(file):
             return [bad]
     rows: list[Row | BadRow] = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(file.text.split("\n"), file.first_line):
         try:
             rows += list(_rows_in(file.name, line, number, is_one_row))
         except BadRow as bad:
             rows.append(bad)
     return rows
+
+
+def stream_rows(
+    path: str | Path, is_one_row: Callable[[list[Any]], bool], advance: Callable[[float], None]
+) -> Iterator[Row | BadRow]:
+    """As `scan_rows`, holding little of a JSON Lines file. `advance` hears of the bytes done."""
+    pieces = read_pieces(path)
+    for piece in pieces:
+        spans_lines = piece.first_line == 1 and _first_line_is_open(piece)
+        text = joined([piece, *pieces]) if spans_lines else piece
+        rows = scan_rows(text, is_one_row)
+        for row in rows:
+            yield row
+            advance(text.stored_bytes / len(rows))
 
 
 def warn_of_unknown_fields(rows: Iterable[Row | BadRow], known: Collection[str]) -> None:
@@ -124,10 +145,13 @@ def _values(text: str, position: int, limit: int) -> Iterator[tuple[Any, int, in
         yield value, gap.end(), position
 
 
-def _is_laid_out(lines: list[str]) -> bool:
+def _is_laid_out(file: TextFile) -> bool:
     """Whether values are spread over lines, so that one line says nothing alone."""
-    first = next((line.strip() for line in lines if line.strip()), "")
-    return first.replace(" ", "") in ("{", "[", "[{")
+    return _LAID_OUT.match(file.text) is not None
+
+
+def _first_line_is_open(file: TextFile) -> bool:
+    return file.text.lstrip().partition("\n")[0].rstrip().endswith(("{", "[", ","))
 
 
 def _kind(value: object) -> str:

@@ -4,7 +4,6 @@ A result opens with a line that says whether it is complete. The gate reads that
 tells it that the result proves nothing absent.
 """
 
-import codecs
 import os
 import posixpath
 import stat
@@ -13,6 +12,7 @@ from collections.abc import Iterator
 
 from trueloom.client.folder import Folder
 from trueloom.client.functions import Function
+from trueloom.formats.encoding import encoding_of
 
 _MOST_ENTRIES = 1000
 _LONGEST_LISTING = 48_000  # The gate does not rely on one much longer.
@@ -140,14 +140,8 @@ class _Search:
 
 def _decoded(data: bytes) -> str:
     """Empty for a file that is not text."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if b"\0" in data[:8192]:
-        return ""
-    try:
-        return codecs.getincrementaldecoder("utf-8-sig")().decode(data)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    text = data.decode(encoding_of(data), "replace")
+    return "" if "\0" in text[:8192] else text
 
 
 def _one_line(text: str) -> str:

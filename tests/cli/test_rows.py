@@ -1,10 +1,11 @@
+import gzip
 import json
 
 import pytest
 
 from trueloom.cli.failures import BadInput, BadRow
 from trueloom.cli.files import read_file
-from trueloom.cli.rows import read_rows, scan_rows, warn_of_unknown_fields
+from trueloom.cli.rows import read_rows, scan_rows, stream_rows, warn_of_unknown_fields
 
 ROWS = [{"id": 1, "text": "café – one"}, {"id": 2, "text": "two"}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -17,7 +18,9 @@ SAVED = {
     "old mac": LINES.replace("\n", "\r").encode(),
     "utf-16": LINES.encode("utf-16"),
     "utf-16 with no mark": LINES.encode("utf-16-le"),
+    "utf-32": LINES.encode("utf-32"),
     "windows-1252": LINES.encode("cp1252"),
+    "gzip": gzip.compress(LINES.encode("utf-16")),
     "array": json.dumps(ROWS, indent=2).encode(),
     "laid out values": "\n".join(json.dumps(row, indent=2) for row in ROWS).encode(),
     "capitals": LINES.replace('"text"', '"Text "').encode(),
@@ -56,6 +59,22 @@ def test_a_laid_out_document_has_one_error_and_true_lines(saved):
     assert [row.line for row in read_rows(saved(text.encode()))] == [2, 6]
     (bad,) = scan_rows(read_file(saved(text.replace('"two"', "two").encode())))
     assert "line 8: not JSON" in str(bad)
+
+
+@pytest.mark.parametrize("indent", [None, 1], ids=["lines", "document"])
+def test_a_file_of_several_pieces_keeps_its_rows_and_their_lines(saved, indent):
+    rows = [{"id": number, "text": "é" * 900_000} for number in range(7)]
+    parts = [json.dumps(row, ensure_ascii=False, indent=indent) for row in rows]
+    path, done = saved("\r\n".join(parts).encode()), []
+    read = list(stream_rows(path, lambda _: False, done.append))
+    assert [row.value for row in read] == rows
+    assert read[-1].line == (25 if indent else 7)
+    assert sum(done) == pytest.approx(path.stat().st_size, rel=0.01)
+
+
+def test_a_cut_archive_is_bad_input(saved):
+    with pytest.raises(BadInput, match=r"cannot read .*ended before"):
+        read_rows(saved(gzip.compress(LINES.encode())[:-12]))
 
 
 def test_a_field_of_the_wrong_kind_is_named(saved):
