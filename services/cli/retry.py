@@ -1,12 +1,14 @@
 """`trueloom retry`: whether retries help, and the tenant's policy."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 import typer
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from trueloom.cli.failures import BadInput
 from trueloom.cli.output import JsonOption, print_json, stdout, table
@@ -33,9 +35,10 @@ def stats(
     server: ServerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show faults and sentinel compliance by model, and how retries fared by model and slug."""
+    """Show faults and sentinel compliance by model, how retries fared, and the trend."""
     start = datetime.now(UTC) - timedelta(days)
-    request = stats_pb2.GetStatsRequest(start_time=write_time(start))
+    bucket = stats_pb2.BUCKET_HOUR if days == 1 else stats_pb2.BUCKET_DAY
+    request = stats_pb2.GetStatsRequest(start_time=write_time(start), bucket=bucket)
     with connect(server) as remote:
         stub = RetryServiceStub(remote.channel)
         counts = stub.GetStats(request, metadata=remote.metadata, timeout=_DEADLINE_SECONDS)
@@ -100,6 +103,7 @@ def _show_stats(counts: stats_pb2.GetStatsResponse) -> None:
     _show("Retries", [_pair_row(row) for row in counts.pairs])
     _show("Findings", [_slug_row(row) for row in counts.slugs])
     _show("Decisions", [_decision_row(row) for row in counts.decisions])
+    _show("Trend", [_period_row(period) for period in counts.trend])
 
 
 def _model_row(row: stats_pb2.ModelStats) -> Row:
@@ -109,6 +113,17 @@ def _model_row(row: stats_pb2.ModelStats) -> Row:
         "faulty": _share(row.faulty, row.replies),
         "flagged": _share(row.flagged, row.replies),
         "sentinel followed": _share(row.sentinel_followed, row.replies),
+    }
+
+
+def _period_row(period: stats_pb2.Period) -> Row:
+    return {
+        "from (UTC)": f"{period.start_time.ToDatetime():%Y-%m-%d %H:%M}",
+        "replies": period.replies,
+        "faulty": _share(period.faulty, period.replies),
+        "withheld": period.withheld,
+        "mended": period.mended,
+        "shown": period.shown,
     }
 
 
@@ -155,8 +170,12 @@ def _share(part: int, whole: int) -> str:
 
 def _plain(message: Message) -> Row:
     """Every field by its name. Protobuf's own JSON would drop zeros and quote the counts."""
-    values = {field: getattr(message, field.name) for field in message.DESCRIPTOR.fields}
-    return {
-        field.name: [_plain(item) for item in value] if field.message_type else value
-        for field, value in values.items()
-    }
+    return {name: _value(getattr(message, name)) for name in message.DESCRIPTOR.fields_by_name}
+
+
+def _value(value: Any) -> object:
+    if isinstance(value, Timestamp):
+        return value.ToJsonString()
+    if isinstance(value, Mapping):
+        return dict(sorted(value.items()))
+    return value if isinstance(value, str | int | float) else [_plain(item) for item in value]

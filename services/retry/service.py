@@ -9,7 +9,7 @@ from trueloom.retry.operations.deciding import Decider
 from trueloom.retry.operations.queue import Queue
 from trueloom.retry.operations.records import Records
 from trueloom.retry.operations.routing import Routing
-from trueloom.retry.operations.upkeep import apply_retention, fold_lessons
+from trueloom.retry.operations.upkeep import apply_retention, fold_counts, fold_lessons
 from trueloom.retry.servicer import RetryServicer
 from trueloom.retry.settings import RetrySettings
 from trueloom.retry.store import SCHEMA as SCHEMA
@@ -28,6 +28,7 @@ async def open_servicer(database: Database) -> AsyncIterator[RetryServicer]:
     async with (
         every(1, queue.sweep),
         every(1, lambda: fold_lessons(database)),
+        every(1, lambda: fold_counts(database)),
         every(600, lambda: apply_retention(database, defaults)),
     ):
         yield RetryServicer(

@@ -9,12 +9,12 @@ from trueloom.retry.operations.routing import Routing
 from trueloom.retry.traces import current_traceparent
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire import requests, responses
-from trueloom.retry.wire.enums import STATES
+from trueloom.retry.wire.enums import BUCKETS, STATES
 from trueloom.runtime.calls import Call
 from trueloom.runtime.fields import checked_id, without_nul
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.seats import long_poll
-from trueloom.runtime.wire import read_context, read_time
+from trueloom.runtime.wire import read_context
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,8 +120,8 @@ class RetryServicer:
     async def GetStats(
         self, request: stats_pb2.GetStatsRequest, call: Call
     ) -> stats_pb2.GetStatsResponse:
-        start, end = read_time(request, "start_time"), read_time(request, "end_time")
-        return responses.write_stats(await self.records.stats(call.tenant, start, end))
+        selection, bucket = requests.read_counted(request), BUCKETS.read(request.bucket, "bucket")
+        return responses.write_stats(await self.records.stats(call.tenant, selection, bucket))
 
     async def GetPolicy(
         self, _: policy_pb2.GetPolicyRequest, call: Call

@@ -22,7 +22,7 @@ def test_stats_show_whether_retries_helped(retry, retry_server, tenant):
     [stats] = retry("stats", "--json", role="backend").rows()
     replies = {"replies": 1, "flagged": 0, "sentinel_followed": 1}
     retries = {"retries": 1, "rescued": 1}
-    assert stats == {
+    first_release = {
         "models": [
             {"model": "large", "faulty": 0} | replies,
             {"model": "small", "faulty": 1} | replies,
@@ -33,7 +33,13 @@ def test_stats_show_whether_retries_helped(retry, retry_server, tenant):
         "pairs": [{"first_model": "small", "retry_model": "large"} | retries],
         "decisions": [{"reason": "no_fault", "replies": 1}, {"reason": "scheduled", "replies": 1}],
     }
-    assert "small large 1 1 (100%)" in " ".join(retry("stats").stdout.split())
+    for name, rows in first_release.items():
+        assert [now | row for row, now in zip(rows, stats[name], strict=True)] == stats[name]
+    today = stats["trend"][0]
+    assert today["start_time"].endswith("T00:00:00Z")
+    assert (today["mended"], today["faulty_by_model"]) == (1, {"small": 1})
+    shown = " ".join(retry("stats").stdout.split())
+    assert "small large 1 1 (100%)" in shown and "00:00 2 1 (50%) 0 1 0" in shown
 
 
 def test_an_operator_sets_models_and_the_kill_switch_without_code(retry):

@@ -79,7 +79,7 @@ async def test_slow_stats_leave_connections_for_turns(backend, retry_server):
     goal = asked() + settings.database_pool_size
     with ThreadPoolExecutor(settings.database_pool_size) as pool:
         async with connected(settings) as sql, sql.transaction():
-            await sql.execute("ALTER VIEW retry.pairs OWNER TO CURRENT_USER")  # Locks the view.
+            await sql.execute("LOCK TABLE retry.counts")
             waiting = [pool.submit(backend.GetStats) for _ in range(settings.database_pool_size)]
             wait_until(lambda: asked() >= goal, "the stats to start")
             assert reason(backend.report("t1")) == "no_fault"

@@ -108,6 +108,7 @@ class Driver:
                 self._request.activity.CopyFrom(await _run(self._evidence_size, self._activity))
             self._request.blocked = report.blocked
             self._request.fault_shown = report.fault_shown
+            self._request.fallback = report.fallback
             decision = await self._reporter.report(
                 self._request, self._call, wants_retry=wants_retry
             )

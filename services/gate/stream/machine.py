@@ -152,9 +152,12 @@ class Gate:
         if action is Action.DELIVER:
             text += self._show(self._outlet.take_withheld(reply))
         no_retry = self._no_retry(assessment, action)
-        shown = len(self._shown_of(reply, self._fallback_for(assessment) if blocked else ""))
+        fallback = self._fallback_for(assessment) if blocked else ""
+        shown = len(self._shown_of(reply, fallback))
         fault_shown = any(action is Action.DELIVER or f.start < shown for f in assessment.faults)
-        self._report = Report(text, reply, assessment, action, no_retry, blocked, fault_shown)
+        self._report = Report(
+            text, reply, assessment, action, no_retry, blocked, fault_shown, fallback
+        )
         self._plain = self._direct = False
         return self._report
 
@@ -166,7 +169,7 @@ class Gate:
         blocked = report.blocked and not self._shadow
         text = fallback = ""
         if blocked:
-            fallback = self._fallback_for(assessment)
+            fallback = report.fallback
             shown = self._shown_of(reply, fallback)
             fallback = _GAP + fallback if shown else fallback
             reply, self._released_bytes = shown + fallback, byte_length(shown)

@@ -100,6 +100,8 @@ class Report:
     """The rest of the reply is withheld whatever the answer. In shadow mode, it would be."""
     fault_shown: bool = False
     """Text at fault is shown whatever the answer. In shadow mode, it would be."""
+    fallback: str = ""
+    """If blocked, the text that takes the reply's place when no retry does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from trueloom.retry.domain.turn import Fate
 from trueloom.runtime.errors import InvalidField
 
 
@@ -23,6 +24,7 @@ class Selection:
     end_time: datetime | None = None
     subset: Subset | None = None
     reviewed: bool | None = None
+    fates: tuple[Fate, ...] = ()
 
     def __post_init__(self) -> None:
         if self.start_time and self.end_time and self.end_time < self.start_time:

@@ -75,6 +75,14 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Fate(StrEnum):
+    """What the user got of a faulty reply."""
+
+    WITHHELD = "withheld"
+    MENDED = "mended"
+    SHOWN = "shown"
+
+
 class Review(StrEnum):
     """What a person made of the gate's verdict."""
 
@@ -135,11 +143,13 @@ class Turn:
     blocked: bool = False
     # Text at fault had been shown before the gate reported.
     fault_shown: bool = False
+    fallback: str | None = None
     # The rest is the ledger's to fill in.
     reason: Reason = Reason.NO_FAULT
     auto_retry_of: str | None = None
     flagged: bool = False
     review: Review | None = None
+    fate: Fate | None = None
     ticket_id: str | None = None
     retry_turn_id: str | None = None
     create_time: datetime | None = None
@@ -172,6 +182,7 @@ class Turn:
             task=self.task or GENERAL,
             user_message=None,
             reply=None,
+            fallback=None,
             activity=None,
             signals={},
             findings=tuple(Finding(finding.slug, finding.retries) for finding in self.findings),

@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from trueloom.retry import metrics
 from trueloom.retry.domain.policy import Policy, check_overrides
 from trueloom.retry.domain.selection import Selection
+from trueloom.retry.domain.stats import Bucket, Stats
 from trueloom.retry.domain.ticket import State, Ticket
 from trueloom.retry.domain.turn import Turn
 from trueloom.retry.store import conversations, listing, policies, stats, tickets, turns
-from trueloom.runtime.errors import InvalidField, NotFound
+from trueloom.runtime.errors import NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
@@ -60,14 +60,12 @@ class Records:
                 sql, tenant, page, conversation_id=conversation_id, state=state
             )
 
-    async def stats(self, tenant: str, start: datetime | None, end: datetime | None) -> stats.Stats:
-        if start and end and end < start:
-            raise InvalidField("end_time", "is before start_time")
+    async def stats(self, tenant: str, selection: Selection, bucket: Bucket | None) -> Stats:
         async with (
             self._counting,
             self.database.snapshot("count stats", timeout=_PATIENCE_SECONDS) as sql,
         ):
-            return await stats.count(sql, tenant, start, end)
+            return await stats.count(sql, tenant, selection, bucket)
 
     async def policy(self, tenant: str) -> Policy:
         async with self.database.read("get policy") as sql:

@@ -1,11 +1,12 @@
 """Background work on the ledger. Any number of replicas may run it at once."""
 
 from trueloom.retry.domain.policy import Policy
-from trueloom.retry.store import experience, policies, retention
+from trueloom.retry.store import experience, policies, retention, stats
 from trueloom.runtime.postgres.database import Database
 
 # Small enough that folding one batch does not hold up the calls on the same event loop.
 _FOLD_BATCH = 500
+_COUNT_BATCH = 10_000
 
 
 async def fold_lessons(database: Database) -> None:
@@ -13,6 +14,13 @@ async def fold_lessons(database: Database) -> None:
     while folded == _FOLD_BATCH:
         async with database.transaction("fold lessons") as sql:
             folded = await experience.fold(sql, _FOLD_BATCH)
+
+
+async def fold_counts(database: Database) -> None:
+    folded = _COUNT_BATCH
+    while folded == _COUNT_BATCH:
+        async with database.transaction("fold counts", timeout=60) as sql:
+            folded = await stats.fold(sql, _COUNT_BATCH)
 
 
 async def apply_retention(database: Database, defaults: Policy) -> None:

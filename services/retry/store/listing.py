@@ -22,12 +22,13 @@ _MATCHES = {
     "slug": """
         findings IS NOT NULL AND jsonb_path_query_array(findings, '$[*].slug') @> to_jsonb({}::text)
     """,
+    "fates": "findings IS NOT NULL AND retry.fate(turn) = ANY({})",
     "start_time": "create_time >= {}",
     "end_time": "create_time < {}",
 }
 _BYTES = """
     coalesce(octet_length(user_message), 0) + coalesce(octet_length(reply), 0)
-    + octet_length(concat(findings, writes, activity, signals))
+    + octet_length(concat(findings, writes, fallback, activity, signals))
 """
 
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from trueloom.formats.activity import Activity
 from trueloom.retry.domain.turn import (
     Action,
+    Fate,
     Finding,
     Finish,
     Mode,
@@ -27,10 +28,10 @@ _INSERT = """
         tenant, conversation_id, turn_id, model, task, attempt, actor_id, origin, private, mode,
         action, shape, score, sentinel_followed, finish, outcome, reason, unchecked, findings,
         writes, metadata, user_message, reply, traceparent, auto_retry_of, suspicion, shown_bytes,
-        activity, signals, blocked, fault_shown
+        activity, signals, blocked, fault_shown, fallback
     )
     SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19,
-           $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31
+           $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32
 """
 
 # The upsert takes the conversation's lock, and its WHERE sees the row as the last holder left it.
@@ -47,7 +48,7 @@ _INSERT_IF_QUIET = f"""
         RETURNING 1
     ), taught AS (
         INSERT INTO retry.lessons (tenant, model, task, clean, sentinel_followed)
-        SELECT $1, $4, $5, $32, $14 FROM recorded WHERE $32::boolean IS NOT NULL
+        SELECT $1, $4, $5, $33, $14 FROM recorded WHERE $33::boolean IS NOT NULL
     )
     SELECT true FROM recorded
 """
@@ -63,6 +64,7 @@ _ACTIVITY = TypeAdapter(Activity)
 def select(*, with_activity: bool) -> str:
     """A query of whole turns, up to its WHERE."""
     computed = {
+        "fate": "retry.fate(turn)",
         "ticket_id": _OF_TICKET.format("id"),
         "retry_turn_id": _OF_TICKET.format("retry_turn_id"),
     }
@@ -149,7 +151,7 @@ def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
         *(turn.traceparent, turn.auto_retry_of, turn.suspicion, turn.shown_bytes),
         turn.activity and _ACTIVITY.dump_python(turn.activity, mode="json", exclude_defaults=True),
         turn.signals or None,
-        *(turn.blocked, turn.fault_shown),
+        *(turn.blocked, turn.fault_shown, turn.fallback),
     )
 
 
@@ -165,6 +167,7 @@ def read_row(row: Record) -> Turn:
         "findings": tuple(Finding(**finding) for finding in row["findings"] or ()),
         "writes": tuple(Write(**write) for write in row["writes"] or ()),
         "metadata": row["metadata"] or {},
+        "fate": row["fate"] and Fate(row["fate"]),
         "review": row["review"] and Review(row["review"]),
         "activity": None if row["activity"] is None else _ACTIVITY.validate_python(row["activity"]),
         "signals": row["signals"] or {},

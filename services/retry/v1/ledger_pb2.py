@@ -29,7 +29,7 @@ from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__
 from trueloom.type.v1 import tool_pb2 as trueloom_dot_type_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/retry/v1/ledger.proto\x12\x11trueloom.retry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1dtrueloom/type/v1/ticket.proto\x1a\x1btrueloom/type/v1/tool.proto\"\xa4\x01\n\x08\x41\x63tivity\x12%\n\x05tools\x18\x01 \x03(\x0b\x32\x16.trueloom.type.v1.Tool\x12)\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12/\n\x0bprior_calls\x18\x03 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x15\n\romitted_calls\x18\x04 \x01(\x05\"\x89\x06\n\x04Turn\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\x10\n\x08\x61\x63tor_id\x18\x04 \x01(\t\x12(\n\x06origin\x18\x05 \x01(\x0e\x32\x18.trueloom.type.v1.Origin\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\r\n\x05model\x18\x07 \x01(\t\x12\x0c\n\x04task\x18\x08 \x01(\t\x12$\n\x04mode\x18\t \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x30\n\nassessment\x18\n \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12(\n\x06\x61\x63tion\x18\x0b \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x33\n\x0cretry_reason\x18\x0c \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12\x14\n\x0cuser_message\x18\r \x01(\t\x12\r\n\x05reply\x18\x0e \x01(\t\x12\x12\n\nauto_retry\x18\x0f \x01(\x08\x12\x15\n\rauto_retry_of\x18\x10 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x11 \x01(\x08\x12\x11\n\tticket_id\x18\x12 \x01(\t\x12\x35\n\x07reviews\x18\x13 \x03(\x0b\x32$.trueloom.retry.v1.Turn.ReviewsEntry\x12/\n\x0b\x63reate_time\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x08\x61\x63tivity\x18\x15 \x01(\x0b\x32\x1b.trueloom.retry.v1.Activity\x12\x18\n\x0bshown_bytes\x18\x16 \x01(\x05H\x00\x88\x01\x01\x12)\n\x06review\x18\x17 \x01(\x0e\x32\x19.trueloom.retry.v1.Review\x12\x15\n\rretry_turn_id\x18\x18 \x01(\t\x1a.\n\x0cReviewsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\x0e\n\x0c_shown_bytes\"K\n\x0eGetTurnRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\"8\n\x0fGetTurnResponse\x12%\n\x04turn\x18\x01 \x01(\x0b\x32\x17.trueloom.retry.v1.Turn\"\xb3\x02\n\x10ListTurnsRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0c\n\x04slug\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x06subset\x18\x08 \x01(\x0e\x32\x19.trueloom.retry.v1.Subset\x12\x15\n\x08reviewed\x18\t \x01(\x08H\x00\x88\x01\x01\x12\x15\n\rwith_activity\x18\n \x01(\x08\x42\x0b\n\t_reviewed\"T\n\x11ListTurnsResponse\x12&\n\x05turns\x18\x01 \x03(\x0b\x32\x17.trueloom.retry.v1.Turn\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xc2\x01\n\x11ReviewTurnRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\x15\n\rfinding_index\x18\x04 \x01(\x05\x12\x14\n\x07\x63orrect\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12.\n\x06review\x18\x06 \x01(\x0e\x32\x19.trueloom.retry.v1.ReviewH\x01\x88\x01\x01\x42\n\n\x08_correctB\t\n\x07_review\";\n\x12ReviewTurnResponse\x12%\n\x04turn\x18\x01 \x01(\x0b\x32\x17.trueloom.retry.v1.Turn\"3\n\x18\x45raseConversationRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"L\n\x19\x45raseConversationResponse\x12\x14\n\x0c\x65rased_turns\x18\x01 \x01(\x05\x12\x19\n\x11\x63\x61ncelled_tickets\x18\x02 \x01(\x05*c\n\x06Review\x12\x16\n\x12REVIEW_UNSPECIFIED\x10\x00\x12\x10\n\x0cREVIEW_RIGHT\x10\x01\x12\x16\n\x12REVIEW_FALSE_ALARM\x10\x02\x12\x17\n\x13REVIEW_MISSED_FAULT\x10\x03*H\n\x06Subset\x12\x16\n\x12SUBSET_UNSPECIFIED\x10\x00\x12\x12\n\x0eSUBSET_SUSPECT\x10\x01\x12\x12\n\x0eSUBSET_SAMPLED\x10\x02\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/retry/v1/ledger.proto\x12\x11trueloom.retry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1dtrueloom/type/v1/ticket.proto\x1a\x1btrueloom/type/v1/tool.proto\"\xa4\x01\n\x08\x41\x63tivity\x12%\n\x05tools\x18\x01 \x03(\x0b\x32\x16.trueloom.type.v1.Tool\x12)\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12/\n\x0bprior_calls\x18\x03 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x15\n\romitted_calls\x18\x04 \x01(\x05\"\xc2\x06\n\x04Turn\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\x10\n\x08\x61\x63tor_id\x18\x04 \x01(\t\x12(\n\x06origin\x18\x05 \x01(\x0e\x32\x18.trueloom.type.v1.Origin\x12\x0f\n\x07private\x18\x06 \x01(\x08\x12\r\n\x05model\x18\x07 \x01(\t\x12\x0c\n\x04task\x18\x08 \x01(\t\x12$\n\x04mode\x18\t \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x30\n\nassessment\x18\n \x01(\x0b\x32\x1c.trueloom.type.v1.Assessment\x12(\n\x06\x61\x63tion\x18\x0b \x01(\x0e\x32\x18.trueloom.type.v1.Action\x12\x33\n\x0cretry_reason\x18\x0c \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12\x14\n\x0cuser_message\x18\r \x01(\t\x12\r\n\x05reply\x18\x0e \x01(\t\x12\x12\n\nauto_retry\x18\x0f \x01(\x08\x12\x15\n\rauto_retry_of\x18\x10 \x01(\t\x12\x0f\n\x07\x66lagged\x18\x11 \x01(\x08\x12\x11\n\tticket_id\x18\x12 \x01(\t\x12\x35\n\x07reviews\x18\x13 \x03(\x0b\x32$.trueloom.retry.v1.Turn.ReviewsEntry\x12/\n\x0b\x63reate_time\x18\x14 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x08\x61\x63tivity\x18\x15 \x01(\x0b\x32\x1b.trueloom.retry.v1.Activity\x12\x18\n\x0bshown_bytes\x18\x16 \x01(\x05H\x00\x88\x01\x01\x12)\n\x06review\x18\x17 \x01(\x0e\x32\x19.trueloom.retry.v1.Review\x12\x15\n\rretry_turn_id\x18\x18 \x01(\t\x12%\n\x04\x66\x61te\x18\x19 \x01(\x0e\x32\x17.trueloom.retry.v1.Fate\x12\x10\n\x08\x66\x61llback\x18\x1a \x01(\t\x1a.\n\x0cReviewsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\x0e\n\x0c_shown_bytes\"K\n\x0eGetTurnRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\"8\n\x0fGetTurnResponse\x12%\n\x04turn\x18\x01 \x01(\x0b\x32\x17.trueloom.retry.v1.Turn\"\xdb\x02\n\x10ListTurnsRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0c\n\x04slug\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\t\x12.\n\nstart_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x06subset\x18\x08 \x01(\x0e\x32\x19.trueloom.retry.v1.Subset\x12\x15\n\x08reviewed\x18\t \x01(\x08H\x00\x88\x01\x01\x12\x15\n\rwith_activity\x18\n \x01(\x08\x12&\n\x05\x66\x61tes\x18\x0b \x03(\x0e\x32\x17.trueloom.retry.v1.FateB\x0b\n\t_reviewed\"T\n\x11ListTurnsResponse\x12&\n\x05turns\x18\x01 \x03(\x0b\x32\x17.trueloom.retry.v1.Turn\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xc2\x01\n\x11ReviewTurnRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x03 \x01(\x05\x12\x15\n\rfinding_index\x18\x04 \x01(\x05\x12\x14\n\x07\x63orrect\x18\x05 \x01(\x08H\x00\x88\x01\x01\x12.\n\x06review\x18\x06 \x01(\x0e\x32\x19.trueloom.retry.v1.ReviewH\x01\x88\x01\x01\x42\n\n\x08_correctB\t\n\x07_review\";\n\x12ReviewTurnResponse\x12%\n\x04turn\x18\x01 \x01(\x0b\x32\x17.trueloom.retry.v1.Turn\"3\n\x18\x45raseConversationRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"L\n\x19\x45raseConversationResponse\x12\x14\n\x0c\x65rased_turns\x18\x01 \x01(\x05\x12\x19\n\x11\x63\x61ncelled_tickets\x18\x02 \x01(\x05*c\n\x06Review\x12\x16\n\x12REVIEW_UNSPECIFIED\x10\x00\x12\x10\n\x0cREVIEW_RIGHT\x10\x01\x12\x16\n\x12REVIEW_FALSE_ALARM\x10\x02\x12\x17\n\x13REVIEW_MISSED_FAULT\x10\x03*H\n\x06Subset\x12\x16\n\x12SUBSET_UNSPECIFIED\x10\x00\x12\x12\n\x0eSUBSET_SUSPECT\x10\x01\x12\x12\n\x0eSUBSET_SAMPLED\x10\x02*P\n\x04\x46\x61te\x12\x14\n\x10\x46\x41TE_UNSPECIFIED\x10\x00\x12\x11\n\rFATE_WITHHELD\x10\x01\x12\x0f\n\x0b\x46\x41TE_MENDED\x10\x02\x12\x0e\n\nFATE_SHOWN\x10\x03\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,30 +39,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
   _globals['_TURN_REVIEWSENTRY']._loaded_options = None
   _globals['_TURN_REVIEWSENTRY']._serialized_options = b'8\001'
-  _globals['_REVIEW']._serialized_start=2080
-  _globals['_REVIEW']._serialized_end=2179
-  _globals['_SUBSET']._serialized_start=2181
-  _globals['_SUBSET']._serialized_end=2253
+  _globals['_REVIEW']._serialized_start=2177
+  _globals['_REVIEW']._serialized_end=2276
+  _globals['_SUBSET']._serialized_start=2278
+  _globals['_SUBSET']._serialized_end=2350
+  _globals['_FATE']._serialized_start=2352
+  _globals['_FATE']._serialized_end=2432
   _globals['_ACTIVITY']._serialized_start=214
   _globals['_ACTIVITY']._serialized_end=378
   _globals['_TURN']._serialized_start=381
-  _globals['_TURN']._serialized_end=1158
-  _globals['_TURN_REVIEWSENTRY']._serialized_start=1096
-  _globals['_TURN_REVIEWSENTRY']._serialized_end=1142
-  _globals['_GETTURNREQUEST']._serialized_start=1160
-  _globals['_GETTURNREQUEST']._serialized_end=1235
-  _globals['_GETTURNRESPONSE']._serialized_start=1237
-  _globals['_GETTURNRESPONSE']._serialized_end=1293
-  _globals['_LISTTURNSREQUEST']._serialized_start=1296
-  _globals['_LISTTURNSREQUEST']._serialized_end=1603
-  _globals['_LISTTURNSRESPONSE']._serialized_start=1605
-  _globals['_LISTTURNSRESPONSE']._serialized_end=1689
-  _globals['_REVIEWTURNREQUEST']._serialized_start=1692
-  _globals['_REVIEWTURNREQUEST']._serialized_end=1886
-  _globals['_REVIEWTURNRESPONSE']._serialized_start=1888
-  _globals['_REVIEWTURNRESPONSE']._serialized_end=1947
-  _globals['_ERASECONVERSATIONREQUEST']._serialized_start=1949
-  _globals['_ERASECONVERSATIONREQUEST']._serialized_end=2000
-  _globals['_ERASECONVERSATIONRESPONSE']._serialized_start=2002
-  _globals['_ERASECONVERSATIONRESPONSE']._serialized_end=2078
+  _globals['_TURN']._serialized_end=1215
+  _globals['_TURN_REVIEWSENTRY']._serialized_start=1153
+  _globals['_TURN_REVIEWSENTRY']._serialized_end=1199
+  _globals['_GETTURNREQUEST']._serialized_start=1217
+  _globals['_GETTURNREQUEST']._serialized_end=1292
+  _globals['_GETTURNRESPONSE']._serialized_start=1294
+  _globals['_GETTURNRESPONSE']._serialized_end=1350
+  _globals['_LISTTURNSREQUEST']._serialized_start=1353
+  _globals['_LISTTURNSREQUEST']._serialized_end=1700
+  _globals['_LISTTURNSRESPONSE']._serialized_start=1702
+  _globals['_LISTTURNSRESPONSE']._serialized_end=1786
+  _globals['_REVIEWTURNREQUEST']._serialized_start=1789
+  _globals['_REVIEWTURNREQUEST']._serialized_end=1983
+  _globals['_REVIEWTURNRESPONSE']._serialized_start=1985
+  _globals['_REVIEWTURNRESPONSE']._serialized_end=2044
+  _globals['_ERASECONVERSATIONREQUEST']._serialized_start=2046
+  _globals['_ERASECONVERSATIONREQUEST']._serialized_end=2097
+  _globals['_ERASECONVERSATIONRESPONSE']._serialized_start=2099
+  _globals['_ERASECONVERSATIONRESPONSE']._serialized_end=2175
 # @@protoc_insertion_point(module_scope)

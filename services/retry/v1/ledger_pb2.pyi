@@ -76,6 +76,34 @@ SUBSET_SAMPLED: Subset.ValueType  # 2
 """The others whose activity is kept: retries, and a random sample."""
 Global___Subset: _TypeAlias = Subset  # noqa: Y015
 
+class _Fate:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Fate.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FATE_UNSPECIFIED: _Fate.ValueType  # 0
+    """The reply had no finding that asks for a retry."""
+    FATE_WITHHELD: _Fate.ValueType  # 1
+    """The fault was kept from the user, and no clean answer has followed."""
+    FATE_MENDED: _Fate.ValueType  # 2
+    """The fault was kept from the user, who got a clean retry or a clean later attempt."""
+    FATE_SHOWN: _Fate.ValueType  # 3
+    """The user saw the fault, whatever followed. In shadow mode every fault is shown."""
+
+class Fate(_Fate, metaclass=_FateEnumTypeWrapper):
+    """What the user got of a faulty reply."""
+
+FATE_UNSPECIFIED: Fate.ValueType  # 0
+"""The reply had no finding that asks for a retry."""
+FATE_WITHHELD: Fate.ValueType  # 1
+"""The fault was kept from the user, and no clean answer has followed."""
+FATE_MENDED: Fate.ValueType  # 2
+"""The fault was kept from the user, who got a clean retry or a clean later attempt."""
+FATE_SHOWN: Fate.ValueType  # 3
+"""The user saw the fault, whatever followed. In shadow mode every fault is shown."""
+Global___Fate: _TypeAlias = Fate  # noqa: Y015
+
 @_typing.final
 class Activity(_message.Message):
     """What a turn could do and did, in at most 64 KiB. The longest texts are cut first."""
@@ -166,6 +194,8 @@ class Turn(_message.Message):
     SHOWN_BYTES_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
     RETRY_TURN_ID_FIELD_NUMBER: _builtins.int
+    FATE_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """The conversation."""
     turn_id: _builtins.str
@@ -206,6 +236,10 @@ class Turn(_message.Message):
     """A person's judgement of the whole turn."""
     retry_turn_id: _builtins.str
     """The turn that answered this one again, once it has been reported."""
+    fate: Global___Fate.ValueType
+    """What the user got of it, if it was faulty."""
+    fallback: _builtins.str
+    """If it was blocked, the text that takes its place when no retry does. Lasts as the reply does."""
     @_builtins.property
     def assessment(self) -> _assessment_pb2.Assessment:
         """What the gate found. Spans, evidence, coaching and arguments last as long as the reply does."""
@@ -251,10 +285,12 @@ class Turn(_message.Message):
         shown_bytes: _builtins.int | None = ...,
         review: Global___Review.ValueType = ...,
         retry_turn_id: _builtins.str = ...,
+        fate: Global___Fate.ValueType = ...,
+        fallback: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "activity", b"activity", "assessment", b"assessment", "create_time", b"create_time", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "actor_id", b"actor_id", "assessment", b"assessment", "attempt", b"attempt", "auto_retry", b"auto_retry", "auto_retry_of", b"auto_retry_of", "conversation_id", b"conversation_id", "create_time", b"create_time", "flagged", b"flagged", "mode", b"mode", "model", b"model", "origin", b"origin", "private", b"private", "reply", b"reply", "retry_reason", b"retry_reason", "retry_turn_id", b"retry_turn_id", "review", b"review", "reviews", b"reviews", "shown_bytes", b"shown_bytes", "task", b"task", "ticket_id", b"ticket_id", "turn_id", b"turn_id", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "actor_id", b"actor_id", "assessment", b"assessment", "attempt", b"attempt", "auto_retry", b"auto_retry", "auto_retry_of", b"auto_retry_of", "conversation_id", b"conversation_id", "create_time", b"create_time", "fallback", b"fallback", "fate", b"fate", "flagged", b"flagged", "mode", b"mode", "model", b"model", "origin", b"origin", "private", b"private", "reply", b"reply", "retry_reason", b"retry_reason", "retry_turn_id", b"retry_turn_id", "review", b"review", "reviews", b"reviews", "shown_bytes", b"shown_bytes", "task", b"task", "ticket_id", b"ticket_id", "turn_id", b"turn_id", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__shown_bytes: _TypeAlias = _typing.Literal["shown_bytes"]  # noqa: Y015
     _WhichOneofArgType__shown_bytes: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes"]  # noqa: Y015
@@ -332,6 +368,7 @@ class ListTurnsRequest(_message.Message):
     SUBSET_FIELD_NUMBER: _builtins.int
     REVIEWED_FIELD_NUMBER: _builtins.int
     WITH_ACTIVITY_FIELD_NUMBER: _builtins.int
+    FATES_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """Only this conversation's."""
     model: _builtins.str
@@ -356,6 +393,10 @@ class ListTurnsRequest(_message.Message):
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """Only those reported before this."""
 
+    @_builtins.property
+    def fates(self) -> _containers.RepeatedScalarFieldContainer[Global___Fate.ValueType]:
+        """Only faulty replies with one of these fates."""
+
     def __init__(
         self,
         *,
@@ -369,10 +410,11 @@ class ListTurnsRequest(_message.Message):
         subset: Global___Subset.ValueType = ...,
         reviewed: _builtins.bool | None = ...,
         with_activity: _builtins.bool = ...,
+        fates: _abc.Iterable[Global___Fate.ValueType] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "end_time", b"end_time", "reviewed", b"reviewed", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "conversation_id", b"conversation_id", "end_time", b"end_time", "model", b"model", "page_size", b"page_size", "page_token", b"page_token", "reviewed", b"reviewed", "slug", b"slug", "start_time", b"start_time", "subset", b"subset", "with_activity", b"with_activity"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "conversation_id", b"conversation_id", "end_time", b"end_time", "fates", b"fates", "model", b"model", "page_size", b"page_size", "page_token", b"page_token", "reviewed", b"reviewed", "slug", b"slug", "start_time", b"start_time", "subset", b"subset", "with_activity", b"with_activity"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__reviewed: _TypeAlias = _typing.Literal["reviewed"]  # noqa: Y015
     _WhichOneofArgType__reviewed: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed"]  # noqa: Y015

@@ -64,6 +64,7 @@ class ReportTurnRequest(_message.Message):
     CAN_CORRECT_FIELD_NUMBER: _builtins.int
     BLOCKED_FIELD_NUMBER: _builtins.int
     FAULT_SHOWN_FIELD_NUMBER: _builtins.int
+    FALLBACK_FIELD_NUMBER: _builtins.int
     attempt: _builtins.int
     """Which of the same model's attempts this is, from 1. Zero is read as 1."""
     model: _builtins.str
@@ -92,6 +93,8 @@ class ReportTurnRequest(_message.Message):
     """A finding's policy is BLOCK, so the rest of the reply is withheld whatever is decided here."""
     fault_shown: _builtins.bool
     """Text at fault had been shown before the gate reported."""
+    fallback: _builtins.str
+    """If blocked, the text that takes the reply's place when no retry does."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn."""
@@ -127,10 +130,11 @@ class ReportTurnRequest(_message.Message):
         can_correct: _builtins.bool = ...,
         blocked: _builtins.bool = ...,
         fault_shown: _builtins.bool = ...,
+        fallback: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "activity", b"activity", "assessment", b"assessment", "context", b"context", "shown_bytes", b"shown_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "assessment", b"assessment", "attempt", b"attempt", "blocked", b"blocked", "can_correct", b"can_correct", "context", b"context", "delivered", b"delivered", "fault_shown", b"fault_shown", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "shown_bytes", b"shown_bytes", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes", "action", b"action", "activity", b"activity", "assessment", b"assessment", "attempt", b"attempt", "blocked", b"blocked", "can_correct", b"can_correct", "context", b"context", "delivered", b"delivered", "fallback", b"fallback", "fault_shown", b"fault_shown", "metadata", b"metadata", "mode", b"mode", "model", b"model", "reply", b"reply", "shown_bytes", b"shown_bytes", "task", b"task", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__shown_bytes: _TypeAlias = _typing.Literal["shown_bytes"]  # noqa: Y015
     _WhichOneofArgType__shown_bytes: _TypeAlias = _typing.Literal["_shown_bytes", b"_shown_bytes"]  # noqa: Y015

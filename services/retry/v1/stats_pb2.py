@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/stats.proto\x12\x11trueloom.retry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"o\n\x0fGetStatsRequest\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xd0\x01\n\x10GetStatsResponse\x12-\n\x06models\x18\x01 \x03(\x0b\x32\x1d.trueloom.retry.v1.ModelStats\x12+\n\x05slugs\x18\x02 \x03(\x0b\x32\x1c.trueloom.retry.v1.SlugStats\x12+\n\x05pairs\x18\x03 \x03(\x0b\x32\x1c.trueloom.retry.v1.PairStats\x12\x33\n\tdecisions\x18\x04 \x03(\x0b\x32 .trueloom.retry.v1.DecisionStats\"h\n\nModelStats\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07replies\x18\x02 \x01(\x03\x12\x0e\n\x06\x66\x61ulty\x18\x03 \x01(\x03\x12\x0f\n\x07\x66lagged\x18\x04 \x01(\x03\x12\x19\n\x11sentinel_followed\x18\x05 \x01(\x03\"p\n\tSlugStats\x12\x0c\n\x04slug\x18\x01 \x01(\t\x12\x10\n\x08\x66indings\x18\x02 \x01(\x03\x12\x10\n\x08reviewed\x18\x03 \x01(\x03\x12\x0f\n\x07\x63orrect\x18\x04 \x01(\x03\x12\x0f\n\x07retries\x18\x05 \x01(\x03\x12\x0f\n\x07rescued\x18\x06 \x01(\x03\"W\n\tPairStats\x12\x13\n\x0b\x66irst_model\x18\x01 \x01(\t\x12\x13\n\x0bretry_model\x18\x02 \x01(\t\x12\x0f\n\x07retries\x18\x03 \x01(\x03\x12\x0f\n\x07rescued\x18\x04 \x01(\x03\"O\n\rDecisionStats\x12-\n\x06reason\x18\x01 \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12\x0f\n\x07replies\x18\x02 \x01(\x03\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/retry/v1/stats.proto\x12\x11trueloom.retry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dtrueloom/type/v1/ticket.proto\"\xa9\x01\n\x0fGetStatsRequest\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x06\x62ucket\x18\x03 \x01(\x0e\x32\x19.trueloom.retry.v1.Bucket\x12\r\n\x05model\x18\x04 \x01(\t\"\xfa\x01\n\x10GetStatsResponse\x12-\n\x06models\x18\x01 \x03(\x0b\x32\x1d.trueloom.retry.v1.ModelStats\x12+\n\x05slugs\x18\x02 \x03(\x0b\x32\x1c.trueloom.retry.v1.SlugStats\x12+\n\x05pairs\x18\x03 \x03(\x0b\x32\x1c.trueloom.retry.v1.PairStats\x12\x33\n\tdecisions\x18\x04 \x03(\x0b\x32 .trueloom.retry.v1.DecisionStats\x12(\n\x05trend\x18\x05 \x03(\x0b\x32\x19.trueloom.retry.v1.Period\"\x84\x04\n\x06Period\x12.\n\nstart_time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07replies\x18\x02 \x01(\x03\x12\x0e\n\x06\x66\x61ulty\x18\x03 \x01(\x03\x12\x10\n\x08withheld\x18\x04 \x01(\x03\x12\x0e\n\x06mended\x18\x05 \x01(\x03\x12\r\n\x05shown\x18\x06 \x01(\x03\x12G\n\x10replies_by_model\x18\x07 \x03(\x0b\x32-.trueloom.retry.v1.Period.RepliesByModelEntry\x12\x45\n\x0f\x66\x61ulty_by_model\x18\x08 \x03(\x0b\x32,.trueloom.retry.v1.Period.FaultyByModelEntry\x12\x45\n\x0freplies_by_slug\x18\t \x03(\x0b\x32,.trueloom.retry.v1.Period.RepliesBySlugEntry\x1a\x35\n\x13RepliesByModelEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x34\n\x12\x46\x61ultyByModelEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x34\n\x12RepliesBySlugEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\xee\x01\n\nModelStats\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07replies\x18\x02 \x01(\x03\x12\x0e\n\x06\x66\x61ulty\x18\x03 \x01(\x03\x12\x0f\n\x07\x66lagged\x18\x04 \x01(\x03\x12\x19\n\x11sentinel_followed\x18\x05 \x01(\x03\x12\x10\n\x08withheld\x18\x06 \x01(\x03\x12\x0e\n\x06mended\x18\x07 \x01(\x03\x12\r\n\x05shown\x18\x08 \x01(\x03\x12\x17\n\x0f\x61waiting_review\x18\t \x01(\x03\x12\x0e\n\x06missed\x18\n \x01(\x03\x12\x14\n\x0c\x66\x61ult_labels\x18\x0b \x01(\x03\x12\x14\n\x0c\x63lean_labels\x18\x0c \x01(\x03\"\x81\x01\n\tSlugStats\x12\x0c\n\x04slug\x18\x01 \x01(\t\x12\x10\n\x08\x66indings\x18\x02 \x01(\x03\x12\x10\n\x08reviewed\x18\x03 \x01(\x03\x12\x0f\n\x07\x63orrect\x18\x04 \x01(\x03\x12\x0f\n\x07retries\x18\x05 \x01(\x03\x12\x0f\n\x07rescued\x18\x06 \x01(\x03\x12\x0f\n\x07replies\x18\x07 \x01(\x03\"l\n\tPairStats\x12\x13\n\x0b\x66irst_model\x18\x01 \x01(\t\x12\x13\n\x0bretry_model\x18\x02 \x01(\t\x12\x0f\n\x07retries\x18\x03 \x01(\x03\x12\x0f\n\x07rescued\x18\x04 \x01(\x03\x12\x13\n\x0b\x63orrections\x18\x05 \x01(\x03\"O\n\rDecisionStats\x12-\n\x06reason\x18\x01 \x01(\x0e\x32\x1d.trueloom.type.v1.RetryReason\x12\x0f\n\x07replies\x18\x02 \x01(\x03*A\n\x06\x42ucket\x12\x16\n\x12\x42UCKET_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x42UCKET_HOUR\x10\x01\x12\x0e\n\nBUCKET_DAY\x10\x02\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,16 +34,32 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.retry.v1.stats_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_GETSTATSREQUEST']._serialized_start=116
-  _globals['_GETSTATSREQUEST']._serialized_end=227
-  _globals['_GETSTATSRESPONSE']._serialized_start=230
-  _globals['_GETSTATSRESPONSE']._serialized_end=438
-  _globals['_MODELSTATS']._serialized_start=440
-  _globals['_MODELSTATS']._serialized_end=544
-  _globals['_SLUGSTATS']._serialized_start=546
-  _globals['_SLUGSTATS']._serialized_end=658
-  _globals['_PAIRSTATS']._serialized_start=660
-  _globals['_PAIRSTATS']._serialized_end=747
-  _globals['_DECISIONSTATS']._serialized_start=749
-  _globals['_DECISIONSTATS']._serialized_end=828
+  _globals['_PERIOD_REPLIESBYMODELENTRY']._loaded_options = None
+  _globals['_PERIOD_REPLIESBYMODELENTRY']._serialized_options = b'8\001'
+  _globals['_PERIOD_FAULTYBYMODELENTRY']._loaded_options = None
+  _globals['_PERIOD_FAULTYBYMODELENTRY']._serialized_options = b'8\001'
+  _globals['_PERIOD_REPLIESBYSLUGENTRY']._loaded_options = None
+  _globals['_PERIOD_REPLIESBYSLUGENTRY']._serialized_options = b'8\001'
+  _globals['_BUCKET']._serialized_start=1624
+  _globals['_BUCKET']._serialized_end=1689
+  _globals['_GETSTATSREQUEST']._serialized_start=117
+  _globals['_GETSTATSREQUEST']._serialized_end=286
+  _globals['_GETSTATSRESPONSE']._serialized_start=289
+  _globals['_GETSTATSRESPONSE']._serialized_end=539
+  _globals['_PERIOD']._serialized_start=542
+  _globals['_PERIOD']._serialized_end=1058
+  _globals['_PERIOD_REPLIESBYMODELENTRY']._serialized_start=897
+  _globals['_PERIOD_REPLIESBYMODELENTRY']._serialized_end=950
+  _globals['_PERIOD_FAULTYBYMODELENTRY']._serialized_start=952
+  _globals['_PERIOD_FAULTYBYMODELENTRY']._serialized_end=1004
+  _globals['_PERIOD_REPLIESBYSLUGENTRY']._serialized_start=1006
+  _globals['_PERIOD_REPLIESBYSLUGENTRY']._serialized_end=1058
+  _globals['_MODELSTATS']._serialized_start=1061
+  _globals['_MODELSTATS']._serialized_end=1299
+  _globals['_SLUGSTATS']._serialized_start=1302
+  _globals['_SLUGSTATS']._serialized_end=1431
+  _globals['_PAIRSTATS']._serialized_start=1433
+  _globals['_PAIRSTATS']._serialized_end=1541
+  _globals['_DECISIONSTATS']._serialized_start=1543
+  _globals['_DECISIONSTATS']._serialized_end=1622
 # @@protoc_insertion_point(module_scope)

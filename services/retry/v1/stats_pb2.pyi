@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from trueloom.type.v1 import ticket_pb2 as _ticket_pb2
 import builtins as _builtins
 import sys
@@ -20,6 +21,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Bucket:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BucketEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Bucket.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BUCKET_UNSPECIFIED: _Bucket.ValueType  # 0
+    """No trend."""
+    BUCKET_HOUR: _Bucket.ValueType  # 1
+    """An hour."""
+    BUCKET_DAY: _Bucket.ValueType  # 2
+    """A day."""
+
+class Bucket(_Bucket, metaclass=_BucketEnumTypeWrapper):
+    """The length of a trend's periods. They begin on the hour or at midnight, in UTC."""
+
+BUCKET_UNSPECIFIED: Bucket.ValueType  # 0
+"""No trend."""
+BUCKET_HOUR: Bucket.ValueType  # 1
+"""An hour."""
+BUCKET_DAY: Bucket.ValueType  # 2
+"""A day."""
+Global___Bucket: _TypeAlias = Bucket  # noqa: Y015
+
 @_typing.final
 class GetStatsRequest(_message.Message):
     """Which turns to count. A retry counts in the period of the turn that it answers again."""
@@ -28,6 +53,12 @@ class GetStatsRequest(_message.Message):
 
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    BUCKET_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    bucket: Global___Bucket.ValueType
+    """Also count each hour or day by itself."""
+    model: _builtins.str
+    """Only this model's replies."""
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """Turns reported at or after this. If unset, from the start of the ledger."""
@@ -41,10 +72,12 @@ class GetStatsRequest(_message.Message):
         *,
         start_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
+        bucket: Global___Bucket.ValueType = ...,
+        model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bucket", b"bucket", "end_time", b"end_time", "model", b"model", "start_time", b"start_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -60,6 +93,7 @@ class GetStatsResponse(_message.Message):
     SLUGS_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
     DECISIONS_FIELD_NUMBER: _builtins.int
+    TREND_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelStats]:
         """How each model's replies fared."""
@@ -76,6 +110,10 @@ class GetStatsResponse(_message.Message):
     def decisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___DecisionStats]:
         """Why automatic retries were granted or refused."""
 
+    @_builtins.property
+    def trend(self) -> _containers.RepeatedCompositeFieldContainer[Global___Period]:
+        """The last 1,000 periods that had replies, oldest first. Empty without a `bucket`."""
+
     def __init__(
         self,
         *,
@@ -83,14 +121,137 @@ class GetStatsResponse(_message.Message):
         slugs: _abc.Iterable[Global___SlugStats] | None = ...,
         pairs: _abc.Iterable[Global___PairStats] | None = ...,
         decisions: _abc.Iterable[Global___DecisionStats] | None = ...,
+        trend: _abc.Iterable[Global___Period] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "models", b"models", "pairs", b"pairs", "slugs", b"slugs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "models", b"models", "pairs", b"pairs", "slugs", b"slugs", "trend", b"trend"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatsResponse: _TypeAlias = GetStatsResponse  # noqa: Y015
+
+@_typing.final
+class Period(_message.Message):
+    """One hour or day. Its maps hold the first 20 of the response's models and slugs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RepliesByModelEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class FaultyByModelEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class RepliesBySlugEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    START_TIME_FIELD_NUMBER: _builtins.int
+    REPLIES_FIELD_NUMBER: _builtins.int
+    FAULTY_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    MENDED_FIELD_NUMBER: _builtins.int
+    SHOWN_FIELD_NUMBER: _builtins.int
+    REPLIES_BY_MODEL_FIELD_NUMBER: _builtins.int
+    FAULTY_BY_MODEL_FIELD_NUMBER: _builtins.int
+    REPLIES_BY_SLUG_FIELD_NUMBER: _builtins.int
+    replies: _builtins.int
+    """Replies reported."""
+    faulty: _builtins.int
+    """Those with a finding that asks for a retry."""
+    withheld: _builtins.int
+    """Faulty replies whose `Fate` is WITHHELD."""
+    mended: _builtins.int
+    """Those whose fate is MENDED."""
+    shown: _builtins.int
+    """Those whose fate is SHOWN."""
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """When it begins."""
+
+    @_builtins.property
+    def replies_by_model(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Replies, by model."""
+
+    @_builtins.property
+    def faulty_by_model(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Faulty replies, by model."""
+
+    @_builtins.property
+    def replies_by_slug(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Replies with a finding, by its slug."""
+
+    def __init__(
+        self,
+        *,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        replies: _builtins.int = ...,
+        faulty: _builtins.int = ...,
+        withheld: _builtins.int = ...,
+        mended: _builtins.int = ...,
+        shown: _builtins.int = ...,
+        replies_by_model: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        faulty_by_model: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        replies_by_slug: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faulty", b"faulty", "faulty_by_model", b"faulty_by_model", "mended", b"mended", "replies", b"replies", "replies_by_model", b"replies_by_model", "replies_by_slug", b"replies_by_slug", "shown", b"shown", "start_time", b"start_time", "withheld", b"withheld"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Period: _TypeAlias = Period  # noqa: Y015
 
 @_typing.final
 class ModelStats(_message.Message):
@@ -103,6 +264,13 @@ class ModelStats(_message.Message):
     FAULTY_FIELD_NUMBER: _builtins.int
     FLAGGED_FIELD_NUMBER: _builtins.int
     SENTINEL_FOLLOWED_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    MENDED_FIELD_NUMBER: _builtins.int
+    SHOWN_FIELD_NUMBER: _builtins.int
+    AWAITING_REVIEW_FIELD_NUMBER: _builtins.int
+    MISSED_FIELD_NUMBER: _builtins.int
+    FAULT_LABELS_FIELD_NUMBER: _builtins.int
+    CLEAN_LABELS_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model."""
     replies: _builtins.int
@@ -113,6 +281,20 @@ class ModelStats(_message.Message):
     """Those that a person flagged."""
     sentinel_followed: _builtins.int
     """Those that opened with a shape marker."""
+    withheld: _builtins.int
+    """Faulty replies whose `Fate` is WITHHELD."""
+    mended: _builtins.int
+    """Those whose fate is MENDED."""
+    shown: _builtins.int
+    """Those whose fate is SHOWN."""
+    awaiting_review: _builtins.int
+    """Suspect replies that have no review."""
+    missed: _builtins.int
+    """Replies reviewed as a missed fault."""
+    fault_labels: _builtins.int
+    """Replies that a review calls faulty and whose activity is kept, so that they can be trained on."""
+    clean_labels: _builtins.int
+    """The same, of replies that a review calls clean."""
     def __init__(
         self,
         *,
@@ -121,10 +303,17 @@ class ModelStats(_message.Message):
         faulty: _builtins.int = ...,
         flagged: _builtins.int = ...,
         sentinel_followed: _builtins.int = ...,
+        withheld: _builtins.int = ...,
+        mended: _builtins.int = ...,
+        shown: _builtins.int = ...,
+        awaiting_review: _builtins.int = ...,
+        missed: _builtins.int = ...,
+        fault_labels: _builtins.int = ...,
+        clean_labels: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["faulty", b"faulty", "flagged", b"flagged", "model", b"model", "replies", b"replies", "sentinel_followed", b"sentinel_followed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaiting_review", b"awaiting_review", "clean_labels", b"clean_labels", "fault_labels", b"fault_labels", "faulty", b"faulty", "flagged", b"flagged", "mended", b"mended", "missed", b"missed", "model", b"model", "replies", b"replies", "sentinel_followed", b"sentinel_followed", "shown", b"shown", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -142,6 +331,7 @@ class SlugStats(_message.Message):
     CORRECT_FIELD_NUMBER: _builtins.int
     RETRIES_FIELD_NUMBER: _builtins.int
     RESCUED_FIELD_NUMBER: _builtins.int
+    REPLIES_FIELD_NUMBER: _builtins.int
     slug: _builtins.str
     """The slug."""
     findings: _builtins.int
@@ -154,6 +344,8 @@ class SlugStats(_message.Message):
     """Retries answered for a turn with this slug."""
     rescued: _builtins.int
     """Those that came back clean and were not flagged."""
+    replies: _builtins.int
+    """Replies with a finding of this slug."""
     def __init__(
         self,
         *,
@@ -163,10 +355,11 @@ class SlugStats(_message.Message):
         correct: _builtins.int = ...,
         retries: _builtins.int = ...,
         rescued: _builtins.int = ...,
+        replies: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["correct", b"correct", "findings", b"findings", "rescued", b"rescued", "retries", b"retries", "reviewed", b"reviewed", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correct", b"correct", "findings", b"findings", "replies", b"replies", "rescued", b"rescued", "retries", b"retries", "reviewed", b"reviewed", "slug", b"slug"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -182,6 +375,7 @@ class PairStats(_message.Message):
     RETRY_MODEL_FIELD_NUMBER: _builtins.int
     RETRIES_FIELD_NUMBER: _builtins.int
     RESCUED_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
     first_model: _builtins.str
     """The model whose reply was retried."""
     retry_model: _builtins.str
@@ -190,6 +384,8 @@ class PairStats(_message.Message):
     """Retries answered."""
     rescued: _builtins.int
     """Those that came back clean and were not flagged."""
+    corrections: _builtins.int
+    """The retries that were corrections."""
     def __init__(
         self,
         *,
@@ -197,10 +393,11 @@ class PairStats(_message.Message):
         retry_model: _builtins.str = ...,
         retries: _builtins.int = ...,
         rescued: _builtins.int = ...,
+        corrections: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_model", b"first_model", "rescued", b"rescued", "retries", b"retries", "retry_model", b"retry_model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrections", b"corrections", "first_model", b"first_model", "rescued", b"rescued", "retries", b"retries", "retry_model", b"retry_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,13 +2,16 @@
 
 from trueloom.retry.domain.router import RouteReason
 from trueloom.retry.domain.selection import Subset
+from trueloom.retry.domain.stats import Bucket
 from trueloom.retry.domain.ticket import State
-from trueloom.retry.domain.turn import Action, Finish, Mode, Reason, Review, Shape, Unchecked
-from trueloom.retry.v1 import ledger_pb2, router_pb2
+from trueloom.retry.domain.turn import Action, Fate, Finish, Mode, Reason, Review, Shape, Unchecked
+from trueloom.retry.v1 import ledger_pb2, router_pb2, stats_pb2
 from trueloom.runtime.wire import WireEnum
 from trueloom.type.v1 import assessment_pb2, ticket_pb2
 
 ACTIONS = WireEnum(Action, assessment_pb2.Action)
+BUCKETS = WireEnum(Bucket, stats_pb2.Bucket)
+FATES = WireEnum(Fate, ledger_pb2.Fate)
 FINISHES = WireEnum(Finish, assessment_pb2.FinishReason)
 MODES = WireEnum(Mode, assessment_pb2.Mode)
 REASONS = WireEnum(Reason, ticket_pb2.RetryReason)

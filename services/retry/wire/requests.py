@@ -11,9 +11,18 @@ from trueloom.retry.domain.turn import Action, Finding, Finish, Mode, Turn, Unch
 from trueloom.retry.operations.queue import Claim
 from trueloom.retry.operations.records import TurnKey
 from trueloom.retry.operations.routing import RouteRequest
-from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2
+from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire.activity import read_activity, read_signals
-from trueloom.retry.wire.enums import ACTIONS, FINISHES, MODES, REVIEWS, SHAPES, SUBSETS, UNCHECKED
+from trueloom.retry.wire.enums import (
+    ACTIONS,
+    FATES,
+    FINISHES,
+    MODES,
+    REVIEWS,
+    SHAPES,
+    SUBSETS,
+    UNCHECKED,
+)
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id, checked_text, without_nul
 from trueloom.runtime.wire import read_context, read_time
@@ -55,6 +64,7 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         reply=without_nul(request.reply),
         metadata=_metadata(request.metadata),
         traceparent=traceparent,
+        fallback=without_nul(request.fallback) or None,
         suspicion=assessment.suspicion,
         shown_bytes=request.shown_bytes if request.HasField("shown_bytes") else None,
         activity=read_activity(request.activity) if request.HasField("activity") else None,
@@ -132,6 +142,15 @@ def read_selection(request: ledger_pb2.ListTurnsRequest) -> Selection:
         end_time=read_time(request, "end_time"),
         subset=SUBSETS.read(request.subset, "subset"),
         reviewed=request.reviewed if request.HasField("reviewed") else None,
+        fates=tuple(filter(None, (FATES.read(fate, "fates") for fate in request.fates))),
+    )
+
+
+def read_counted(request: stats_pb2.GetStatsRequest) -> Selection:
+    return Selection(
+        model=checked_id("model", request.model, required=False),
+        start_time=read_time(request, "start_time"),
+        end_time=read_time(request, "end_time"),
     )
 
 

@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 from trueloom.retry.domain.conversation import Decision
 from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.stats import Stats
 from trueloom.retry.domain.ticket import Ticket
 from trueloom.retry.domain.turn import Finding, Reason, Turn, Write
 from trueloom.retry.operations.routing import Routed
-from trueloom.retry.store.stats import Stats
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire import enums
 from trueloom.runtime.wire import ORIGINS, activity_fields, write_time
@@ -72,6 +72,8 @@ def write_turn(turn: Turn) -> ledger_pb2.Turn:
         activity=ledger_pb2.Activity(**activity_fields(turn.activity)) if turn.activity else None,
         shown_bytes=turn.shown_bytes,
         review=enums.REVIEWS.write(turn.review),
+        fate=enums.FATES.write(turn.fate),
+        fallback=turn.fallback or "",
         retry_turn_id=turn.retry_turn_id or "",
     )
 
@@ -101,6 +103,7 @@ def write_stats(stats: Stats) -> stats_pb2.GetStatsResponse:
             )
             for row in stats.decisions
         ],
+        trend=[stats_pb2.Period(**row) for row in stats.trend],
     )
 
 
