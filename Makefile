@@ -6,7 +6,7 @@ BIN := .venv/bin
 ENV := .venv/.synced
 RELEASED_PROTOS := tests/system/upgrade/releases/*/protos.binpb
 
-.PHONY: help run demo test test-tooling examples lint format stubs snapshots bench bench-quality
+.PHONY: help run demo test test-tooling soak examples lint format stubs snapshots bench bench-quality
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -22,6 +22,9 @@ test: $(ENV) ## Run every test that needs only Python
 
 test-tooling: $(ENV) ## Test the manifests, alerts and grpcurl snippets with the real programs
 	$(BIN)/pytest -q -m tooling --ignore tests/examples $(ARGS)
+
+soak: $(ENV) ## Run 100,000 random operations under 50 kills, and check the history; ARGS="--seed 2"
+	$(BIN)/python -m tests.soak $(ARGS)
 
 examples: $(ENV) ## Run the four examples against a suite; needs Go, Node, Java and Maven
 	$(BIN)/pytest -q tests/examples $(ARGS)
