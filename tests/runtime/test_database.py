@@ -1,9 +1,10 @@
 import asyncio
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
 
-from tests.support.databases import frozen, new_database
+from tests.support.databases import frozen, new_database, psql
 from tests.support.processes import wait_until
 from trueloom.runtime.errors import (
     DatabaseUnavailable,
@@ -160,3 +161,18 @@ async def test_one_tenant_cannot_hold_every_connection(settings, schema):
 
     async with open_database(brief, schema) as database:
         await asyncio.create_task(as_tenants(database))
+
+
+@pytest.mark.parametrize("loop_turns", range(4))
+async def test_a_connection_cut_as_it_is_set_up_is_an_outage(cluster, settings, schema, loop_turns):
+    async def cut(sql):
+        psql(cluster, cluster.url, f"SELECT pg_terminate_backend({sql.get_server_pid()}, 9000)")
+        # The driver may have read the server's last message and not yet the end of the socket.
+        for _ in range(loop_turns):
+            await asyncio.sleep(0)
+        await sql.fetch("SELECT 1")
+
+    await migrated(settings, schema)
+    async with open_database(settings, replace(schema, on_connect=cut)) as database:
+        with pytest.raises(DatabaseUnavailable):
+            await names(database)

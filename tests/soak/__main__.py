@@ -30,8 +30,9 @@ def main():
         erased = sum(map(history.was_erased, history.owners))
         print(
             f"{history.tenant}: {len(history.acknowledged):,} texts acknowledged, {erased:,} "
-            f"erased or private, {len(history.begins):,} retries begun. Answers: {dict(history.seen)}"
+            f"erased or private, {len(history.begins):,} retries begun"
         )
+        print(f"  Answers: {dict(history.seen)}")
     for check, faults in (found := soak.faults()).items():
         print(f"{check.replace('_', ' ')}: {f'FAILED {len(faults)} times' if faults else 'held'}")
         for fault in faults[:10]:

@@ -40,7 +40,7 @@ class Soak:
 
 
 def run_soak(folder, *, seed, operations, kills, seconds):
-    """Ends early after `seconds`. The seed fixes each caller's dice, but not how they interleave."""
+    """Ends early after `seconds`. The seed fixes each caller's dice, but not their timing."""
     soak, stop, chance = Soak(), threading.Event(), random.Random(seed)
     deadline = time.monotonic() + seconds
     with running_fleet(folder) as fleet, Api.at(fleet.addresses) as api:

@@ -21,6 +21,8 @@ CONNECTION_ERRORS = (
     asyncpg.InsufficientResourcesError,
     asyncpg.ReadOnlySQLTransactionError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    # What a query gets between a dying server's last message and the end of its socket.
+    asyncpg.InternalClientError,
 )
 
 
