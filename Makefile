@@ -50,8 +50,8 @@ stubs: $(ENV) ## Generate the Python stubs from protos/
 snapshots: $(ENV) ## Record additions to the public surface, and rewrite docs/settings.md
 	$(BIN)/python -m scripts.surface
 
-bench: $(ENV) ## Measure speed beside the peers; DATA=folder of the public data
-	$(BIN)/python -m benchmarks speed --data "$(DATA)"
+bench: $(ENV) ## Measure speed beside the peers; DATA=folder of the public data, ARGS=names
+	$(BIN)/python -m benchmarks speed --data "$(DATA)" $(ARGS)
 
 bench-quality: $(ENV) ## Measure accuracy on the public data; DATA=folder
 	$(BIN)/python -m benchmarks quality --data "$(DATA)"

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.spread import merged
+
 FAMILIES = {
     "speed": (
         "gate.in_process",
@@ -15,6 +17,7 @@ FAMILIES = {
         "tailor.speed",
         "recall.speed",
         "recall.scale",
+        "tenants.flood",
     ),
     "quality": (
         "gate.accuracy",
@@ -30,18 +33,30 @@ FAMILIES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("family", choices=FAMILIES)
+    parser.add_argument("names", nargs="*", help="only these of the family")
     parser.add_argument("--data", type=Path, required=True)
-    options = parser.parse_args()
+    parser.add_argument("--runs", type=int, help="3 for speed and 1 for quality, if not given")
+    options = parser.parse_intermixed_args()
     if not (options.data / "gate/clean.jsonl").exists():
         parser.error("give the folder of public data that docs/performance.md describes")
-    failed = []
-    for name in FAMILIES[options.family]:
-        print(f"## {name}\n", flush=True)
-        command = [sys.executable, "-m", f"benchmarks.{name}", "--data", str(options.data)]
-        if subprocess.run(command).returncode:
-            failed.append(name)
-    if failed:
+    runs = options.runs or (3 if options.family == "speed" else 1)
+    names = options.names or FAMILIES[options.family]
+    if failed := [name for name in names if not report(name, options.data, runs)]:
         sys.exit(f"These failed: {', '.join(failed)}.")
+
+
+def report(name: str, data: Path, runs: int) -> bool:
+    print(f"## {name}" + f": the median and range of {runs} runs" * (runs > 1), flush=True)
+    command = [sys.executable, "-m", f"benchmarks.{name}", "--data", str(data)]
+    outputs = []
+    for _ in range(runs):
+        run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        if run.returncode:
+            print(run.stdout, flush=True)
+            return False
+        outputs.append(run.stdout)
+    print(f"\n{merged(outputs)}", flush=True)
+    return True
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""CPU a delta and text withheld, in process, beside NeMo Guardrails and Guardrails AI.
+"""CPU a delta and text withheld, in process, beside NeMo Guardrails or Guardrails AI.
 
 The gate runs every check, and is charged for the whole turn: start, tool calls, deltas and verdict.
 Each peer runs one regular expression over the same replies.
@@ -16,7 +16,8 @@ from benchmarks.gate.replies import MARKER, RealTurn, real_turns
 from benchmarks.harness import print_table, run_peer
 from trueloom.gate import Gate, Mode
 
-PEERS = {"NeMo Guardrails, 20-delta chunks": "nemo", "Guardrails AI": "guardrails"}
+NEMO = "NeMo Guardrails, 20-delta chunks"
+PEERS = {"nemo": NEMO, "guardrails": "Guardrails AI"}
 PATTERN = r"\bas an AI language model\b"
 
 
@@ -57,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["nemo"])
     options = parser.parse_args()
 
     turns = real_turns(options.data)
@@ -69,19 +70,20 @@ def main() -> None:
             seconds = [fresh.apply(cpu_seconds, (turns, mode)) for _ in range(options.rounds)]
             measured[f"Trueloom, {mode}"] = seconds, [withheld(turn, mode) for turn in timed]
     request = {"replies": [t.deltas for t in timed], "pattern": PATTERN, "rounds": options.rounds}
-    for label, name in () if options.no_peers else PEERS.items():
+    for name in options.peers:
         answer = run_peer(name, Path(__file__).with_name(f"peer_{name}.py"), request)
-        measured[label] = answer["seconds"], answer["withheld"]
+        measured[PEERS[name]] = answer["seconds"], answer["withheld"]
 
     print(f"{len(timed)} real replies, {deltas / len(timed):.0f} deltas on average.\n")
-    ours = statistics.median(measured["Trueloom, live"][0])
+    base = NEMO if NEMO in measured else "Trueloom, live"
+    floor = statistics.median(measured[base][0])
     print_table(
-        ("Gate", "CPU a delta (µs)", "Against live", "Characters withheld at first (median)"),
+        ("Gate", "CPU a delta (µs)", f"Against {base}", "Characters withheld (median)"),
         [
             (
                 label,
                 f"{statistics.median(seconds) / deltas * 1e6:.2f}",
-                f"{statistics.median(seconds) / ours:.2f}",
+                f"{statistics.median(seconds) / floor:.2f}",
                 f"{statistics.median(held):.0f}",
             )
             for label, (seconds, held) in measured.items()
