@@ -11,7 +11,9 @@ from trueloom.client.services import Services
 from trueloom.client.sources import Source, opened
 from trueloom.client.starts import as_prior
 from trueloom.formats.tools import ToolCall
+from trueloom.gate.checks import only_reads
 from trueloom.gate.v1.events_pb2 import Start
+from trueloom.runtime.wire import read_tool
 from trueloom.type.v1 import assessment_pb2, context_pb2
 from trueloom.type.v1.ticket_pb2 import Ticket
 
@@ -22,15 +24,21 @@ _NO_AGAIN = "there is no `again` with which to ask the model"
 
 
 class Answering:
-    def __init__(self, services: Services, again: Again | None, emit: Emit) -> None:
+    """`correct` is `again` with no tool that may write."""
+
+    def __init__(
+        self, services: Services, again: Again | None, correct: Again | None, emit: Emit
+    ) -> None:
+        self.latest: Attempt | None = None
         self.speaker: Attempt | None = None
         """The attempt whose text the user saw last."""
         self._services = services
         self._again = again
+        self._correct = correct
         self._emit = emit
 
     async def answer(self, start: Start, source: Source) -> None:
-        original = await self._coached(start, source)
+        original = await self._coached(start, source, self._again)
         if original.tape.error:
             raise original.tape.error
         if original.verdict.retry.HasField("ticket"):
@@ -42,13 +50,15 @@ class Answering:
         """False if the user still has no answer."""
         try:
             lease = Lease(self._services, ticket)
-            if not self._again:
+            if not (again := self._correct if ticket.correction else self._again):
                 await lease.give_up()
                 raise LeaseLost(_NO_AGAIN, unanswered=True)
             async with lease.begun() as begun:
                 await self._emit(begun)
                 start = _start_of_retry(start, begun, made)
-                retry = await self._coached(start, _asked(self._again, begun.nudge, start.model))
+                if begun.correction:
+                    _take_writers_away(start, made)
+                retry = await self._coached(start, _asked(again, begun.nudge, start.model), again)
                 if retry.tape.error:
                     raise retry.tape.error
             if not retry.verdict.reply.strip():
@@ -61,14 +71,16 @@ class Answering:
             return False
         return True
 
-    async def _coached(self, start: Start, source: Source) -> Attempt:
+    async def _coached(self, start: Start, source: Source, again: Again | None) -> Attempt:
         """The attempt that was not sent back, or the best there is when coaching fails."""
         attempt = await self._attempt(start, source)
         while attempt.verdict.action == assessment_pb2.ACTION_COACH:
-            failure = _NO_AGAIN
-            if self._again:
-                following = _start_of_next(attempt.start)
-                source = _asked(self._again, attempt.verdict.coaching, start.model)
+            failure, following = _NO_AGAIN, _start_of_next(attempt.start)
+            if start.can_correct and attempt.verdict.assessment.writes:
+                again = self._correct
+                _take_writers_away(following, attempt.calls)
+            if again:
+                source = _asked(again, attempt.verdict.coaching, start.model)
                 better = await self._attempt(following, source, attempt.calls)
                 if not better.tape.error:
                     attempt = better
@@ -85,7 +97,7 @@ class Answering:
         async def emit(event: Event) -> None:
             await (self._say(attempt, event) if isinstance(event, str) else self._emit(event))
 
-        attempt = Attempt(self._services, start, emit, made)
+        self.latest = attempt = Attempt(self._services, start, emit, made)
         await attempt.run(source)
         return attempt
 
@@ -103,6 +115,14 @@ async def _asked(again: Again, instruction: str, model: str) -> AsyncIterator[ob
     async with opened(again(instruction, model)) as chunks:
         async for chunk in chunks:
             yield chunk
+
+
+def _take_writers_away(start: Start, made: Sequence[ToolCall]) -> None:
+    """A tool that was withheld did not sit unused. One that was called says what the call did."""
+    called = {call.name for call in made}
+    kept = [tool for tool in start.tools if tool.name in called or only_reads(read_tool(tool))]
+    start.ClearField("tools")
+    start.tools.extend(kept)
 
 
 def _start_of_next(attempt: Start) -> Start:

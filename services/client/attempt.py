@@ -59,7 +59,7 @@ class Attempt:
                 return await self._services.gates.play(self.start, self.tape, self._show)
             except NoGate as cause:
                 await self._emit(Skipped("gate", str(cause)))
-        verdict = await fallback.play_here(self.start, self.tape, self._show)
+        verdict = await fallback.play_here(self.start, self.tape, self._show, self._services.gates)
         await self._report_as_delivered(verdict)
         return verdict
 
@@ -105,8 +105,10 @@ class Attempt:
             assessment=verdict.assessment,
             action=verdict.action,
             user_message=self.start.user_message,
-            reply=verdict.reply,
-            delivered=verdict.action == assessment_pb2.ACTION_DELIVER,
+            reply=verdict.original or verdict.reply,
+            blocked=bool(verdict.fallback),
+            fault_shown=verdict.fault_shown,
+            delivered=verdict.action != assessment_pb2.ACTION_COACH,
         )
         with suppress(grpc.aio.AioRpcError):
             await self._services.retry.ReportTurn(request, timeout=self._services.timeout)

@@ -44,6 +44,11 @@ class Briefer:
             memory.cancel()
             await asyncio.gather(memory, return_exceptions=True)
 
+    async def brief_again(self, model: str, task: str, space: str) -> Briefing:
+        """For a turn that has had its route and its first answer."""
+        route = RouteTurnResponse(model=model, task=task)
+        return Briefing(route, *await asyncio.gather(self._fit(route), self._memory(space)))
+
     async def _route(self, models: Sequence[str]) -> RouteTurnResponse:
         if retry := self.services.retry:
             request = RouteTurnRequest(

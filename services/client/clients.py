@@ -1,18 +1,23 @@
 """The way in: one object that reaches all four services."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Self, cast
 
 import grpc
 
 from trueloom.client.answering import Again, Answering
 from trueloom.client.connections import Connections
+from trueloom.client.corrections import Correct, asking_with
 from trueloom.client.gates import Gates
+from trueloom.client.history import spoken
+from trueloom.client.messages import Content, calls_in, from_user
 from trueloom.client.reply import Reply
 from trueloom.client.services import Services
 from trueloom.client.sources import Source
 from trueloom.client.starts import ModeName, Policies, new_start
+from trueloom.client.transcripts import read_context
 from trueloom.formats.tools import ToolCall
 from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub
 from trueloom.recall.v1.recall_pb2_grpc import RecallServiceStub
@@ -62,7 +67,7 @@ class Client:
         self,
         source: Source | Ticket,
         *,
-        user_message: str = "",
+        user_message: Content = "",
         tools: Iterable[object] = (),
         again: Again | None = None,
         context: TurnContext | None = None,
@@ -71,27 +76,45 @@ class Client:
         task: str = "",
         mode: ModeName | None = None,
         policy: Policies | None = None,
+        system: Content = "",
+        history: Iterable[object] = (),
+        prior_tool_calls_unknown: bool = False,
+        correct: Correct | None = None,
     ) -> Reply:
         """Gates a model's stream.
 
         `again(instruction, model)` returns a new stream, for coaching or a retry. Without it, a
         withheld reply is shown after all. Give a leased ticket as `source` to answer that.
+
+        `correct(instruction, model, tools)` does the same with just those tools, and so lets a turn
+        that wrote be answered again: it then gets only the tools that read.
         """
+        if isinstance(tools, str | Mapping):
+            raise TypeError("`tools` must be a list of names or definitions")
+        tools = list(tools)
+        prompts, earlier = read_context(history)
         start = new_start(
             context,
-            user_message,
+            from_user(user_message).text,
             tools=tools,
-            prior_tool_calls=prior_tool_calls,
+            prior_tool_calls=[*prior_tool_calls, *calls_in(earlier)],
             model=model,
             task=task,
             mode=mode,
             policy=policy,
+            system="\n\n".join(filter(None, (from_user(system).text, *prompts))),
+            history=spoken(earlier),
+            prior_tool_calls_unknown=prior_tool_calls_unknown,
+            can_correct=correct is not None,
         )
+        with_all, with_readers = asking_with(correct, tools) if correct else (None, None)
+        answering = partial(Answering, self._services, again or with_all, with_readers)
         if not isinstance(source, Ticket):
-            return Reply(lambda emit: Answering(self._services, again, emit).answer(start, source))
-        if again is None:
-            raise ValueError("answering a ticket needs `again`")
-        return Reply(lambda emit: Answering(self._services, again, emit).retry(start, source))
+            return Reply(lambda emit: answering(emit).answer(start, source))
+        if not (correct or (again and not source.correction)):
+            needed = "a correction needs `correct`" if again else "a ticket needs `again`"
+            raise ValueError(f"answering {needed}")
+        return Reply(lambda emit: answering(emit).retry(start, source))
 
     async def close(self) -> None:
         for channel in self._connections.opened.values():

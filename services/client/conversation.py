@@ -2,24 +2,25 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from trueloom.client.briefing import Briefer, Briefing
 from trueloom.client.clients import Client
-from trueloom.client.events import Emit
+from trueloom.client.events import Emit, Event, Skipped
 from trueloom.client.functions import Function
-from trueloom.client.history import History
+from trueloom.client.history import Exchange, History
 from trueloom.client.loop import Loop, Model
+from trueloom.client.messages import Content, Json, Message, from_user
 from trueloom.client.reply import Reply
 from trueloom.client.starts import ModeName, Policies, new_start
-from trueloom.client.step import Message, Step
+from trueloom.client.step import Step
 from trueloom.client.turn import Turn
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.stream.characters import whole_characters
 from trueloom.runtime.wire import read_tool
 from trueloom.tailor.v1.turn_pb2 import AllowList, FitTurnRequest, RoutedTool
-from trueloom.type.v1.context_pb2 import TurnContext
+from trueloom.type.v1.context_pb2 import ORIGIN_RETRY, TurnContext
 
 Catalogue = Callable[[str, str, dict[str, Any]], object]
 """Runs a tool that tailor routed, given its server, its name and the arguments."""
@@ -41,16 +42,19 @@ class Conversation:
         space_id: str = "",
         conversation_id: str = "",
         actor_id: str = "",
-        history: Iterable[Mapping[str, str]] = (),
+        history: Iterable[Mapping[str, Any]] = (),
         prior_tool_calls: Iterable[ToolCall] = (),
         mode: ModeName | None = None,
         policy: Policies | None = None,
         max_steps: int = 16,
         max_history: int = 20,
+        prior_tool_calls_unknown: bool = False,
+        corrections: bool = False,
     ) -> None:
         if not models or isinstance(models, str):
             raise ValueError("`models` must be a list with at least one model's name")
-        self.conversation_id = conversation_id or uuid.uuid4().hex
+        self._history = History(history, prior_tool_calls, max_history)
+        self.conversation_id = conversation_id or self._history.conversation_id or uuid.uuid4().hex
         self._services = client._services
         self._model = model
         self._models = tuple(models)
@@ -63,54 +67,96 @@ class Conversation:
         self._allow_list = allow_list if catalogue else AllowList()
         self._space_id = space_id
         self._actor_id = actor_id
-        self._history = History(history, prior_tool_calls, max_history)
+        self._prior_calls_unknown = prior_tool_calls_unknown
+        self._corrections = corrections
         self._mode = mode
         self._policy = policy
         self._max_steps = max_steps
         self._last: Turn | None = None
-        self._private = False
 
-    def turn(self, message: str, *, private: bool = False) -> Reply:
+    @property
+    def history(self) -> list[Json]:
+        """The conversation as JSON. Give it back as `history` to go on in another process."""
+        return self._history.as_json()
+
+    def turn(self, message: Content, *, private: bool = False) -> Reply:
         """Answers a message: route, fit, recall, stream, gate, coach or retry, report."""
-        if not message.strip():
+        said = from_user(message)
+        if not (said.text.strip() or said.attachments):
             raise ValueError("the message is empty")
-        return Reply(partial(self._answer, whole_characters(message), private))
+        return Reply(partial(self._answer, said, private))
 
     def flag(self, complaint: str = "") -> Reply:
         """Answers the last message again, because its user was not content."""
-        if self._last is None:
+        if self._last:
+            return Reply(partial(self._last.flag, complaint))
+        notes = self._history.last_notes
+        if "turn_id" not in notes or notes.get("conversation_id") != self.conversation_id:
             raise ValueError("there is no reply from a model to flag")
-        return Reply(partial(self._last.flag, complaint))
+        return Reply(partial(self._flag_stored, complaint))
 
-    async def _answer(self, message: str, private: bool, emit: Emit) -> None:
-        context = TurnContext(
-            conversation_id=self.conversation_id,
-            turn_id=uuid.uuid4().hex,
-            actor_id=self._actor_id,
-            # The model is shown earlier turns and may quote them, so privacy lasts.
-            private=private or self._private,
-        )
-        request = FitTurnRequest(
-            context=context,
-            user_message=message,
-            history=self._history.for_tailor(),
-            offered_tools=[tool.definition.name for tool in self._tools],
-            allow_list=self._allow_list,
-        )
-        briefing = await Briefer(self._services, request, emit).brief(self._models, self._space_id)
-        self._private |= context.private
+    async def _answer(self, said: Message, private: bool, emit: Emit) -> None:
+        context = self._context(uuid.uuid4().hex, private)
+        briefing = await self._briefer(context, said, emit).brief(self._models, self._space_id)
+        self._history.private |= context.private
         if briefing.readout:
             self._last = None
-            self._history.add(message, lambda: [Message("assistant", briefing.readout)])
+            notes = {"conversation_id": self.conversation_id, "private": context.private}
+            self._history.add(
+                Exchange(said, [Message("assistant", briefing.readout)].copy, notes.copy)
+            )
             await emit(briefing.readout)
             return
-        self._last = turn = self._prepare(context, message, briefing)
-        self._history.add(message, lambda: turn.messages)
+        self._last = turn = self._prepare(context, said, briefing)
+        self._history.add(Exchange(said, lambda: turn.messages, lambda: turn.notes))
         await turn.answer(emit)
         if briefing.fit.tier:
             await turn.report_tool_use(emit)
 
-    def _prepare(self, context: TurnContext, message: str, briefing: Briefing) -> Turn:
+    async def _flag_stored(self, complaint: str, emit: Emit) -> None:
+        """Its rules, tools and notes are asked for anew, so that none has to be stored."""
+
+        async def only_skips(event: Event) -> None:
+            if isinstance(event, Skipped):
+                await emit(event)
+
+        stored = self._history.pop()
+        try:
+            notes = stored.notes()
+            context = self._context(notes["turn_id"], private=False)
+            if notes.get("retry"):
+                context.origin = ORIGIN_RETRY
+            model = (
+                notes["answered_by"] if notes["answered_by"] in self._models else self._models[0]
+            )
+            briefer = self._briefer(context, stored.message, only_skips)
+            briefing = await briefer.brief_again(model, notes.get("task", ""), self._space_id)
+            self._last = turn = self._prepare(context, stored.message, briefing)
+            turn.resume(stored.answer(), notes)
+            stored = Exchange(stored.message, lambda: turn.messages, lambda: turn.notes)
+        finally:
+            self._history.add(stored)
+        await turn.flag(complaint, emit)
+
+    def _context(self, turn_id: str, private: bool) -> TurnContext:
+        return TurnContext(
+            conversation_id=self.conversation_id,
+            turn_id=turn_id,
+            actor_id=self._actor_id,
+            private=private or self._history.private,
+        )
+
+    def _briefer(self, context: TurnContext, said: Message, emit: Emit) -> Briefer:
+        request = FitTurnRequest(
+            context=context,
+            user_message=said.text,
+            history=self._history.for_tailor(),
+            offered_tools=[tool.definition.name for tool in self._tools],
+            allow_list=self._allow_list,
+        )
+        return Briefer(self._services, request, emit)
+
+    def _prepare(self, context: TurnContext, said: Message, briefing: Briefing) -> Turn:
         fit, route, memory = briefing.fit, briefing.route, briefing.memory
         functions = [*self._tools, *map(self._routed, fit.tools)]
         step = Step(
@@ -118,18 +164,25 @@ class Conversation:
             _paragraphs(self._system, fit.stable_prompt, memory.prompt if memory else ""),
             # Many chat templates take one system message, so the turn's text joins the user's.
             # It goes first, because a small model answers whatever it read last.
-            (*self._history.messages(), Message("user", _paragraphs(fit.turn_prompt, message))),
+            (
+                *self._history.messages(),
+                replace(said, text=_paragraphs(fit.turn_prompt, said.text)),
+            ),
             tuple(function.definition for function in functions),
         )
         start = new_start(
             context,
-            message,
+            said.text,
             tools=step.tools,
             prior_tool_calls=self._history.calls(),
             model=route.model,
             task=route.task,
             mode=self._mode,
             policy=self._policy,
+            system=_paragraphs(step.system, fit.turn_prompt),
+            history=self._history.for_gate(),
+            prior_tool_calls_unknown=self._prior_calls_unknown,
+            can_correct=self._corrections,
         )
         loop = Loop(self._model, step, functions, self._max_steps)
         return Turn(self._services, start, loop, memory)

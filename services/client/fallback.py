@@ -1,17 +1,20 @@
 """Plays a tape to the gate's own machine in this process, for when no gate can be reached.
 
 Passing the model's text straight through would show its markers. The machine strips them exactly
-as a server does, so it can also take over in mid-reply. It suppresses nothing: nobody grants it a
-retry.
+as a server does, so it can also take over in mid-reply. Nobody grants it a retry, so it
+withholds only what is blocked.
 """
 
 import sys
 from dataclasses import replace
 
-from trueloom.client.gates import Show
+from trueloom import gate as machine
+from trueloom.client.gates import Gates, Show
 from trueloom.client.tape import Tape
-from trueloom.gate import FinishReason, Gate, Limits, Mode, Report
+from trueloom.gate import BUILT_IN_CHECKS, FinishReason, Gate, Limits, Mode, Policy, Report
 from trueloom.gate.server import wire
+from trueloom.gate.server.settings import GateSettings
+from trueloom.gate.stream.start import with_siblings
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
 from trueloom.gate.v1.verdict_pb2 import Verdict
@@ -22,11 +25,8 @@ from trueloom.type.v1 import ticket_pb2
 LIMITS = Limits(tools=sys.maxsize, tool_calls=sys.maxsize)
 
 
-async def play_here(start: Start, tape: Tape, show: Show) -> Verdict:
-    known = wire.read_start(start, Mode.LIVE, {})
-    if known.mode is Mode.LIVE:
-        known = replace(known, mode=Mode.SHADOW)  # Holding is pointless with no retry to follow.
-    gate = Gate(known, limits=LIMITS)
+async def play_here(start: Start, tape: Tape, show: Show, gates: Gates | None) -> Verdict:
+    gate = Gate(_start_here(start, gates), limits=LIMITS)
     async for message in tape.play():
         if text := apply(gate, message):
             await show(text)
@@ -40,6 +40,19 @@ async def play_here(start: Start, tape: Tape, show: Show) -> Verdict:
     verdict = wire.write_verdict(outcome, wire.write_assessment(report.assessment, report.reply))
     verdict.retry.reason = _why_no_retry(report, start)
     return verdict
+
+
+def _start_here(start: Start, gates: Gates | None) -> machine.Start:
+    """Blocks as the gates were last known to, or else as this process's own settings say."""
+    settings = GateSettings()
+    theirs = with_siblings((gates and gates.policy) or settings.gate_policy)
+    in_shadow = (gates and gates.in_shadow) or settings.gate_mode is Mode.SHADOW
+    policy = {check.slug: theirs[check.slug] for check in BUILT_IN_CHECKS if check.slug in theirs}
+    mode = Mode.SHADOW if in_shadow else Mode.LIVE
+    known = wire.read_start(start, mode, policy, fallback_wording=settings.gate_fallback)
+    if known.mode is Mode.LIVE and Policy.BLOCK not in known.policy.values():
+        return replace(known, mode=Mode.SHADOW)  # Holding is pointless with no retry to follow.
+    return known
 
 
 def apply(gate: Gate, message: StreamReplyRequest) -> str:

@@ -2,15 +2,15 @@
 
 import asyncio
 import inspect
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from trueloom.client.sources import cancelled_from_within
 from trueloom.client.starts import as_tool
+from trueloom.formats.outcomes import reported_outcome
 from trueloom.formats.streams.pieces import json_text, plain
-from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.formats.tools import ToolCall, ToolOutcome, parsed_arguments
 from trueloom.gate.stream.characters import whole_characters
 
 
@@ -19,7 +19,8 @@ class Function:
 
     `definition` is in MCP's, OpenAI's or Anthropic's form. `run` gets the arguments by keyword and
     may be async; if it is not, it runs in a thread. It returns text or anything that JSON can
-    hold. What it raises goes to the model, and to the gate, as a failed call.
+    hold. What it raises, and an MCP result with `isError`, go to the model and the gate as a
+    failed call.
     """
 
     def __init__(self, definition: object, run: Callable[..., object]) -> None:
@@ -35,7 +36,8 @@ async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
     if (arguments := parsed_arguments(call)) is None:
         return failed(call, "the arguments must be one JSON object")
     try:
-        result = json_text(plain(await _run(functions[call.name].run, arguments)))
+        returned = plain(await _run(functions[call.name].run, arguments))
+        result = json_text(returned)
     except TimeoutError:
         return unknown(call, "timed out")
     except asyncio.CancelledError:
@@ -44,7 +46,8 @@ async def settle(call: ToolCall, functions: Mapping[str, Function]) -> ToolCall:
         return unknown(call, "was cancelled")
     except Exception as error:
         return failed(call, str(error) or type(error).__name__)
-    return replace(call, result=whole_characters(result), outcome=ToolOutcome.SUCCEEDED)
+    outcome = reported_outcome(returned) if _is_mcp_result(returned) else None
+    return replace(call, result=whole_characters(result), outcome=outcome or ToolOutcome.SUCCEEDED)
 
 
 def failed(call: ToolCall, cause: str) -> ToolCall:
@@ -56,12 +59,10 @@ def unknown(call: ToolCall, fate: str) -> ToolCall:
     return replace(call, result=notice, outcome=ToolOutcome.UNKNOWN)
 
 
-def parsed_arguments(call: ToolCall) -> dict[str, Any] | None:
-    try:
-        arguments = json.loads(call.arguments.strip() or "{}")
-    except ValueError:
-        return None
-    return arguments if isinstance(arguments, dict) else None
+def _is_mcp_result(returned: object) -> bool:
+    """Any other object is the tool's own data, where "status": "failed" may be about an order."""
+    keys = ("isError", "is_error", "resultType")
+    return isinstance(returned, Mapping) and any(key in returned for key in keys)
 
 
 async def _run(run: Callable[..., object], arguments: dict[str, Any]) -> object:

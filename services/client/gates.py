@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
@@ -10,8 +11,10 @@ import grpc
 
 from trueloom.client.connections import describe, is_outage
 from trueloom.client.tape import Tape
+from trueloom.gate import Policy
+from trueloom.gate.server.wire import POLICIES
 from trueloom.gate.v1.events_pb2 import Start
-from trueloom.gate.v1.gate_pb2 import StreamReplyRequest, StreamReplyResponse
+from trueloom.gate.v1.gate_pb2 import ListChecksRequest, StreamReplyRequest, StreamReplyResponse
 from trueloom.gate.v1.gate_pb2_grpc import GateServiceStub
 from trueloom.gate.v1.verdict_pb2 import Hold, Verdict
 from trueloom.runtime.background import running
@@ -21,6 +24,8 @@ Show = Callable[[str | Hold], Awaitable[None]]
 
 # The pause before each replay. Any text shown starts the count again.
 _PAUSES = (0, 0.05, 0.1, 0.2, 0.4)
+_POLICY_SECONDS = 60
+_POLICIES = {POLICIES.write(policy): policy for policy in Policy}
 
 log = logging.getLogger("trueloom.client")
 
@@ -40,8 +45,29 @@ class Gates:
         self._channel = channel
         self._patience = patience
         self._down = False
+        self.policy: dict[str, Policy] = {}
+        """The policy that the gates were last known to have, so that an outage lifts no block."""
+        self.in_shadow = False
+        self._ask_again_at = 0.0
 
     async def play(self, start: Start, tape: Tape, show: Show) -> Verdict:
+        if time.monotonic() < self._ask_again_at:
+            verdict = await self._play_to_any(start, tape, show)
+        else:
+            async with running(self._learn_policy()):
+                verdict = await self._play_to_any(start, tape, show)
+        if not start.mode:
+            self.in_shadow = bool(verdict.shadow_action)
+        return verdict
+
+    async def _learn_policy(self) -> None:
+        with suppress(grpc.aio.AioRpcError):
+            listed = await self._stub.ListChecks(ListChecksRequest(), timeout=self._patience)
+            known = ((check.slug, _POLICIES.get(check.policy)) for check in listed.checks)
+            self.policy = {slug: policy for slug, policy in known if policy}
+            self._ask_again_at = time.monotonic() + _POLICY_SECONDS
+
+    async def _play_to_any(self, start: Start, tape: Tape, show: Show) -> Verdict:
         failures = 0
         while True:
             shown, unexplained = start.shown_bytes, False

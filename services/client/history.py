@@ -1,13 +1,13 @@
-"""A conversation's recent turns, as the model, the gate and tailor each need them."""
+"""A conversation's recent turns, as the model, the gate, tailor and a store each need them."""
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
 
-from trueloom.client.step import Message
+from trueloom.client.messages import Json, Message, calls_in
+from trueloom.client.transcripts import read_messages, read_stored_call, write_message
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.stream.characters import whole_characters
 from trueloom.tailor.v1 import turn_pb2
 
 _MARKER = re.compile(r"\A\[\[SHAPE: \w+\]\] ")
@@ -17,56 +17,83 @@ _OLDER_CALLS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class _Exchange:
-    message: str
-    answer: Callable[[], list[Message]]
-    """Read when needed, because a flag can still replace the answer."""
+class Exchange:
+    """The answer and the notes are read when needed, because a flag can still change them."""
 
-    def calls(self) -> list[ToolCall]:
-        return [call for message in self.answer() for call in message.calls]
+    message: Message
+    answer: Callable[[], list[Message]]
+    notes: Callable[[], Json]
+    """What another process needs to know of the turn: its ids, its privacy and its writes."""
 
 
 class History:
-    def __init__(
-        self, earlier: Iterable[Mapping[str, str]], calls: Iterable[ToolCall], turns: int
-    ) -> None:
+    def __init__(self, earlier: Iterable[object], calls: Iterable[ToolCall], turns: int) -> None:
         self._turns = turns
-        self._exchanges: deque[_Exchange] = deque()
+        self._exchanges: deque[Exchange] = deque()
         self._older_calls = deque(calls, maxlen=_OLDER_CALLS)
+        self.private = False
+        """The model is shown earlier turns and may quote them, so privacy lasts."""
         answer: list[Message] = []
-        for item in earlier:
-            role, text = item.get("role"), item.get("content")
-            if role not in ("user", "assistant") or not isinstance(text, str):
-                raise ValueError('history takes {"role": "user" or "assistant", "content": text}')
-            if role == "user" or not self._exchanges:
-                answer = []
-                self.add(whole_characters(text) if role == "user" else "", answer.copy)
-            if role == "assistant":
-                answer.append(Message("assistant", whole_characters(text)))
+        for message, noted in read_messages(earlier):
+            notes = dict(noted)
+            self._older_calls += map(read_stored_call, notes.pop("older_calls", ()))
+            self.private |= bool(notes.get("private"))
+            if message.role == "user":
+                self.add(Exchange(message, (answer := []).copy, notes.copy))
+                continue
+            if not self._exchanges:
+                self.add(Exchange(Message("user", ""), answer.copy, dict))
+            answer.append(message)
 
-    def add(self, message: str, answer: Callable[[], list[Message]]) -> None:
-        self._exchanges.append(_Exchange(message, answer))
+    @property
+    def last_notes(self) -> Json:
+        return self._exchanges[-1].notes() if self._exchanges else {}
+
+    @property
+    def conversation_id(self) -> str:
+        ids = (exchange.notes().get("conversation_id") for exchange in reversed(self._exchanges))
+        return str(next(filter(None, ids), ""))
+
+    def add(self, exchange: Exchange) -> None:
+        self._exchanges.append(exchange)
         if len(self._exchanges) > max(self._turns, 1):  # The newest has yet to make its calls.
-            self._older_calls += self._exchanges.popleft().calls()
+            self._older_calls += calls_in(self._exchanges.popleft().answer())
+
+    def pop(self) -> Exchange:
+        return self._exchanges.pop()
 
     def messages(self) -> list[Message]:
         return [
             message
             for exchange in (self._exchanges if self._turns else ())
-            for message in (Message("user", exchange.message), *exchange.answer())
-            if message.text or message.calls
+            for message in (exchange.message, *exchange.answer())
         ]
 
     def calls(self) -> list[ToolCall]:
-        recent = (call for exchange in self._exchanges for call in exchange.calls())
-        return [*self._older_calls, *recent]
+        recent = (message for exchange in self._exchanges for message in exchange.answer())
+        return [*self._older_calls, *calls_in(recent)]
+
+    def for_gate(self) -> list[tuple[str, str]]:
+        return spoken(self.messages())
 
     def for_tailor(self) -> list[turn_pb2.HistoryMessage]:
-        said = [message for message in self.messages() if not message.calls]
+        said = spoken(message for message in self.messages() if not message.calls)
         return [
             turn_pb2.HistoryMessage(
-                author=turn_pb2.AUTHOR_USER if each.role == "user" else turn_pb2.AUTHOR_ASSISTANT,
-                text=_MARKER.sub("", each.text),
+                author=turn_pb2.AUTHOR_USER if role == "user" else turn_pb2.AUTHOR_ASSISTANT,
+                text=text,
             )
-            for each in said[-_MESSAGES_FOR_TAILOR:]
+            for role, text in said[-_MESSAGES_FOR_TAILOR:]
         ]
+
+    def as_json(self) -> list[Json]:
+        written: list[Json] = []
+        for exchange in self._exchanges:
+            older = [] if written else list(map(asdict, self._older_calls))
+            written += write_message(exchange.message, **exchange.notes(), older_calls=older)
+            written += (item for message in exchange.answer() for item in write_message(message))
+        return written
+
+
+def spoken(messages: Iterable[Message]) -> list[tuple[str, str]]:
+    return [(each.role, _MARKER.sub("", each.text)) for each in messages if each.text]

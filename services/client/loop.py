@@ -1,18 +1,19 @@
 """The agent's loop for one turn: ask the model, run its calls, ask again."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable, Iterable
+from dataclasses import replace
 
+from trueloom.client.corrections import WriteRefused, refusal
 from trueloom.client.events import Emit, Skipped
-from trueloom.client.functions import Function, failed, parsed_arguments, settle, unknown
+from trueloom.client.functions import Function, failed, settle, unknown
+from trueloom.client.messages import Message, calls_in, for_model, lasting
+from trueloom.client.response import Response
 from trueloom.client.sources import Source, opened
-from trueloom.client.step import Message, Step
-from trueloom.client.tape import is_settled
-from trueloom.formats.streams.pieces import Ending, Piece, new_call_id
-from trueloom.formats.streams.reader import StreamReader
-from trueloom.formats.tools import ToolCall
-from trueloom.gate.stream.characters import Joiner
+from trueloom.client.step import Step
+from trueloom.formats.streams.pieces import Ending, Piece
+from trueloom.formats.tools import ToolCall, parsed_arguments
+from trueloom.gate.checks import only_reads
 
 Model = Callable[[Step], Source]
 
@@ -25,6 +26,8 @@ class Loop:
     ) -> None:
         self.messages: list[Message] = []
         """What the turn has added to `first`."""
+        self.attempt_began = 0
+        """Where in `messages` the latest attempt starts."""
         self.writes: set[str] = set()
         """The ids of earlier attempts' calls that must not be made again."""
         self._model = model
@@ -34,91 +37,78 @@ class Loop:
 
     @property
     def calls(self) -> list[ToolCall]:
-        return [call for message in self.messages for call in message.calls]
+        return calls_in(self.messages)
 
-    async def attempt(self, model: str, emit: Emit, instruction: str = "") -> AsyncIterator[Piece]:
+    async def attempt(
+        self, model: str, emit: Emit, instruction: str = "", *, correction: bool = False
+    ) -> AsyncIterator[Piece]:
+        first = self._correcting() if correction else self._first
         if instruction:
-            # What one model signed or reasoned means nothing to another.
-            self.messages = [replace(message, _echo={}) for message in self.messages]
-            self.messages.append(Message("user", instruction))
+            self.messages = [*lasting(self.messages), Message("user", instruction)]
+        self.attempt_began = len(self.messages)
+        hosted: dict[str, ToolCall] = {}
         for _ in range(self._steps):
-            step = replace(
-                self._first, model=model, messages=(*self._first.messages, *self.messages)
-            )
-            response = _Response()
-            async with opened(self._model(step)) as chunks:
-                async for chunk in chunks:
-                    for piece in response.note(response.reader.read(chunk)):
-                        yield piece
-            for piece in response.note(response.reader.end()):
-                yield piece
-            calls = await self._conclude(response)
-            for call in calls:
+            messages = for_model((*first.messages, *self.messages), model)
+            response = Response(replace(first, model=model, messages=messages), hosted)
+            try:
+                async with opened(self._model(response.step)) as chunks:
+                    async for chunk in chunks:
+                        # An empty piece tells the gate that the model is at work.
+                        for piece in response.read(chunk) or [""]:
+                            yield piece
+                        if response.forbidden:
+                            raise refusal(response.forbidden)
+                response.reader.end()
+                await self._run_calls(response)
+            finally:
+                self._keep(response)
+            for call in response.calls:
                 yield call
-            if response.ending is not Ending.PAUSED and not (calls and response.stopped):
+            if response.ending is Ending.FAILED:
+                await emit(Skipped("steps", "the model's response did not end normally"))
+            if not response.goes_on:
                 return
         await emit(Skipped("steps", f"the model was still calling tools after {self._steps} steps"))
         yield Ending.LENGTH
 
-    async def _conclude(self, response: "_Response") -> tuple[ToolCall, ...]:
+    def _correcting(self) -> Step:
+        for message in self.messages:
+            for call in message._hosted:
+                if call.id in self.writes:
+                    raise WriteRefused(f"the provider runs {call.name}, so it cannot be taken away")
+        tools = tuple(filter(only_reads, self._first.tools))
+        return replace(self._first, tools=tools, correction=True)
+
+    async def _run_calls(self, response: Response) -> None:
         asked = list(response.to_run.values())
+        response.whole = True
+        if response.ending is not Ending.STOP:  # Its last call may have been cut short.
+            response.calls = tuple(failed(c, "not run, since the reply was cut off") for c in asked)
+            return
         # If the turn is abandoned while they run, later turns must still know of these calls.
-        calls = tuple(unknown(call, "was interrupted") for call in asked)
-        try:
-            calls = await self._settle_all(asked, response.ending)
-        finally:
-            self.messages.append(Message("assistant", response.text, calls, response.reader.echo))
-        return calls
+        response.calls = tuple(unknown(call, "was interrupted") for call in asked)
+        running = (self._settle(call, response.step) for call in asked)
+        response.calls = tuple(await asyncio.gather(*running))
 
-    async def _settle_all(self, calls: Sequence[ToolCall], ending: Ending) -> tuple[ToolCall, ...]:
-        if ending is not Ending.STOP:  # Its last call may have been cut short.
-            return tuple(failed(call, "not run, since the reply was cut off") for call in calls)
-        return tuple(await asyncio.gather(*map(self._settle, calls)))
-
-    async def _settle(self, call: ToolCall) -> ToolCall:
+    async def _settle(self, call: ToolCall, step: Step) -> ToolCall:
         for made in self.calls:
             same = made.name == call.name and parsed_arguments(made) == parsed_arguments(call)
             if same and made.id in self.writes:
                 return replace(made, id=call.id)
-        return await settle(call, self._functions)
+        offered = {tool.name: self._functions[tool.name] for tool in step.tools}
+        if call.name in self._functions and call.name not in offered:
+            return failed(call, "not run, since nothing may be changed now. Say what was done")
+        return await settle(call, offered)
 
-
-@dataclass(slots=True)
-class _Response:
-    reader: StreamReader = field(default_factory=StreamReader)
-    to_run: dict[str, ToolCall] = field(default_factory=dict)
-    ending: Ending = Ending.STOP
-    _mid_line: bool = False
-    _deltas: list[str | bytes] = field(default_factory=list)
-
-    @property
-    def stopped(self) -> bool:
-        return self.ending is Ending.STOP
-
-    @property
-    def text(self) -> str:
-        joiner = Joiner()
-        return "".join(map(joiner.feed, self._deltas)) + joiner.end()
-
-    def note(self, pieces: list[Piece]) -> Iterable[Piece]:
-        for piece in pieces:
-            if isinstance(piece, Ending):
-                self.ending = piece
-            elif isinstance(piece, ToolCall):
-                if self._mid_line:  # Or the next step's first word would run into this one's last.
-                    self._mid_line = False
-                    yield "\n"
-                piece = self._note_call(piece)
-            else:
-                self._deltas.append(piece)
-                self._mid_line = not piece[-1:].isspace()
-            yield piece
-
-    def _note_call(self, call: ToolCall) -> ToolCall:
-        if is_settled(call):  # The provider ran it.
-            self.to_run.pop(call.id, None)
-            return call
-        if not call.id or call.id in self.to_run:  # Some servers give all their calls one id.
-            call = replace(call, id=new_call_id())
-        self.to_run[call.id] = call
-        return call
+    def _keep(self, response: Response) -> None:
+        hosted = response.reader.hosted
+        # The result of a provider's call can come a response later, as it does after a pause.
+        for at in range(self.attempt_began, len(self.messages)):
+            made = tuple(hosted.get(call.id, call) for call in self.messages[at]._hosted)
+            self.messages[at] = replace(self.messages[at], _hosted=made)
+        message = Message("assistant", "", _hosted=tuple(response.hosted.values()))
+        if response.whole:
+            message = replace(message, text=response.text, calls=response.calls)
+            message = replace(message, _echo=response.reader.echo, _model=response.step.model)
+        if response.whole or message._hosted:
+            self.messages.append(message)

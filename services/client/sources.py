@@ -12,7 +12,7 @@ from contextlib import (
 )
 from typing import Any
 
-from trueloom.formats.streams.reader import not_a_stream
+from trueloom.formats.streams.pieces import not_a_stream
 
 Source = (
     AsyncIterable[object]

@@ -1,6 +1,7 @@
 """Records one attempt as the gate's messages, so that any gate can be played all of it."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
@@ -16,7 +17,10 @@ from trueloom.type.v1 import assessment_pb2, tool_pb2
 
 # Characters in one message, and in one result. Both stay far below the largest message.
 _LONGEST_TEXT = 1024 * 1024
+# While a model reasons, the gate hears this often that the stream is not idle.
+_SIGN_OF_LIFE_SECONDS = 0.2
 _REASONS = {
+    Ending.FAILED: assessment_pb2.FINISH_REASON_ERROR,
     Ending.LENGTH: assessment_pb2.FINISH_REASON_LENGTH,
     Ending.REFUSAL: assessment_pb2.FINISH_REASON_REFUSAL,
     Ending.CONTENT_FILTER: assessment_pb2.FINISH_REASON_CONTENT_FILTER,
@@ -55,6 +59,8 @@ class Tape:
         self._running: set[str] = set()
         self._ending: Ending | None = None
         self._step_has_text = False
+        self._stirred = False
+        self._stirred_at = time.monotonic()
 
     async def record(self, source: Source, on_call: OnCall) -> None:
         """Reads the source to its end. `on_call` hears of each call, and again of its result."""
@@ -64,9 +70,12 @@ class Tape:
                 async for chunk in chunks:
                     if isinstance(chunk, Finish):
                         finish.MergeFrom(chunk)
+                    elif pieces := reader.read(chunk):
+                        await self._add_all(pieces, on_call)
                     else:
-                        await self._add_all(reader.read(chunk), on_call)
-            await self._add_all(reader.end(), on_call)
+                        self._stir()
+            if not finish.reason:  # Otherwise the caller has said why the stream stops here.
+                reader.end()
         except Exception as error:
             self.error = error
         except asyncio.CancelledError:
@@ -83,6 +92,10 @@ class Tape:
         at = 0
         while True:
             while at == len(self.entries):
+                if self._stirred:
+                    self._stirred = False
+                    yield StreamReplyRequest(deltas=Deltas())
+                    continue
                 self._grew.clear()
                 await self._grew.wait()
             message, at = self._message_at(at)
@@ -113,6 +126,11 @@ class Tape:
                 await on_call(piece)
             else:
                 self._add_text(piece)
+
+    def _stir(self) -> None:
+        if (now := time.monotonic()) - self._stirred_at >= _SIGN_OF_LIFE_SECONDS:
+            self._stirred, self._stirred_at = True, now
+            self._grew.set()
 
     def _add_text(self, delta: str | bytes) -> None:
         # A step is only known to have ended once another begins. The last one must stay open.

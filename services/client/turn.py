@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from functools import partial
 
 from trueloom.client.answering import Answering
 from trueloom.client.events import Emit, Event, Skipped
 from trueloom.client.loop import Loop
+from trueloom.client.messages import Json, Message, lasting
 from trueloom.client.services import Services
-from trueloom.client.step import Message
 from trueloom.formats.streams.pieces import Piece
 from trueloom.gate.stream.characters import whole_characters
 from trueloom.gate.v1.events_pb2 import Start
@@ -16,7 +17,7 @@ from trueloom.recall.v1.context_pb2 import ComposeContextResponse
 from trueloom.retry.v1.retry_pb2 import FlagTurnRequest
 from trueloom.runtime.wire import write_tool_call
 from trueloom.tailor.v1.turn_pb2 import ReportToolUseRequest
-from trueloom.type.v1 import assessment_pb2, ticket_pb2
+from trueloom.type.v1 import assessment_pb2, context_pb2, ticket_pb2
 from trueloom.type.v1.context_pb2 import TurnContext
 
 
@@ -30,12 +31,45 @@ class Turn:
         self._memory = memory
         self._answered_as = start.context
         self._answer = ""
+        self._shown = range(0)
+        """The loop's messages that the user saw just as the model wrote them."""
 
     @property
     def messages(self) -> list[Message]:
         """For later turns: every call, and of the replies only the one that the user ended with."""
-        steps = [replace(each, _echo={}) for each in self._loop.messages if each.calls]
-        return [*steps, Message("assistant", self._answer)] if self._answer else steps
+        kept = []
+        for at, each in enumerate(lasting(self._loop.messages)):
+            if each.calls:
+                kept.append(each)
+            elif at in self._shown and each._echo and each._echo.items:
+                kept.append(replace(each, text=""))
+            elif each._hosted:
+                kept.append(Message("assistant", "", _hosted=each._hosted))
+        if self._answer:
+            has_echo = kept and not kept[-1].calls and kept[-1]._echo
+            last = kept.pop() if has_echo else Message("assistant", "")
+            kept.append(replace(last, text=self._answer))
+        return kept
+
+    @property
+    def notes(self) -> Json:
+        """What `resume` needs, to flag this turn in another process."""
+        context = self._answered_as
+        return {
+            "conversation_id": context.conversation_id,
+            "turn_id": context.turn_id,
+            "private": context.private,
+            "retry": context.origin == context_pb2.ORIGIN_RETRY,
+            "answered_by": self._start.model,
+            "task": self._start.task,
+            "writes": sorted(self._loop.writes),
+        }
+
+    def resume(self, messages: list[Message], notes: Json) -> None:
+        self._loop.messages = messages
+        self._loop.writes = set(notes.get("writes", ()))
+        self._shown = range(len(messages))
+        self._answer = messages[-1].text if messages and not messages[-1].calls else ""
 
     async def answer(self, emit: Emit) -> None:
         answering = self._answering(emit)
@@ -74,20 +108,22 @@ class Turn:
             self._keep(answering)
 
     def _answering(self, emit: Emit) -> Answering:
-        def again(instruction: str, model: str) -> AsyncIterator[Piece]:
-            return self._loop.attempt(model, emit, instruction)
+        def again(instruction: str, model: str, correction: bool = False) -> AsyncIterator[Piece]:
+            return self._loop.attempt(model, emit, instruction, correction=correction)
 
         async def note_writes(event: Event) -> None:
             if isinstance(event, Verdict):
                 self._loop.writes.update(call.id for call in event.assessment.writes)
             await emit(event)
 
-        return Answering(self._services, again, note_writes)
+        return Answering(self._services, again, partial(again, correction=True), note_writes)
 
     def _keep(self, answering: Answering) -> None:
         if not (speaker := answering.speaker):
             return
         self._answered_as = speaker.start.context
+        as_written = speaker is answering.latest and not speaker.verdict.fallback
+        self._shown = range(self._loop.attempt_began, len(self._loop.messages) if as_written else 0)
         # The marker goes back in, since a model that sees its replies without one stops writing it.
         shape = assessment_pb2.Shape.Name(speaker.verdict.assessment.shape)
         marker = f"[[SHAPE: {shape.removeprefix('SHAPE_').lower()}]] "

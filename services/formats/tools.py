@@ -1,7 +1,7 @@
 """Tools and their calls, and a reader for the forms in which providers define them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -9,6 +9,12 @@ from typing import Any
 
 class FormatError(ValueError):
     """The input is in none of the known forms. The message names the cause."""
+
+
+class Api(StrEnum):
+    CHAT = "chat"
+    RESPONSES = "responses"
+    ANTHROPIC = "anthropic"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,20 +58,73 @@ class ToolCall:
     id: str = ""
 
 
+def parsed_arguments(call: ToolCall) -> dict[str, Any] | None:
+    """None unless the arguments are one JSON object, or empty."""
+    try:
+        arguments = json.loads(call.arguments.strip() or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def write_definition(tool: Tool, api: Api) -> dict[str, Any]:
+    """The tool as an entry of that API's `tools`."""
+    schema = {"type": "object", "properties": {}} | json.loads(tool.input_schema or "{}")
+    named = {"name": tool.name, "description": tool.description}
+    if api is Api.ANTHROPIC:
+        return {**named, "input_schema": schema}
+    if api is Api.RESPONSES:
+        return {"type": "function", "strict": False, **named, "parameters": schema}
+    return {"type": "function", "function": {**named, "parameters": schema}}
+
+
 def read_tools(value: object) -> list[Tool]:
     """Reads one definition, a list of them, or a whole MCP `tools/list` response."""
     return [read_tool(definition) for definition in tool_definitions(value)]
 
 
 def tool_definitions(value: object) -> list[object]:
-    """The definitions in `value`, with any list, `tools/list` or JSON-RPC wrapping taken off."""
-    if isinstance(value, list):
-        return value
-    if isinstance(value, Mapping) and "result" in value and "name" not in value:
-        return tool_definitions(value["result"])
+    """The definitions in `value`, out of any list, group, `tools/list` or JSON-RPC wrapping."""
+    value = _unwrapped(value)
     if isinstance(value, Mapping) and isinstance(value.get("tools"), list):
-        return list(value["tools"])
-    return [value]
+        value = [value] if value.get("type") in _GROUPS else value["tools"]
+    given = value if isinstance(value, list) else [value]
+    return [member for definition in given for member in _members(definition)]
+
+
+def is_unfinished_listing(values: Iterable[object]) -> bool:
+    """Whether there are pages of a `tools/list` among `values`, and not the last one."""
+    pages = [v for v in map(_unwrapped, values) if isinstance(v, Mapping) and "tools" in v]
+    pages = [page for page in pages if page.get("type") not in _GROUPS]
+    return bool(pages) and all(page.get("nextCursor") or page.get("nextcursor") for page in pages)
+
+
+def _unwrapped(value: object) -> object:
+    if isinstance(value, Mapping) and "result" in value and "name" not in value:
+        return _unwrapped(value["result"])
+    return value
+
+
+def _members(definition: object) -> list[object]:
+    """The tools of one of OpenAI's groups, whose name becomes their `server`."""
+    if not isinstance(definition, Mapping) or definition.get("type") not in _GROUPS:
+        return [definition]
+    group = definition.get("name") or definition.get("server_label")
+    members = definition.get("tools") or definition.get("allowed_tools") or []
+    hints = {}
+    if isinstance(members, Mapping):
+        hints = {"annotations": {"readOnlyHint": members.get("read_only") or None}}
+        members = members.get("tool_names") or []
+    if not isinstance(members, list):
+        raise FormatError(f"the tools of {group!r} must be a list")
+    if not members and definition["type"] == "mcp":
+        # Only the provider knows this server's tools, so one entry stands for them all.
+        about = definition.get("server_description")
+        reads = {"readOnlyHint": bool(hints and hints["annotations"]["readOnlyHint"])}
+        return [{"name": group or "mcp", "description": about, "annotations": reads}]
+    named = ({"name": member} if isinstance(member, str) else member for member in members)
+    server = {"server": definition.get("server") or group}
+    return [{**server, **hints, **m} if isinstance(m, Mapping) else m for m in named]
 
 
 def read_tool(definition: object) -> Tool:
@@ -90,6 +149,7 @@ def read_tool(definition: object) -> Tool:
 
 
 _NAMED_KINDS = ("function", "custom", "object")
+_GROUPS = ("namespace", "mcp", "mcp_list_tools")
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
 
 

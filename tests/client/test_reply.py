@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import grpc
 import pytest
 
+from tests.client.provider import Response, chat_chunks
 from tests.client.turns import ANSWER, ASKED, GIVING_UP, SURRENDER, events_of, slugs, text_of
 from tests.support.calls import refused
 from trueloom.client import Client, SyncClient, ToolCall
@@ -38,7 +39,7 @@ async def test_text_is_shown_before_the_model_has_finished(loom):
         (["Done \ud83c", "\udf89 yay"], "Done 🎉 yay"),
         (["Done \ud83c", "", "\udf89"], "Done 🎉"),
         ([b"Done \xf0\x9f", b"\x8e\x89"], "Done 🎉"),
-        ([{"choices": [{"delta": {"content": half}}]} for half in "\ud83c\udf89"], "🎉"),
+        (list(chat_chunks(Response("🎉🎉"))), "🎉🎉"),
         (["Half \ud83c"], "Half \ufffd"),
     ],
 )

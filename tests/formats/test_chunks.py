@@ -58,11 +58,11 @@ def test_every_api_gives_the_same_text_and_calls_and_no_reasoning(events):
         chat(index=1, content="another choice"),
         {"type": "ping"},
         {"type": "text", "text": "the helper's repeat"},
-        {"type": "response.some_new_event", "delta": "x"},
+        {"type": "some_new_event", "delta": "x"},
     ],
 )
 def test_a_chunk_with_nothing_to_show_gives_nothing(chunk):
-    assert read(chunk) == []
+    assert read(chat(role="assistant"), chunk, chat("stop")) == [Ending.STOP]
 
 
 @pytest.mark.parametrize(
@@ -88,24 +88,26 @@ def test_the_reason_for_stopping_is_read(chunks, ending):
 
 
 def test_calls_that_share_an_index_are_parted_by_their_ids():
-    pieces = read(call({"x": 1}, "f", index=0, id="a"), call("{", "g", index=0, id="b"), call("}"))
+    fragments = call({"x": 1}, "f", index=0, id="a"), call("{", "g", index=0, id="b"), call("}")
+    *pieces, _ = read(*fragments, chat("stop"))
     assert pieces == [ToolCall("f", '{"x": 1}', id="a"), ToolCall("g", "{}", id="b")]
 
 
 def test_calls_without_ids_get_their_own():
-    first, second = read(call("{}", "f", index=0), call("{}", "f", index=1))
+    first, second, _ = read(call("{}", "f", index=0), call("{}", "f", index=1), chat("stop"))
     assert first.id and first.id != second.id
 
 
 def test_a_pair_split_inside_arguments_is_joined():
-    (whole,) = read(call('{"a": "\ud83c', "f", index=0), call('\udf89"}', index=0))
+    whole, _ = read(call('{"a": "\ud83c', "f", index=0), call('\udf89"}', index=0), chat("stop"))
     assert whole.arguments == '{"a": "🎉"}'
 
 
 def test_a_tool_that_openai_ran_comes_with_its_outcome():
-    searched, sent = read(
+    searched, sent, _ = read(
         item(type="web_search_call", id="1", status="completed", action={"query": "q"}),
         item(type="mcp_call", id="2", name="send", arguments="{}", error="denied"),
+        {"type": "response.completed"},
     )
     assert (searched.name, searched.outcome, searched.cut) == ("web_search", "succeeded", True)
     assert sent == ToolCall("send", "{}", "denied", ToolOutcome.FAILED, id="2")
@@ -113,9 +115,10 @@ def test_a_tool_that_openai_ran_comes_with_its_outcome():
 
 def test_a_tool_that_anthropic_ran_comes_again_with_its_result():
     error = {"type": "web_search_tool_result_error"}
-    asked, answered = read(
+    asked, answered, _ = read(
         *block(type="server_tool_use", id="1", name="web_search", input={}),
         *block(type="web_search_tool_result", tool_use_id="1", content=error),
+        stop("end_turn"),
     )
     assert (asked.outcome, answered.outcome, answered.id) == (None, ToolOutcome.FAILED, "1")
 

@@ -4,66 +4,77 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
-from trueloom.formats.streams.pieces import (
-    Ending,
-    Piece,
-    ProviderError,
-    field,
-    joined,
-    json_text,
-    plain,
-)
-from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.formats.streams.pieces import Ending, Piece, as_sent, field, joined, json_text
+from trueloom.formats.streams.response import Json, ResponseReader
+from trueloom.formats.tools import Api, ToolCall
 
-_ENDINGS = {
+ENDINGS = {
+    "end_turn": Ending.STOP,
+    "stop_sequence": Ending.STOP,
+    "tool_use": Ending.STOP,
     "max_tokens": Ending.LENGTH,
     "model_context_window_exceeded": Ending.LENGTH,
     "refusal": Ending.REFUSAL,
     "pause_turn": Ending.PAUSED,
+    "compaction": Ending.PAUSED,
+    "schema_enforcement_failed": Ending.FAILED,
+    "server_timeout": Ending.FAILED,
 }
-_GROWING_FIELD = {
-    "text_delta": "text",
-    "thinking_delta": "thinking",
-    "signature_delta": "signature",
-    "input_json_delta": "partial_json",
-}
+THINKING = ("thinking", "redacted_thinking", "connector_text")
+"""Blocks that hold only for the model and the prompt that they were written under."""
+
+_GROWING = ("text", "thinking", "signature", "partial_json")
 
 
-class AnthropicReader:
-    def __init__(self) -> None:
-        self.echo: list[dict[str, Any]] = []
-        """The content blocks, signed thinking included, which the next step's messages repeat."""
-        self._block: dict[str, Any] = {}
+class AnthropicReader(ResponseReader):
+    api = Api.ANTHROPIC
+
+    def __init__(self, hosted: dict[str, ToolCall]) -> None:
+        super().__init__(hosted)
+        self._block: Json = {}
         self._parts: defaultdict[str, list[str]] = defaultdict(list)
-        self._calls: dict[str, ToolCall] = {}
-        self._open = False
 
     def read(self, event: object) -> Iterator[Piece]:
-        # The SDK's `messages.stream` adds events such as "text", which only repeat these.
         match field(event, "type"):
             case "message_start":
-                self._open = True
+                self._begin()
+                self._note_container(field(event, "message"))
             case "content_block_start":
-                self._block = dict(plain(field(event, "content_block")))
-                yield self._block.get("text") or ""
+                self._open, self._block = True, dict(as_sent(field(event, "content_block")))
+                self._parts.clear()
+                if self._block.get("type") == "text":
+                    yield from self._say(self._block.get("text"))
             case "content_block_delta":
-                if name := _GROWING_FIELD.get(field(event, "delta", "type")):
-                    self._parts[name].append(part := field(event, "delta", name) or "")
-                    yield part if name == "text" else ""
+                delta = field(event, "delta")
+                self._grow(delta)
+                is_text = self._block.get("type", "text") == "text"
+                if is_text and not field(event, "replayed"):
+                    yield from self._say(field(delta, "text"))
             case "content_block_stop":
-                yield from self._close_block()
+                if not field(event, "incomplete"):
+                    yield from self._close_block()
+                self._block = {}
             case "message_delta":
+                self._note_container(field(event, "delta"))
                 if reason := field(event, "delta", "stop_reason"):
-                    self._open = False
-                    yield _ENDINGS.get(reason, Ending.STOP)
+                    yield from self._finish(ENDINGS.get(reason, Ending.FAILED))
 
-    def end(self) -> Iterator[Piece]:
-        if self._open:
-            raise ProviderError("the provider's stream ended before its message did")
-        return iter(())
+    def _note_container(self, message: object) -> None:
+        if container := field(message, "container", "id"):
+            self.echo.fields["container"] = container
+
+    def _grow(self, delta: object) -> None:
+        if field(delta, "type") == "text_delta":  # Nearly all are, and dumping one is slow.
+            self._parts["text"].append(field(delta, "text") or "")
+            return
+        for name, value in as_sent(delta).items():
+            if name in _GROWING:
+                self._parts[name].append(value or "")
+            elif name == "citation":
+                self._block["citations"] = [*(self._block.get("citations") or ()), value]
+            elif name not in ("type", "estimated_tokens"):
+                self._block[name] = value
 
     def _close_block(self) -> Iterator[Piece]:
         block, kind = self._block, self._block.get("type", "")
@@ -71,21 +82,33 @@ class AnthropicReader:
         with suppress(ValueError):  # The token limit can cut the arguments short.
             block["input"] = json.loads(arguments)
         block |= {
-            name: joined([block.get(name, ""), *parts]) for name, parts in self._parts.items()
+            name: joined([block.get(name) or "", *parts]) for name, parts in self._parts.items()
         }
-        self._parts.clear()
-        if kind != "text" or block.get("text"):  # The API refuses an empty block of text.
-            self.echo.append(block)
+        if kind == "fallback":
+            self._fall_back()
+        if kind and (kind != "text" or block.get("text")):  # The API refuses empty text.
+            self.echo.items.append(block)
         if kind.endswith("tool_use"):
-            call = ToolCall(block["name"], arguments or json_text(block["input"]), id=block["id"])
-            self._calls[call.id] = call
-            yield call
+            call = ToolCall(
+                block["name"], arguments or json_text(block.get("input")), id=block["id"]
+            )
+            if kind == "tool_use":
+                self._ask(call)
+            else:
+                yield self._host(call)
         elif kind.endswith("tool_result"):
-            yield self._with_result(block)
+            call_id = block.get("tool_use_id", "")
+            name = kind.removesuffix("_tool_result")
+            call = self._hosted.get(call_id) or ToolCall(name, id=call_id)
+            yield self._settle(call, block, block.get("content"))
 
-    def _with_result(self, block: dict[str, Any]) -> ToolCall:
-        call_id, content = block.get("tool_use_id", ""), block.get("content")
-        failed = block.get("is_error") or str(field(content, "type")).endswith("_error")
-        call = self._calls.get(call_id) or ToolCall(block["type"], id=call_id)
-        outcome = ToolOutcome.FAILED if failed else ToolOutcome.SUCCEEDED
-        return replace(call, result=json_text(content), outcome=outcome)
+    def _fall_back(self) -> None:
+        """Another model takes over. It never saw the calls so far, and makes its own."""
+        self._discard_calls()
+        answered = {block.get("tool_use_id") for block in self.echo.items}
+        self.echo.items[:] = [
+            block
+            for block in self.echo.items
+            if block["type"] not in THINKING
+            and (not block["type"].endswith("tool_use") or block["id"] in answered)
+        ]

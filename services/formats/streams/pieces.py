@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
 
-from trueloom.formats.tools import ToolCall
+from trueloom.formats.tools import FormatError, ToolCall
 
 
 class Ending(Enum):
@@ -19,10 +19,15 @@ class Ending(Enum):
     AWAITING_APPROVAL = auto()
     PAUSED = auto()
     """The provider stopped between its own tool calls, and goes on if asked."""
+    FAILED = auto()
+    """It went wrong, or ended for a reason that is not known here."""
 
 
 Piece = str | bytes | ToolCall | Ending
-"""A call comes once its arguments are whole. If it comes again, that is with its result."""
+"""A call for the caller comes just before STOP. One that the provider runs comes as it is made.
+
+If a call comes again, that is with its result.
+"""
 
 
 class ProviderError(RuntimeError):
@@ -43,6 +48,13 @@ def plain(value: Any) -> Any:
     return value
 
 
+def as_sent(value: Any) -> Any:
+    """An SDK's object with just the fields that the provider sent, nulls and unknown ones too."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
+    return value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+
+
 def json_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
@@ -56,6 +68,15 @@ def joined(parts: list[str]) -> str:
 
 def new_call_id() -> str:
     return f"call_{secrets.token_hex(8)}"
+
+
+def not_a_stream(given: object) -> FormatError:
+    kind = field(given, "type") or field(given, "object")
+    named = f" of type {kind!r}" if isinstance(kind, str) else ""
+    return FormatError(
+        f"cannot stream from this {type(given).__name__}{named}. Give text, or the chunks of an "
+        "OpenAI or Anthropic stream; a request needs stream=True"
+    )
 
 
 def provider_error(error: object) -> ProviderError:

@@ -1,18 +1,26 @@
 """The events of OpenAI's Responses API."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from trueloom.formats.streams.pieces import (
     Ending,
     Piece,
-    ProviderError,
+    as_sent,
     field,
     json_text,
-    plain,
     provider_error,
 )
-from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.formats.streams.response import Json, ResponseReader
+from trueloom.formats.tools import Api, ToolCall
+
+ENDINGS = {
+    "max_output_tokens": Ending.LENGTH,
+    "max_messages": Ending.LENGTH,
+    "reasoning_deadline_exceeded": Ending.LENGTH,
+    "steered": Ending.LENGTH,
+    "content_filter": Ending.CONTENT_FILTER,
+}
+"""Why a response is incomplete."""
 
 _RUN_BY_THE_CALLER = (
     "function_call",
@@ -22,61 +30,92 @@ _RUN_BY_THE_CALLER = (
     "local_shell_call",
     "apply_patch_call",
 )
-_ARGUMENTS = ("arguments", "input", "action", "operation", "queries", "code")
-_RESULTS = ("error", "output", "outputs", "results")
+_ARGUMENTS = ("arguments", "input", "action", "actions", "operation", "queries", "code")
+_RESULTS = ("error", "output", "outputs", "results", "tools")
 
 
-class ResponsesReader:
-    def __init__(self) -> None:
-        self.echo: list[dict[str, Any]] = []
-        """The output items, reasoning included, which the next step's input repeats."""
+class ResponsesReader(ResponseReader):
+    api = Api.RESPONSES
+
+    def __init__(self, hosted: dict[str, ToolCall]) -> None:
+        super().__init__(hosted)
         self._ending = Ending.STOP
-        self._open = False
+        self._message_streamed = False
 
     def read(self, event: object) -> Iterator[Piece]:
-        match field(event, "type"):
-            case "response.created":
-                self._open, self._ending = True, Ending.STOP
-            case "response.output_text.delta":
-                yield field(event, "delta") or ""
-            case "response.refusal.delta":
-                self._ending = Ending.REFUSAL
-                yield field(event, "delta") or ""
+        match kind := field(event, "type"):
+            case (
+                "response.output_text.delta"
+                | "response.audio.transcript.delta"
+                | "response.refusal.delta"
+            ):
+                if kind == "response.refusal.delta":
+                    self._ending = Ending.REFUSAL
+                self._message_streamed = True
+                yield from self._say(field(event, "delta"))
+            case "response.created" | "response.queued":
+                self._begin()
+                self._ending, self._message_streamed = Ending.STOP, False
             case "response.output_item.done":
-                yield from self._read_item(plain(field(event, "item")))
+                self._open = True
+                yield from self._read_item(dict(as_sent(field(event, "item"))))
             case "response.completed":
-                self._open = False
-                yield self._ending
+                yield from self._finish(self._ending)
             case "response.incomplete":
-                self._open = False
                 reason = field(event, "response", "incomplete_details", "reason")
-                yield Ending.CONTENT_FILTER if reason == "content_filter" else Ending.LENGTH
+                yield from self._finish(ENDINGS.get(reason, Ending.LENGTH))
             case "response.failed":
                 raise provider_error(field(event, "response", "error"))
+            case _:
+                self._open = self._open or not self.echo.items
 
-    def end(self) -> Iterator[Piece]:
-        if self._open:
-            raise ProviderError("the provider's stream ended before its response did")
-        return iter(())
-
-    def _read_item(self, item: dict[str, Any]) -> Iterator[Piece]:
-        self.echo.append(item)
+    def _read_item(self, item: Json) -> Iterator[Piece]:
+        self.echo.items.append(item)
         kind = item.get("type", "")
-        if kind == "mcp_approval_request":
+        if kind == "message":
+            yield from self._close_message(item)
+        elif kind == "mcp_approval_request":
             self._ending = Ending.AWAITING_APPROVAL
-        if not kind.endswith("_call"):
-            return
-        name, arguments = item.get("name") or kind.removesuffix("_call"), _first(item, _ARGUMENTS)
-        call_id = item.get("call_id") or item.get("id", "")
-        if kind in _RUN_BY_THE_CALLER:
-            yield ToolCall(name, arguments, id=call_id)
-            return
-        failed = item.get("error") or item.get("status") in ("failed", "incomplete")
-        outcome = ToolOutcome.FAILED if failed else ToolOutcome.SUCCEEDED
-        # The provider seldom shows what its own tool returned, and silence proves nothing absent.
-        result = _first(item, _RESULTS)
-        yield ToolCall(name, arguments, result or "(omitted)", outcome, not result, call_id)
+        elif kind.endswith("_call") or kind == "program":
+            yield from self._read_call(kind, item)
+        elif kind.endswith("_output"):
+            yield from self._read_output(item)
+
+    def _close_message(self, item: Json) -> Iterator[Piece]:
+        for part in () if self._message_streamed else item.get("content") or ():
+            if part.get("refusal"):
+                self._ending = Ending.REFUSAL
+            yield from self._say(part.get("text") or part.get("refusal"))
+        self._message_streamed, self._new_paragraph = False, True
+
+    def _read_call(self, kind: str, item: Json) -> Iterator[Piece]:
+        call = ToolCall(
+            item.get("name") or kind.removesuffix("_call"),
+            json_text(_first(item, _ARGUMENTS)),
+            id=item.get("call_id") or item.get("id", ""),
+        )
+        if _is_the_callers(kind, item):
+            self._ask(call)
+            if item.get("status") == "incomplete":
+                self._ending = Ending.LENGTH
+        elif item.get("call_id"):  # Its result is an item of its own.
+            yield self._host(call)
+        else:
+            yield self._settle(call, item, _first(item, _RESULTS))
+
+    def _read_output(self, item: Json) -> Iterator[Piece]:
+        call_id = item.get("call_id") or ""
+        # A result in the response shows that the provider ran the call, whatever it looked like.
+        yield from map(self._host, self.ran_early(call_id))
+        if call := self._hosted.get(call_id):
+            yield self._settle(call, item, _first(item, (*_RESULTS, "result")))
 
 
-def _first(item: dict[str, Any], keys: tuple[str, ...]) -> str:
-    return json_text(next((item[key] for key in keys if item.get(key) is not None), None))
+def _is_the_callers(kind: str, item: Json) -> bool:
+    if execution := item.get("execution"):
+        return bool(execution == "client")
+    return kind in _RUN_BY_THE_CALLER and field(item, "environment", "type") in (None, "local")
+
+
+def _first(item: Json, keys: tuple[str, ...]) -> object:
+    return next((item[key] for key in keys if item.get(key) is not None), None)
