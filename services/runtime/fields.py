@@ -1,8 +1,11 @@
 """Checks on what callers send, so that a bad value is refused by name before it reaches SQL."""
 
+from collections.abc import Mapping
+
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 
 LONGEST_ID_BYTES = 256
+MOST_METADATA_BYTES = 8192
 
 
 def checked_text(field: str, value: str, limit: int, *, required: bool = True) -> str:
@@ -18,6 +21,12 @@ def checked_text(field: str, value: str, limit: int, *, required: bool = True) -
 
 def checked_id(field: str, value: str, *, required: bool = True) -> str:
     return checked_text(field, value, LONGEST_ID_BYTES, required=required)
+
+
+def checked_metadata(field: str, entries: Mapping[str, str]) -> dict[str, str]:
+    whole = "".join(key + value for key, value in entries.items())
+    checked_text(field, whole, MOST_METADATA_BYTES, required=False)
+    return dict(entries)
 
 
 def without_nul(text: str) -> str:

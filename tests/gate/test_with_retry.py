@@ -90,3 +90,21 @@ async def test_with_retry_frozen_the_held_reply_is_delivered(retry_server, keys_
         assert gate.metric("trueloom_gate_report_failures_total") == 1
         wait_until(lambda: gate.logs("report failed"), "the failure to be logged")
         assert "calendar" not in gate.output
+
+
+async def test_faults_that_were_shown_and_fallbacks_are_counted_by_reason(turn, gate_server):
+    def counts():
+        return [
+            gate_server.metric("trueloom_gate_faults_shown_total", reason="streamed"),
+            gate_server.metric("trueloom_gate_faults_shown_total", reason="capped"),
+            gate_server.metric("trueloom_gate_faults_shown_total"),
+            gate_server.metric("trueloom_gate_fallbacks_total", reason="capped"),
+            gate_server.metric("trueloom_gate_fallbacks_total"),
+        ]
+
+    before = counts()
+    await turn(conversation="one")
+    await turn(f"[[chat]] {SURRENDER}", conversation="one")
+    await turn(conversation="one")
+    await turn(conversation="one", policy={"capability_surrender": "POLICY_BLOCK"})
+    assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 1, 2, 1, 1]

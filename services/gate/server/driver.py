@@ -1,37 +1,41 @@
-"""Drives one turn's machine from wire messages, and takes its report to the retry service."""
+"""Drives one turn's machine from wire messages, without keeping other turns waiting.
+
+Text costs far more to check than tool results do. A long delta is fed in slices with a pause after
+each, and a step that cannot be sliced moves to a thread when much text or evidence waits for it.
+"""
 
 import asyncio
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
-from trueloom.formats.activity import Activity
 from trueloom.gate.checks import Check
-from trueloom.gate.server import metrics, wire
+from trueloom.gate.server import events, metrics, wire
+from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reporter import Reporter
+from trueloom.gate.server.reports import Draft
+from trueloom.gate.stream.call_log import most_bytes
 from trueloom.gate.stream.machine import Gate
 from trueloom.gate.stream.modes import Mode
+from trueloom.gate.stream.outlet import Flow
 from trueloom.gate.stream.start import Limits
 from trueloom.gate.stream.verdict import FinishReason, NoRetry, Report
 from trueloom.gate.turn import Policy
 from trueloom.gate.v1 import events_pb2, verdict_pb2
-from trueloom.retry.v1 import ledger_pb2
-from trueloom.retry.v1.retry_pb2 import ReportTurnRequest
+from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
 from trueloom.runtime.calls import Call
-from trueloom.runtime.wire import (
-    TOOL_OUTCOMES,
-    WireEnum,
-    activity_fields,
-    read_context,
-    read_tool_call,
-)
-from trueloom.type.v1 import ticket_pb2, tool_pb2
+from trueloom.runtime.wire import WireEnum
+from trueloom.type.v1 import ticket_pb2
 
 T = TypeVar("T")
 
 _NO_RETRY = WireEnum(NoRetry, ticket_pb2.RetryReason)
-BULKY = 32_768
-"""Past this many characters, work moves to a thread so that other streams keep flowing."""
+SLICE = 256
+"""The most characters that are fed at once."""
+_BULKY_TEXT = 2_048
+_BULKY_EVIDENCE = 32_768
+# Memory for a reply is taken in steps of this size, so that a delta costs only a subtraction.
+_REPLY_STEP = 8_192
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,80 +48,79 @@ class Setup:
     fallback_wording: str
     checks: tuple[Check, ...]
     limits: Limits
+    memory: Memory
     reporter: Reporter | None
 
 
 class Driver:
-    def __init__(self, message: events_pb2.Start, setup: Setup, call: Call) -> None:
-        # Refused now, and not by the retry service at the end.
-        private = read_context(message.context).private
+    def __init__(
+        self, message: events_pb2.Start, setup: Setup, call: Call, take: Callable[[int], None]
+    ) -> None:
+        """`take` is the turn's share of the process's memory."""
+        self._evidence_size = message.ByteSize()
+        take(self._evidence_size)
         start = wire.read_start(
             message, setup.mode, setup.policy, setup.preview, setup.fallback_wording
         )
+        self._draft = Draft(message, start, setup.limits)
         self.gate = Gate(start, setup.checks, setup.limits)
-        self._mode = start.mode
-        self._offer = Activity(tuple(start.tools), prior_calls=tuple(start.prior_tool_calls))
-        self._sends_activity = not private
-        self._reporter = setup.reporter
-        self._call = call
-        self._evidence_size = message.ByteSize()
-        self._request = ReportTurnRequest(
-            context=message.context,
-            attempt=start.attempt,
-            model=message.model,
-            task=message.task,
-            mode=wire.MODES.write(start.mode),
-            user_message=message.user_message,
-            metadata=message.metadata,
-            can_correct=message.can_correct,
-        )
+        self._mode, self._model = start.mode, message.model
+        self._reporter, self._limits = setup.reporter, setup.limits
+        self._call, self._take = call, take
+        self._calls_room = most_bytes(setup.limits)
+        self._fed = self._fed_at_last_step = self._paid_for = 0
+
+    def feed_slice(self, delta: str | bytes) -> str:
+        self._fed += len(delta)
+        if self._fed > self._paid_for < self._limits.reply_bytes:
+            self._take(_REPLY_STEP)
+            self._paid_for += _REPLY_STEP
+        return self.gate.feed(delta)
 
     async def feed(self, delta: str | bytes) -> str:
-        return await _run(len(delta), lambda: self.gate.feed(delta))
+        released = [self.feed_slice(delta[:SLICE])]
+        for at in range(SLICE, len(delta), SLICE):
+            await asyncio.sleep(0)
+            released.append(self.feed_slice(delta[at : at + SLICE]))
+        return "".join(released)
 
-    async def tool_call(self, message: tool_pb2.ToolCall) -> str:
-        call, size = read_tool_call(message), len(message.arguments) + len(message.result)
+    async def apply(self, request: StreamReplyRequest) -> str:
+        """Any event but text and `finish`."""
+        size = request.ByteSize()
+        kept = min(size, self._calls_room, self._most_kept_of(request))
+        self._take(kept)
+        self._calls_room -= kept
         self._evidence_size += size
-        return await _run(size, lambda: self.gate.tool_call(call))
-
-    async def tool_result(self, message: events_pb2.ToolResult) -> str:
-        outcome = TOOL_OUTCOMES.read(message.outcome, "tool_result.outcome")
-        call_id, result, cut = message.call_id, message.result, message.cut
-        self._evidence_size += len(result)
-        return await _run(
-            len(result), lambda: self.gate.tool_result(call_id, result, outcome, cut=cut)
-        )
+        # Shadow mode never says that it holds, and may have a step's sentences to check.
+        may_wait = self.gate.flow is not Flow.OPEN or self._mode is Mode.SHADOW
+        waiting = self._fed - self._fed_at_last_step if may_wait else 0
+        released = await _run(waiting, size, lambda: events.apply(self.gate, request))
+        if self.gate.flow is Flow.OPEN:
+            self._fed_at_last_step = self._fed
+        return released
 
     async def finish(self, message: events_pb2.Finish) -> Report:
         reason = wire.FINISH_REASONS.read(message.reason, "finish.reason") or FinishReason.STOP
-        reply = self.gate.reply
-        findings = wire.read_findings(message.findings, reply)
-        size = self._evidence_size + len(reply)
-        return await _run(size, lambda: self.gate.finish(reason, findings))
+        findings = wire.read_findings(message.findings, self.gate.reply)
+        return await _run(
+            self._fed, self._evidence_size, lambda: self.gate.finish(reason, findings)
+        )
 
     async def decide(self, report: Report) -> tuple[str, verdict_pb2.Verdict]:
         """The last text to show, and the verdict."""
         assessment = wire.write_assessment(report.assessment, report.reply)
         wants_retry, decision = report.no_retry is None, None
         if self._reporter:
-            self._request.assessment.CopyFrom(assessment)
-            self._request.action = wire.ACTIONS.write(report.action)
-            self._request.reply = report.reply
-            self._request.shown_bytes = self.gate.shown_bytes
-            if self._sends_activity:
-                self._request.activity.CopyFrom(await _run(self._evidence_size, self._activity))
-            self._request.blocked = report.blocked
-            self._request.fault_shown = report.fault_shown
-            self._request.fallback = report.fallback
-            decision = await self._reporter.report(
-                self._request, self._call, wants_retry=wants_retry
+            request = await _run(
+                0, self._evidence_size, lambda: self._draft.completed(self.gate, report, assessment)
             )
-            if decision is None and wants_retry:
+            decision = await self._reporter.report(request, self._call, wants_retry=wants_retry)
+            if decision is None and wants_retry and not report.blocked:
                 metrics.RETRY_UNAVAILABLE.inc()
         retry = decision if decision is not None and wants_retry else _own_decision(report)
         verdict = self.gate.decide(retry_granted=retry.reason == ticket_pb2.RETRY_REASON_SCHEDULED)
-        metrics.count_verdict(verdict, self._mode, self._request.model)
-        metrics.trace_verdict(verdict, self._mode, self._request.model)
+        metrics.count_verdict(verdict, self._mode, self._model, retry.reason)
+        metrics.trace_verdict(verdict, self._mode, self._model)
 
         message = wire.write_verdict(verdict, assessment)
         message.retry.CopyFrom(retry)
@@ -128,9 +131,9 @@ class Driver:
             message.shadow_action = wire.ACTIONS.write(report.action)
         return verdict.text, message
 
-    def _activity(self) -> ledger_pb2.Activity:
-        kept = replace(self._offer, calls=self.gate.calls).to_keep()
-        return ledger_pb2.Activity(**activity_fields(kept))
+    def _most_kept_of(self, request: StreamReplyRequest) -> int:
+        call = request.tool_call
+        return len(call.id) + len(call.name) + 2 * self._limits.tool_result_bytes
 
 
 def _own_decision(report: Report) -> ticket_pb2.RetryDecision:
@@ -138,5 +141,6 @@ def _own_decision(report: Report) -> ticket_pb2.RetryDecision:
     return ticket_pb2.RetryDecision(reason=reason)
 
 
-async def _run(size: int, work: Callable[[], T]) -> T:
-    return await asyncio.to_thread(work) if size > BULKY else work()
+async def _run(text: int, evidence: int, work: Callable[[], T]) -> T:
+    bulky = text > _BULKY_TEXT or evidence > _BULKY_EVIDENCE
+    return await asyncio.to_thread(work) if bulky else work()

@@ -9,6 +9,7 @@ from trueloom.gate.stream.modes import Mode
 from trueloom.gate.stream.verdict import Action, Unchecked, Verdict
 from trueloom.runtime.metrics import BoundedLabel
 from trueloom.runtime.rpc_metrics import CODE_NAMES
+from trueloom.type.v1.ticket_pb2 import RetryReason
 
 VERDICTS = Counter("trueloom_gate_verdicts", "Verdicts, by action.", ("mode", "action"))
 FINDINGS = Counter(
@@ -16,6 +17,12 @@ FINDINGS = Counter(
 )
 SENTINEL = Counter(
     "trueloom_gate_sentinel", "Replies, by whether they had a marker.", ("model", "followed")
+)
+FAULTS_SHOWN = Counter(
+    "trueloom_gate_faults_shown", "Replies whose fault the user saw, by why.", ("reason",)
+)
+FALLBACKS = Counter(
+    "trueloom_gate_fallbacks", "Blocked replies with no retry, by why there was none.", ("reason",)
 )
 UNCHECKED = Counter("trueloom_gate_unchecked", "Replies not checked in full.", ("reason",))
 FAIL_OPENS = Counter(
@@ -46,6 +53,14 @@ AWAITED_VERDICT = HOLD_SECONDS.labels("verdict")
 # Series that start at zero, so that `rate()` sees their first event.
 _VERDICTS = {(mode, action): VERDICTS.labels(mode, action) for mode in Mode for action in Action}
 _UNCHECKED = {reason: UNCHECKED.labels(reason) for reason in Unchecked}
+_REASONS: dict[int, str] = {
+    number: name.removeprefix("RETRY_REASON_").lower() for name, number in RetryReason.items()[1:]
+}
+_STREAMED = FAULTS_SHOWN.labels("streamed")
+for _reason in set(_REASONS.values()) - {"scheduled", "coaching"}:
+    FALLBACKS.labels(_reason)
+    if _reason != "no_fault":
+        FAULTS_SHOWN.labels(_reason)
 for _code in (grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.UNAVAILABLE):
     REPORT_FAILURES.labels(CODE_NAMES[_code])
 
@@ -57,18 +72,27 @@ def report_failed(code: grpc.StatusCode) -> None:
     REPORT_FAILURES.labels(CODE_NAMES[code]).inc()
 
 
-def count_verdict(verdict: Verdict, mode: Mode, model: str) -> None:
+def count_verdict(verdict: Verdict, mode: Mode, model: str, retry_reason: int) -> None:
     assessment, model = verdict.assessment, _model_label(model)
     _VERDICTS[mode, verdict.action].inc()
     SUSPICION.observe(assessment.suspicion)
     for slug, retries in {(_slug_label(f.slug), f.retries) for f in assessment.findings}:
         FINDINGS.labels(slug, model, "retry" if retries else "record").inc()
+    _count_what_was_shown(verdict, _REASONS.get(retry_reason, "unavailable"))
     for reason in assessment.unchecked:
         _UNCHECKED[reason].inc()
     if verdict.reply:
         SENTINEL.labels(model, "true" if assessment.sentinel_followed else "false").inc()
         if not assessment.sentinel_followed and mode in (Mode.LIVE, Mode.GUARDED):
             NO_MARKER.inc()
+
+
+def _count_what_was_shown(verdict: Verdict, no_retry: str) -> None:
+    follows = no_retry in ("scheduled", "coaching")
+    if verdict.fault_shown:
+        (_STREAMED if follows or verdict.fallback else FAULTS_SHOWN.labels(no_retry)).inc()
+    if verdict.fallback and not follows:
+        FALLBACKS.labels(no_retry).inc()
 
 
 def trace_verdict(verdict: Verdict, mode: Mode, model: str) -> None:

@@ -8,6 +8,7 @@ import structlog
 
 from trueloom.gate.checks import Check, Evidence
 from trueloom.gate.server.driver import Setup
+from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reporter import open_reporter
 from trueloom.gate.server.servicer import GateServicer
 from trueloom.gate.server.settings import GateSettings
@@ -41,6 +42,7 @@ async def open_servicer(
             fallback_wording=settings.gate_fallback,
             checks=checks,
             limits=settings.limits(),
+            memory=Memory(settings.gate_memory_bytes),
             reporter=reporter,
         )
         timeouts = Timeouts(

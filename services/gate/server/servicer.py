@@ -20,12 +20,14 @@ class GateServicer:
     async def CheckReply(
         self, request: gate_pb2.CheckReplyRequest, call: Call
     ) -> gate_pb2.CheckReplyResponse:
-        driver = Driver(request.start, self._setup, call)
-        for tool_call in request.tool_calls:
-            await driver.tool_call(tool_call)
-        streamed = await driver.feed(request.reply)
-        report = await driver.finish(request.finish)
-        rest, verdict = await driver.decide(report)
+        with self._setup.memory.share() as take:
+            take(request.ByteSize() - request.start.ByteSize())  # It lives as long as the call.
+            driver = Driver(request.start, self._setup, call, take)
+            for tool_call in request.tool_calls:
+                await driver.apply(gate_pb2.StreamReplyRequest(tool_call=tool_call))
+            streamed = await driver.feed(request.reply)
+            report = await driver.finish(request.finish)
+            rest, verdict = await driver.decide(report)
         return gate_pb2.CheckReplyResponse(text=streamed + report.text + rest, verdict=verdict)
 
     async def ListChecks(

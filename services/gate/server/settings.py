@@ -47,6 +47,10 @@ class GateSettings(Settings):
     """The most tools on offer in one turn."""
     max_turn_tool_calls: int = Field(_LIMITS.tool_calls, ge=1)
     """The most calls in one turn, and how many of the conversation's earlier calls are read."""
+    max_turn_bytes: int = Field(_LIMITS.turn_bytes, ge=1, le=32 * 1024 * 1024)
+    """How much of a turn's arguments and results is kept whole. Past it, each is cut to 1 KiB."""
+    gate_memory_bytes: int = Field(128 * 1024 * 1024, ge=1)
+    """The most text that all open turns keep. A turn that does not fit is refused as overloaded."""
 
     @field_validator("gate_checks", mode="before")
     @classmethod
@@ -74,6 +78,7 @@ class GateSettings(Settings):
             tool_result_bytes=self.max_tool_result_bytes,
             tools=self.max_turn_tools,
             tool_calls=self.max_turn_tool_calls,
+            turn_bytes=self.max_turn_bytes,
         )
 
     def load_checks(self) -> tuple[Check, ...]:

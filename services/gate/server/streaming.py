@@ -6,16 +6,17 @@ one timer while a head waits, and one that looks in on the stream at long interv
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from trueloom.gate.server import metrics, wire
-from trueloom.gate.server.driver import BULKY, Driver, Setup
+from trueloom.gate.server.driver import SLICE, Driver, Setup
 from trueloom.gate.stream.outlet import Flow
 from trueloom.gate.stream.verdict import Action
 from trueloom.gate.v1 import events_pb2, verdict_pb2
 from trueloom.gate.v1.gate_pb2 import StreamReplyRequest, StreamReplyResponse
 from trueloom.runtime.calls import Call, Stream
-from trueloom.runtime.errors import InvalidField, OutOfOrder, StreamIdle
+from trueloom.runtime.errors import OutOfOrder, StreamIdle
 
 ReplyStream = Stream[StreamReplyRequest, StreamReplyResponse]
 
@@ -32,20 +33,23 @@ async def stream_reply(stream: ReplyStream, call: Call, setup: Setup, timeouts: 
         async with asyncio.timeout(None) as deadline:
             watch = _IdleWatch(deadline, timeouts)
             try:
-                if driver := _started(await stream.read(), setup, call):
-                    await _Relay(stream, driver, watch, timeouts.head).run()
+                with setup.memory.share() as take:
+                    if driver := _started(await stream.read(), setup, call, take):
+                        await _Relay(stream, driver, watch, timeouts.head).run()
             finally:
                 watch.stop()
     except TimeoutError:
         raise StreamIdle(f"the stream was silent or unread for {watch.allowed:g} s") from None
 
 
-def _started(first: StreamReplyRequest | None, setup: Setup, call: Call) -> Driver | None:
+def _started(
+    first: StreamReplyRequest | None, setup: Setup, call: Call, take: Callable[[int], None]
+) -> Driver | None:
     if first is None:
         return None
     if not first.HasField("start"):
         raise OutOfOrder("must be the first message of the stream", field="start")
-    return Driver(first.start, setup, call)
+    return Driver(first.start, setup, call, take)
 
 
 class _IdleWatch:
@@ -105,7 +109,8 @@ class _Relay:
 
     async def _relay_events(self) -> events_pb2.Finish | None:
         """Returns None if the stream ends without `Finish`, as a cancelled one does."""
-        gate, watch, read = self._gate, self._watch, self._stream.read
+        gate, watch = self._gate, self._watch
+        read, feed = self._stream.read, self._driver.feed_slice
         while True:
             self._reading = True
             request = await read()
@@ -117,12 +122,13 @@ class _Relay:
                 return None
             watch.heard = time.monotonic()
             delta = "".join(request.deltas.text[:])  # A slice is quicker to get than an iterator.
-            if 0 < len(delta) <= BULKY:
-                text = gate.feed(delta)
+            if 0 < len(delta) <= SLICE:
+                text = feed(delta)
             elif request.HasField("finish"):
                 return request.finish
             else:
                 text = await self._apply(request, delta)
+                request, delta = None, ""  # A large one must not live through the next read.
             if gate.flow is not self._flow:
                 await self._send(text)
             elif text:
@@ -132,18 +138,11 @@ class _Relay:
         match request.WhichOneof("event"):
             case "deltas" | "raw_delta":
                 return await self._driver.feed(delta or request.raw_delta)
-            case "tool_call":
-                if not (request.tool_call.result or request.tool_call.outcome):
-                    self._watch.running_calls.add(request.tool_call.id)
-                return await self._driver.tool_call(request.tool_call)
+            case "tool_call" if not (request.tool_call.result or request.tool_call.outcome):
+                self._watch.running_calls.add(request.tool_call.id)
             case "tool_result":
                 self._watch.running_calls.discard(request.tool_result.call_id)
-                return await self._driver.tool_result(request.tool_result)
-            case "step_end":
-                return self._gate.end_step()
-            case "start":
-                raise OutOfOrder("was sent twice; a stream carries one reply", field="start")
-        raise InvalidField("event", "is not set")
+        return await self._driver.apply(request)
 
     async def _conclude(self, finish: events_pb2.Finish) -> None:
         self._stop_head_timer()

@@ -22,7 +22,6 @@ from trueloom.gate.stream.verdict import (
 from trueloom.gate.turn import Finding, Policy, Shape
 from trueloom.gate.v1 import events_pb2, verdict_pb2
 from trueloom.runtime.errors import InvalidField, LimitExceeded
-from trueloom.runtime.fields import checked_id
 from trueloom.runtime.wire import WireEnum, read_tool, read_tool_call, write_tool_call
 from trueloom.type.v1 import assessment_pb2
 
@@ -49,8 +48,6 @@ def read_start(
     for field in ("attempt", "shown_bytes"):
         if getattr(message, field) < 0:
             raise InvalidField(f"start.{field}", "must not be negative")
-    checked_id("start.model", message.model, required=False)
-    checked_id("start.task", message.task, required=False)
     own = {slug: POLICIES.read(number, "start.policy") for slug, number in message.policy.items()}
     ticket = message.context.ticket
     failed = (ToolCall(name, outcome=ToolOutcome.FAILED) for name in ticket.failed_writes)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from trueloom.gate.checks import Check, Inspection, Inspector
-from trueloom.gate.stream.call_log import CallLog, within
+from trueloom.gate.stream.call_log import CallLog, earlier_calls
 from trueloom.gate.stream.characters import byte_length, first_bytes, whole_characters
 from trueloom.gate.stream.sentinel import Sentinel
 from trueloom.gate.stream.start import CONTEXT_BYTES, Limits, Start, unknown_slug, with_siblings
@@ -13,9 +13,11 @@ from trueloom.gate.stream.steps import SpacedReply
 from trueloom.gate.stream.verdict import Assessment, FinishReason, Unchecked
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 from trueloom.runtime.errors import InvalidField, LimitExceeded
+from trueloom.runtime.fields import LONGEST_ID_BYTES, without_nul
 
 # A model stuck in a loop can repeat one fault thousands of times.
 MOST_FINDINGS = 100
+_LONGEST_NOTE = 8_192
 
 
 class Assessor:
@@ -29,12 +31,12 @@ class Assessor:
         in_force = {check.slug: check.policy for check in checks} | self._policy
         self.may_block = Policy.BLOCK in in_force.values()
         self._inspector = Inspector(checks, self._policy)
-        prior = start.prior_tool_calls[-limits.tool_calls :]
+        prior = earlier_calls(start.prior_tool_calls, limits)
         system, history = first_bytes(start.system, CONTEXT_BYTES), _newest(start.history)
         self._turn = Turn(
             user_message=start.user_message,
             tools=tuple(start.tools),
-            prior_calls=tuple(within(limits, call) for call in prior),
+            prior_calls=prior,
             system=system,
             history=history,
             context_cut=len(system) < len(start.system)
@@ -122,13 +124,20 @@ def _newest(history: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
     return tuple((role, text) for role, text in history[len(history) - kept :])
 
 
+def _slug(given: str) -> str:
+    """One that the ledger would refuse would cost the whole turn its retry."""
+    slug = first_bytes(without_nul(whole_characters(given)), LONGEST_ID_BYTES)
+    return slug if slug.strip() else "unnamed"
+
+
 def _placed(finding: Finding, reply: SpacedReply) -> Finding:
     """A finding in the reply's own offsets, and fit for the wire whatever a user's check gave."""
     start = reply.to_reply(finding.start)
     return replace(
         finding,
+        slug=_slug(finding.slug),
         start=start,
         end=max(start, reply.to_reply(finding.end)),
-        evidence=whole_characters(finding.evidence),
-        coaching=whole_characters(finding.coaching),
+        evidence=whole_characters(finding.evidence[:_LONGEST_NOTE]),
+        coaching=whole_characters(finding.coaching[:_LONGEST_NOTE]),
     )

@@ -1,5 +1,6 @@
-"""The tool calls of one turn, each matched with its result."""
+"""The tool calls of one turn, each matched with its result, within a budget of bytes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from trueloom.formats.tools import ToolCall, ToolOutcome
@@ -7,10 +8,14 @@ from trueloom.gate.stream.characters import byte_length, first_bytes
 from trueloom.gate.stream.start import Limits
 from trueloom.runtime.errors import InvalidField, LimitExceeded, OutOfOrder
 
+# Once the budget is spent a text still keeps this much, which is enough to tell how a call ended.
+_LEAST_KEPT = 1024
+
 
 class CallLog:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
+        self._budget = _Budget(limits)
         self._calls: list[ToolCall] = []
         self._at_worst: list[ToolCall] = []
         self._snapshot: tuple[ToolCall, ...] | None = None
@@ -32,7 +37,8 @@ class CallLog:
             raise InvalidField("tool_call.name", "is required")
         if len(self._calls) >= self._limits.tool_calls:
             raise LimitExceeded("tool_call", len(self._calls) + 1, self._limits.tool_calls, "calls")
-        call, running = within(self._limits, call), not call.result and call.outcome is None
+        self._budget.keep_whole("tool_call.name", call.id + call.name)
+        call, running = self._budget.fit(call), not call.result and call.outcome is None
         self._latest[call.id] = len(self._calls)
         self._calls.append(replace(call, outcome=ToolOutcome.UNKNOWN) if running else call)
         self._at_worst.append(replace(call, outcome=ToolOutcome.FAILED) if running else call)
@@ -42,16 +48,41 @@ class CallLog:
         index = self._latest.get(call_id)
         if index is None:
             raise OutOfOrder("no call of this turn has this id", field="tool_result.call_id")
-        call = replace(self._calls[index], result=result, outcome=outcome, cut=cut)
-        self._calls[index] = self._at_worst[index] = within(self._limits, call)
+        kept = self._budget.keep(result)
+        call = replace(self._calls[index], result=kept, outcome=outcome, cut=cut or kept != result)
+        self._calls[index] = self._at_worst[index] = call
         self._snapshot = None
 
 
-def within(limits: Limits, call: ToolCall) -> ToolCall:
-    """`call` with a long result cut and marked. Arguments are held to the same size."""
-    most = limits.tool_result_bytes
-    if byte_length(call.result) > most:
-        call = replace(call, result=first_bytes(call.result, most), cut=True)
-    if byte_length(call.arguments) > most:
-        call = replace(call, arguments=first_bytes(call.arguments, most))
-    return call
+def earlier_calls(calls: Sequence[ToolCall], limits: Limits) -> tuple[ToolCall, ...]:
+    """The newest of them, within a budget of their own that is spent on the newest first."""
+    budget = _Budget(limits)
+    return tuple(map(budget.fit, reversed(calls[-limits.tool_calls :])))[::-1]
+
+
+def most_bytes(limits: Limits) -> int:
+    """The most that a log can come to hold."""
+    return limits.turn_bytes + 3 * _LEAST_KEPT * limits.tool_calls
+
+
+class _Budget:
+    def __init__(self, limits: Limits) -> None:
+        self._longest = limits.tool_result_bytes
+        self._room = limits.turn_bytes
+
+    def fit(self, call: ToolCall) -> ToolCall:
+        arguments, result = self.keep(call.arguments), self.keep(call.result)
+        if arguments is call.arguments and result is call.result:
+            return call
+        cut = call.cut or result is not call.result
+        return replace(call, arguments=arguments, result=result, cut=cut)
+
+    def keep(self, text: str) -> str:
+        size, most = byte_length(text), min(self._longest, max(self._room, _LEAST_KEPT))
+        self._room -= min(size, most)
+        return text if size <= most else first_bytes(text, most)
+
+    def keep_whole(self, field: str, text: str) -> None:
+        if (size := byte_length(text)) > (most := max(self._room, _LEAST_KEPT)):
+            raise LimitExceeded(field, size, most)
+        self._room -= size

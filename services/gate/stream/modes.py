@@ -25,6 +25,8 @@ class ModeRule:
     release: ReleasePoint
     coached_attempts: int = 0
     """A fault in one of the first this many attempts is answered with coaching."""
+    shadow: bool = False
+    may_block: bool = False
 
 
 _RULES = {
@@ -34,9 +36,9 @@ _RULES = {
 }
 
 
-def rule_for(mode: Mode, *, may_block: bool) -> ModeRule:
-    """A shadow of shadow mode previews live mode."""
-    rule = _RULES[Mode.LIVE if mode is Mode.SHADOW else mode]
+def rule_for(mode: Mode, preview: Mode, *, may_block: bool) -> ModeRule:
+    shadow = Mode(mode) is Mode.SHADOW
+    rule = _RULES.get(Mode(preview) if shadow else mode, _RULES[Mode.LIVE])
     if may_block and rule.release is ReleasePoint.SHAPE_TRUSTED:
-        return replace(rule, release=ReleasePoint.SENTENCE_UNBLOCKED)
-    return rule
+        rule = replace(rule, release=ReleasePoint.SENTENCE_UNBLOCKED)
+    return replace(rule, shadow=shadow, may_block=may_block) if shadow or may_block else rule

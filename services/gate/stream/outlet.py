@@ -28,12 +28,12 @@ class Outlet:
     In shadow mode text is let go at once, and all the rest only keeps count of what would be.
     """
 
-    def __init__(self, rule: ModeRule, findings_in: FindingsIn, *, shadow: bool) -> None:
+    def __init__(self, rule: ModeRule, findings_in: FindingsIn) -> None:
         self.withheld = 0
         """How many characters, at the end of the reply, have not been let go."""
         self._release = rule.release
         self._findings_in = findings_in
-        self._shadow = shadow
+        self._shadow = rule.shadow
         self._sentinel = self.last_sentinel = Sentinel()
         """The sentinel of the last step that had a marker or any text."""
         self._guard = Guard() if rule.release in _BY_SENTENCE else None

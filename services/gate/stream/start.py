@@ -48,6 +48,7 @@ class Limits:
     tool_result_bytes: int = 256 * 1024
     tools: int = 512
     tool_calls: int = 2048
+    turn_bytes: int = 8 * 1024 * 1024
 
 
 def with_siblings(policy: Mapping[str, Policy]) -> dict[str, Policy]:

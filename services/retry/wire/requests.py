@@ -1,6 +1,6 @@
 """Reads requests into domain values. Ids are checked; a turn's text is cleaned, never refused."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from trueloom.retry.domain.policy import MOST_MODELS, Model
@@ -24,11 +24,10 @@ from trueloom.retry.wire.enums import (
     UNCHECKED,
 )
 from trueloom.runtime.errors import InvalidField, LimitExceeded
-from trueloom.runtime.fields import checked_id, checked_text, without_nul
+from trueloom.runtime.fields import checked_id, checked_metadata, without_nul
 from trueloom.runtime.wire import read_context, read_time
 from trueloom.type.v1 import assessment_pb2, tool_pb2
 
-MOST_METADATA_BYTES = 8192
 MOST_CLAIMED = 100
 LONGEST_WAIT_SECONDS = 30
 # A write's arguments travel in every copy of its ticket. Past this, its name has to do.
@@ -62,7 +61,7 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         writes=tuple(map(_write, assessment.writes)),
         user_message=without_nul(request.user_message),
         reply=without_nul(request.reply),
-        metadata=_metadata(request.metadata),
+        metadata=checked_metadata("metadata", request.metadata),
         traceparent=traceparent,
         fallback=without_nul(request.fallback) or None,
         suspicion=assessment.suspicion,
@@ -100,7 +99,7 @@ def read_claim(request: queue_pb2.ClaimTicketsRequest) -> Claim:
         raise InvalidField("max_tickets", f"must be from 0 to {MOST_CLAIMED}")
     if wait < 0:
         raise InvalidField("wait", "must not be negative")
-    wait, metadata = min(wait, LONGEST_WAIT_SECONDS), _metadata(request.metadata)
+    wait, metadata = min(wait, LONGEST_WAIT_SECONDS), checked_metadata("metadata", request.metadata)
     return Claim(
         request.max_tickets or 1, wait, metadata, request.skip_private, request.can_correct
     )
@@ -189,11 +188,3 @@ def _write(call: tool_pb2.ToolCall) -> Write:
     arguments = without_nul(call.arguments) if len(call.arguments) <= LONGEST_ARGUMENTS else ""
     succeeded = call.outcome == tool_pb2.TOOL_OUTCOME_SUCCEEDED
     return Write(without_nul(call.id), without_nul(call.name), succeeded, arguments)
-
-
-def _metadata(entries: Mapping[str, str]) -> dict[str, str]:
-    if not entries:
-        return {}
-    whole = "".join(key + value for key, value in entries.items())
-    checked_text("metadata", whole, MOST_METADATA_BYTES, required=False)
-    return dict(entries)
