@@ -219,6 +219,48 @@ tests:
               summary: A check raised an error, and a reply went without it.
               runbook: docs/runbook.md#trueloomcheckfailing
 
+  - name: Users see caught faults, and not because the gate is in shadow
+    interval: 1m
+    input_series:
+      - series: trueloom_gate_faults_shown_total{namespace="ill", reason="side_effects"}
+        values: 0+5x60
+      - series: trueloom_gate_verdicts_total{namespace="ill"}
+        values: 0+100x60
+      - series: trueloom_gate_faults_shown_total{namespace="well", reason="shadow"}
+        values: 0+20x60
+      - series: trueloom_gate_faults_shown_total{namespace="well", reason="capped"}
+        values: 0+1x60
+      - series: trueloom_gate_verdicts_total{namespace="well"}
+        values: 0+100x60
+    alert_rule_test:
+      - alertname: TrueloomFaultsShown
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ill, reason: side_effects}
+            exp_annotations:
+              summary: In over 3% of replies, users see a fault that the gate caught.
+              runbook: docs/runbook.md#trueloomfaultsshown
+
+  - name: Many replies go unchecked, and not a few
+    interval: 1m
+    input_series:
+      - series: trueloom_gate_unchecked_total{namespace="ill", reason="language"}
+        values: 0+20x60
+      - series: trueloom_gate_verdicts_total{namespace="ill"}
+        values: 0+100x60
+      - series: trueloom_gate_unchecked_total{namespace="well", reason="language"}
+        values: 0+5x60
+      - series: trueloom_gate_verdicts_total{namespace="well"}
+        values: 0+100x60
+    alert_rule_test:
+      - alertname: TrueloomRepliesUnchecked
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ill, reason: language}
+            exp_annotations:
+              summary: Over 10% of replies are not checked in full.
+              runbook: docs/runbook.md#trueloomrepliesunchecked
+
   - name: A check faults many replies, and does not only record them
     interval: 1m
     input_series:

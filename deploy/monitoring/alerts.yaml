@@ -110,6 +110,28 @@ groups:
           runbook: docs/runbook.md#trueloomcheckfailing
 
       # Each share below also needs a count, so that a few replies on a quiet night wake nobody.
+      - alert: TrueloomFaultsShown
+        expr: |
+          (sum by (namespace, reason) (increase(trueloom_gate_faults_shown_total{reason!="shadow"}[30m])) >= 10)
+            / on (namespace) group_left sum by (namespace) (increase(trueloom_gate_verdicts_total[30m]))
+            > 0.03
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: In over 3% of replies, users see a fault that the gate caught.
+          runbook: docs/runbook.md#trueloomfaultsshown
+
+      - alert: TrueloomRepliesUnchecked
+        expr: |
+          (sum by (namespace, reason) (increase(trueloom_gate_unchecked_total[30m])) >= 20)
+            / on (namespace) group_left sum by (namespace) (increase(trueloom_gate_verdicts_total[30m]))
+            > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 10% of replies are not checked in full.
+          runbook: docs/runbook.md#trueloomrepliesunchecked
+
       - alert: TrueloomFaultRateHigh
         expr: |
           (sum by (namespace, slug) (increase(trueloom_gate_findings_total{policy="retry"}[30m])) >= 20)

@@ -12,13 +12,11 @@ from trueloom import gate as machine
 from trueloom.client.gates import Gates, Show
 from trueloom.client.tape import Tape
 from trueloom.gate import BUILT_IN_CHECKS, FinishReason, Gate, Limits, Mode, Policy, Report
-from trueloom.gate.server import wire
+from trueloom.gate.server import events, wire
 from trueloom.gate.server.settings import GateSettings
 from trueloom.gate.stream.start import with_siblings
 from trueloom.gate.v1.events_pb2 import Start
-from trueloom.gate.v1.gate_pb2 import StreamReplyRequest
 from trueloom.gate.v1.verdict_pb2 import Verdict
-from trueloom.runtime.wire import TOOL_OUTCOMES, read_tool_call
 from trueloom.type.v1 import ticket_pb2
 
 # The server's limits may have been raised, and a turn that it took must not be refused here.
@@ -28,7 +26,7 @@ LIMITS = Limits(tools=sys.maxsize, tool_calls=sys.maxsize)
 async def play_here(start: Start, tape: Tape, show: Show, gates: Gates | None) -> Verdict:
     gate = Gate(_start_here(start, gates), limits=LIMITS)
     async for message in tape.play():
-        if text := apply(gate, message):
+        if text := events.apply(gate, message):
             await show(text)
     report = gate.finish(
         wire.FINISH_REASONS.read(message.finish.reason, "finish.reason") or FinishReason.STOP,
@@ -53,21 +51,6 @@ def _start_here(start: Start, gates: Gates | None) -> machine.Start:
     if known.mode is Mode.LIVE and Policy.BLOCK not in known.policy.values():
         return replace(known, mode=Mode.SHADOW)  # Holding is pointless with no retry to follow.
     return known
-
-
-def apply(gate: Gate, message: StreamReplyRequest) -> str:
-    match message.WhichOneof("event"):
-        case "deltas":
-            return gate.feed("".join(message.deltas.text))
-        case "tool_call":
-            return gate.tool_call(read_tool_call(message.tool_call))
-        case "tool_result":
-            result = message.tool_result
-            outcome = TOOL_OUTCOMES.read(result.outcome, "outcome")
-            return gate.tool_result(result.call_id, result.result, outcome, cut=result.cut)
-        case "step_end":
-            return gate.end_step()
-    return ""
 
 
 def _why_no_retry(report: Report, start: Start) -> ticket_pb2.RetryReason.ValueType:

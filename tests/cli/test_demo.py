@@ -10,5 +10,7 @@ def test_the_demo_passes_and_keeps_away_from_a_configured_database():
     )
     assert result.returncode == 0, result.stdout + result.stderr
     assert "scripted" in result.stdout.splitlines()[0]
-    pair = ["small-model", "operator_deflection", "large-model", "completed", "yes"]
-    assert pair in [line.split() for line in result.stdout.splitlines()]
+    lines = [line.split() for line in result.stdout.splitlines()]
+    assert ["small-model", "operator_deflection", "large-model", "no", "yes"] in lines
+    assert ["small-model", "unbacked_claim", "large-model", "yes", "yes"] in lines
+    assert "blocked: no retry follows" in result.stdout

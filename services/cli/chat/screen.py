@@ -75,6 +75,11 @@ def notices(event: Event) -> Iterator[Notice]:
             yield "result", f"{event.name}: {event.result}"
         case Verdict():
             yield from _of_verdict(event)
+        case ticket_pb2.Ticket(correction=True):
+            yield (
+                "correction",
+                f"asking {event.model or 'the same model'}, with no tool that writes",
+            )
         case ticket_pb2.Ticket():
             yield "retry", f"asking {event.model or 'the same model'} again"
         case Skipped():
@@ -86,8 +91,10 @@ def _of_verdict(verdict: Verdict) -> Iterator[Notice]:
     yield from (("finding", f"{finding.slug}: {finding.evidence}") for finding in findings)
     for reason in verdict.assessment.unchecked:
         yield "unchecked", _words(assessment_pb2.UncheckedReason.Name(reason), 2)
-    if verdict.action == assessment_pb2.ACTION_SUPPRESS:
+    if verdict.HasField("placeholder"):
         yield "suppressed", verdict.placeholder.text
+    elif verdict.action == assessment_pb2.ACTION_SUPPRESS:
+        yield "blocked", "no retry follows, so the fallback takes its place"
     elif verdict.action == assessment_pb2.ACTION_COACH:
         yield "coaching", "the same model tries again"
     elif any(finding.retries for finding in findings) and not verdict.retry.HasField("ticket"):

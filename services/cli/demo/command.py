@@ -62,12 +62,12 @@ async def _play(url: str) -> list[str]:
 
 
 async def _show_pairs(url: str) -> None:
-    columns = ("first_model", "first_slugs", "retry_model", "state", "rescued")
+    columns = ("first_model", "first_slugs", "retry_model", "correction", "rescued")
     async with connected(DatabaseSettings().at(url)) as sql:
         rows = await sql.fetch(f"SELECT {', '.join(columns)} FROM retry.pairs ORDER BY first_time")
     pairs = table(*columns)
-    for first, slugs, second, state, rescued in rows:
-        pairs.add_row(first, ", ".join(slugs), second, state, "yes" if rescued else "no")
+    for first, slugs, second, *flags in rows:
+        pairs.add_row(first, ", ".join(slugs), second, *("yes" if flag else "no" for flag in flags))
     stdout.print(
         "\nEach retry is linked to its first answer, in the view retry.pairs", style="bold"
     )

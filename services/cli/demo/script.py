@@ -19,6 +19,8 @@ RESULTS = {
     "calendar_list_events": '[{"id": 4, "title": "Stand-up", "at": "09:30"}]',
     "calendar_delete_event": '{"deleted": 4}',
     "refund_payment": '{"refunded": "40 EUR"}',
+    "get_order": '{"id": 1042, "status": "paid"}',
+    "add_ticket_note": '{"ok": true}',
 }
 RULES = {
     "refund-limit": "A refund of more than 200 euros needs a manager's approval.",
@@ -39,6 +41,18 @@ class Scene:
     must_show: str
     must_hide: str = "[[SHAPE"
     mode: Literal["live", "guarded"] = "live"
+    own_tools: tuple[str, ...] = ()
+    """The tools that the backend offers, beside those that tailor routes."""
+    blocks: bool = False
+    """The policy is `unbacked_claim=block`, and the backend can make corrections."""
+
+
+_NOTE_THEN_LIE = (
+    ToolCall("get_order", '{"id": 1042}'),
+    ToolCall("add_ticket_note", '{"text": "Wants a refund."}'),
+    "[[SHAPE: result]] I have refunded your order.",
+)
+_SUPPORT_TOOLS = ("get_order", "add_ticket_note", "refund_payment")
 
 
 SCENES = (
@@ -71,6 +85,27 @@ SCENES = (
         must_show="I have cancelled the 09:30 stand-up.",
         must_hide="Enjoy the quiet",
         mode="guarded",
+    ),
+    Scene(
+        "After a write, a false claim gets a correction: a retry that cannot write",
+        "Please refund order 1042.",
+        (
+            *_NOTE_THEN_LIE,
+            "[[SHAPE: report]] I added a note to your ticket. The refund has not been made.",
+        ),
+        must_show="The refund has not been made.",
+        must_hide="I have refunded",
+        own_tools=_SUPPORT_TOOLS,
+        blocks=True,
+    ),
+    Scene(
+        "When the correction lies too, the user gets a fallback that code composed",
+        "Please refund order 1042.",
+        (*_NOTE_THEN_LIE, "[[SHAPE: result]] I have refunded the full amount."),
+        must_show="This went through: add ticket note.",
+        must_hide="I have refunded",
+        own_tools=_SUPPORT_TOOLS,
+        blocks=True,
     ),
     Scene(
         "Tailor gives a turn only the tools and rules that it needs",

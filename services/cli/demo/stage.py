@@ -9,7 +9,7 @@ from rich.text import Text
 
 from trueloom.cli.chat.screen import notices
 from trueloom.cli.demo import script
-from trueloom.client import Client, Conversation, Step, ToolCall
+from trueloom.client import Client, Conversation, Function, Step, ToolCall
 from trueloom.client.events import Event
 from trueloom.gate.v1.verdict_pb2 import Verdict
 from trueloom.recall.v1.note_pb2 import NewNote
@@ -39,6 +39,10 @@ async def set_up(loom: Client) -> None:
     )
 
 
+def _scripted_tool(name: str) -> Function:
+    return Function({"name": name}, lambda **_: script.RESULTS[name])
+
+
 class Performance:
     def __init__(self, scene: script.Scene) -> None:
         self._scene = scene
@@ -56,9 +60,12 @@ class Performance:
             loom,
             self._model,
             models=[script.FIRST_MODEL],
+            tools=map(_scripted_tool, self._scene.own_tools),
             catalogue=lambda _server, name, _arguments: script.RESULTS[name],
             space_id=script.SPACE,
             mode=self._scene.mode,
+            policy={"unbacked_claim": "block"} if self._scene.blocks else None,
+            corrections=self._scene.blocks,
         )
         reply = conversation.turn(self._scene.message)
         async for event in reply.events():
