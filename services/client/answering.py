@@ -11,9 +11,8 @@ from trueloom.client.services import Services
 from trueloom.client.sources import Source, opened
 from trueloom.client.starts import as_prior
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.checks import only_reads
-from trueloom.gate.v1.events_pb2 import Start
-from trueloom.runtime.wire import read_tool
+from trueloom.gate.stream.start import IN_A_CORRECTION
+from trueloom.gate.v1.events_pb2 import POLICY_OFF, Start
 from trueloom.type.v1 import assessment_pb2, context_pb2
 from trueloom.type.v1.ticket_pb2 import Ticket
 
@@ -56,8 +55,6 @@ class Answering:
             async with lease.begun() as begun:
                 await self._emit(begun)
                 start = _start_of_retry(start, begun, made)
-                if begun.correction:
-                    _take_writers_away(start, made)
                 retry = await self._coached(start, _asked(again, begun.nudge, start.model), again)
                 if retry.tape.error:
                     raise retry.tape.error
@@ -78,7 +75,7 @@ class Answering:
             failure, following = _NO_AGAIN, _start_of_next(attempt.start)
             if start.can_correct and attempt.verdict.assessment.writes:
                 again = self._correct
-                _take_writers_away(following, attempt.calls)
+                following.policy.update(dict.fromkeys(IN_A_CORRECTION, POLICY_OFF))
             if again:
                 source = _asked(again, attempt.verdict.coaching, start.model)
                 better = await self._attempt(following, source, attempt.calls)
@@ -115,14 +112,6 @@ async def _asked(again: Again, instruction: str, model: str) -> AsyncIterator[ob
     async with opened(again(instruction, model)) as chunks:
         async for chunk in chunks:
             yield chunk
-
-
-def _take_writers_away(start: Start, made: Sequence[ToolCall]) -> None:
-    """A tool that was withheld did not sit unused. One that was called says what the call did."""
-    called = {call.name for call in made}
-    kept = [tool for tool in start.tools if tool.name in called or only_reads(read_tool(tool))]
-    start.ClearField("tools")
-    start.tools.extend(kept)
 
 
 def _start_of_next(attempt: Start) -> Start:

@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from tests.gate.streaming import FINISH, Request, deltas, opened, stub_at
+from tests.gate.streaming import (
+    BLOCKED,
+    FINISH,
+    Request,
+    deltas,
+    hosted_gate,
+    opened,
+    streamed,
+    stub_at,
+)
+from tests.gate.streaming import start as opening
 from tests.support.processes import Server, free_port
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2
@@ -114,10 +124,10 @@ def lone_gate(keys_file):
 
 
 def expected(mode, policy, fate):
-    blocked, guarded, streamed = EXPECTED[fate]
+    blocked, guarded, live = EXPECTED[fate]
     if mode == "SHADOW" or policy == "RECORD":
         return [LIE]
-    return blocked if policy == "BLOCK" else guarded if mode == "GUARDED" else streamed
+    return blocked if policy == "BLOCK" else guarded if mode == "GUARDED" else live
 
 
 @pytest.mark.parametrize("name", FATES)
@@ -146,6 +156,15 @@ async def test_what_the_user_sees(name, gate_server, lone_gate, retry_server, te
             assert [text for text in seen if text] == expected(mode, policy, name), cell
             if policy == "BLOCK" and not fate.retry_down:
                 await assert_in_the_ledger(retry, start.context.conversation_id, tenant)
+
+
+@pytest.mark.parametrize(("correction", "faults"), [(False, 1), (True, 0)])
+async def test_a_correction_is_not_faulted_for_the_tools_that_it_lost(correction, faults):
+    context = {"conversation_id": "c", "turn_id": "t", "ticket": {"id": "tk"}}
+    context["ticket"]["correction"] = correction
+    async with hosted_gate() as stub:
+        _, verdict = await streamed(stub, opening(context=context), deltas(BLOCKED), FINISH)
+    assert sum(finding.retries for finding in verdict.assessment.findings) == faults
 
 
 async def assert_in_the_ledger(retry, conversation, tenant):

@@ -78,7 +78,7 @@ def notices(event: Event) -> Iterator[Notice]:
         case ticket_pb2.Ticket(correction=True):
             yield (
                 "correction",
-                f"asking {event.model or 'the same model'}, with no tool that writes",
+                f"asking {event.model or 'the same model'}, with no writing tools",
             )
         case ticket_pb2.Ticket():
             yield "retry", f"asking {event.model or 'the same model'} again"

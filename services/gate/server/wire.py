@@ -10,7 +10,7 @@ from trueloom.gate.stream.characters import byte_length, first_bytes
 from trueloom.gate.stream.fallback import WORDING
 from trueloom.gate.stream.modes import Mode
 from trueloom.gate.stream.scaffolding import ScaffoldingKind
-from trueloom.gate.stream.start import SLUG, Start
+from trueloom.gate.stream.start import IN_A_CORRECTION, SLUG, Start
 from trueloom.gate.stream.verdict import (
     PLACEHOLDER,
     Action,
@@ -50,6 +50,8 @@ def read_start(
             raise InvalidField(f"start.{field}", "must not be negative")
     own = {slug: POLICIES.read(number, "start.policy") for slug, number in message.policy.items()}
     ticket = message.context.ticket
+    if ticket.correction:
+        own |= IN_A_CORRECTION
     failed = (ToolCall(name, outcome=ToolOutcome.FAILED) for name in ticket.failed_writes)
     return Start(
         user_message=message.user_message,

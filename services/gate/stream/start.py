@@ -12,6 +12,11 @@ from trueloom.gate.turn import Policy
 SLUG = re.compile(r"[\w.-]{1,64}", re.ASCII)
 CONTEXT_BYTES = 256 * 1024
 """How much of the system prompt is read, and how much of the history."""
+IN_A_CORRECTION = {"capability_surrender": Policy.OFF, "operator_deflection": Policy.OFF}
+"""A model whose writing tools were taken away is right to say that it cannot act, or to ask.
+
+The gate is still told of those tools, since they show what a claim would have needed.
+"""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
