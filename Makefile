@@ -11,8 +11,8 @@ RELEASED_PROTOS := tests/system/upgrade/releases/*/protos.binpb
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
-run: $(ENV) ## Start all four services; ARGS="--port 7500" passes flags
-	@exec $(BIN)/trueloom up $(ARGS)
+run: $(ENV) ## Start all four services and the console; ARGS="--port 7500" passes flags
+	@exec $(BIN)/trueloom up --http-port 7448 $(ARGS)
 
 demo: $(ENV) ## Replay a few scripted turns through a throwaway suite
 	@$(BIN)/trueloom demo

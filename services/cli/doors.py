@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from trueloom.runtime.http import HttpServer
 
 DEFAULT_PORT = 7448
-NAMES = ("proxy",)
+NAMES = ("proxy", "console")
 
 
 def bind(settings: ServerSettings, port: int) -> "HttpServer":

@@ -21,6 +21,7 @@ _COMMANDS = {
     "serve": "trueloom.cli.run",
     "migrate": "trueloom.cli.run",
     "demo": "trueloom.cli.demo",
+    "sample": "trueloom.cli.sample",
     "chat": "trueloom.cli.chat",
 }
 _GROUPS = ("gate", "retry", "tailor", "recall")

@@ -1,6 +1,7 @@
 """`trueloom retry`: whether retries help, and the tenant's policy."""
 
 import re
+import sys
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -11,15 +12,19 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from trueloom.cli.failures import BadInput
-from trueloom.cli.output import JsonOption, print_json, stdout, table
+from trueloom.cli.output import JsonOption, print_json, stderr, stdout, table, warn
 from trueloom.cli.remote import ServerOption, connect
+from trueloom.console.labels import reviewed_turns, training_line
+from trueloom.console.rendering import counted
 from trueloom.retry.domain.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS
 from trueloom.retry.v1 import policy_pb2, stats_pb2
 from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
 from trueloom.runtime.wire import write_time
 from trueloom.type.v1.ticket_pb2 import RetryReason
 
-app = typer.Typer(help="See whether retries help, and set their policy.", no_args_is_help=True)
+app = typer.Typer(
+    help="See whether retries help, set their policy, and export reviews.", no_args_is_help=True
+)
 
 Row = dict[str, Any]
 
@@ -48,6 +53,25 @@ def stats(
         _show_stats(counts)
     else:
         stdout.print(f"No replies were reported since {start:%Y-%m-%d %H:%M} UTC.")
+
+
+@app.command()
+def export(server: ServerOption = None) -> None:
+    """Print the reviewed turns as labelled rows for `gate train`."""
+    request, rows, left_out = reviewed_turns(), 0, 0
+    with connect(server) as remote:
+        stub = RetryServiceStub(remote.channel)
+        while True:
+            page = stub.ListTurns(request, metadata=remote.metadata, timeout=_DEADLINE_SECONDS)
+            lines = list(filter(None, map(training_line, page.turns)))
+            sys.stdout.writelines(lines)
+            rows, left_out = rows + len(lines), left_out + len(page.turns) - len(lines)
+            if not page.next_page_token:
+                break
+            request.page_token = page.next_page_token
+    if left_out:
+        warn(f"left out {counted(left_out, 'reviewed turn')} whose text or calls are not kept")
+    stderr.print(f"Exported {counted(rows, 'labelled turn')}.")
 
 
 @app.command()

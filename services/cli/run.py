@@ -40,7 +40,7 @@ HttpPortOption = Annotated[
 UpstreamOption = Annotated[
     str | None, typer.Option(help="The provider behind the proxy: https://api.openai.com/v1.")
 ]
-Servable = Literal["gate", "retry", "tailor", "recall", "proxy"]
+Servable = Literal["gate", "retry", "tailor", "recall", "proxy", "console"]
 
 _BANNER = """\
 Trueloom is ready on {address}, with metrics at http://{metrics}/metrics
@@ -122,11 +122,11 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
         stack.enter_context(export_spans("trueloom"))
         await suite.migrate(list(ServiceName), url)
         async with suite.serving(server, list(ServiceName), url, beside, folder):
-            stop = _stop_signal()
+            stop = stop_signal()
             banner = _BANNER.format(
                 address=f"{settings.host}:{server.port}",
                 metrics=f"{settings.host}:{metrics_port}",
-                http=f"HTTP is served at {front.url}\n" if front else "",
+                http=f"HTTP is served at {front.url} (open it for the console)\n" if front else "",
                 program=_program(),
             )
             print(banner, flush=True)
@@ -140,7 +140,7 @@ async def _serve(settings: ServerSettings, service: ServiceName) -> None:
         export_spans(f"trueloom-{service}"),
     ):
         async with suite.serving(server, [service]):
-            stop = _stop_signal()
+            stop = stop_signal()
             log.info("ready", service=service, port=server.port, metrics_port=metrics_port)
             await stop.wait()
 
@@ -154,7 +154,7 @@ async def _serve_http(settings: ServerSettings, name: str, upstream: str | None)
     ):
         probes = settings.health_port
         async with doors.serving(server, [name], None, upstream=upstream, probes_port=probes):
-            stop = _stop_signal()
+            stop = stop_signal()
             log.info("ready", service=name, port=server.port, metrics_port=metrics_port)
             await stop.wait()
 
@@ -165,7 +165,7 @@ def _settings(**flags: Any) -> ServerSettings:
     return settings
 
 
-def _stop_signal() -> asyncio.Event:
+def stop_signal() -> asyncio.Event:
     """Set by SIGTERM or Ctrl-C. A second one ends the process without waiting for the drain."""
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
 

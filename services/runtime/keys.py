@@ -42,10 +42,14 @@ class Keyring:
         scheme, _, key = authorization.partition(" ")
         if scheme.lower() != "bearer":
             raise KeyRefused('send a key in the metadata, as "authorization: Bearer KEY"')
-        principal = self._principals.get(_digest(key.strip()))
+        principal = self._principals.get(digest(key.strip()))
         if principal is None:
             raise KeyRefused("this key is not known")
         return principal
+
+    def admin_digests(self, tenant: str) -> list[bytes]:
+        admin = Principal(tenant, admin=True)
+        return [known for known, principal in self._principals.items() if principal == admin]
 
     async def reload(self) -> None:
         """Picks up a rotated file. A broken one leaves the last good keys in force."""
@@ -91,10 +95,10 @@ def _read_entries(text: str, source: str, into: dict[bytes, Principal]) -> None:
                 "admin and KEY has at least 16 characters."
             )
         principal = Principal(parts["tenant"], admin=parts["role"] == "admin")
-        if into.setdefault(_digest(parts["key"]), principal) != principal:
+        if into.setdefault(digest(parts["key"]), principal) != principal:
             raise StartupError(f"Entry {number} of {source} reuses another tenant's or role's key.")
 
 
-def _digest(key: str) -> bytes:
+def digest(key: str) -> bytes:
     # Looking up a digest takes a time that says nothing of how close a guess was.
     return hashlib.sha256(key.encode()).digest()

@@ -1,9 +1,5 @@
 """Starts the throwaway suite, plays each scene, and reads the pairs back from PostgreSQL."""
 
-import os
-import tempfile
-from pathlib import Path
-
 import typer
 
 from trueloom.cli import suite
@@ -12,27 +8,17 @@ from trueloom.cli.demo.stage import Performance, set_up
 from trueloom.cli.failures import FAULTS_FOUND
 from trueloom.cli.output import complain, stdout, table
 from trueloom.cli.run import run_loop
-from trueloom.cli.storage import database_url
+from trueloom.cli.throwaway import PATIENCE_SECONDS, throwaway_database
 from trueloom.client import Client
-from trueloom.runtime.logs import configure_logs
 from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
 from trueloom.runtime.serving import Server, ServerSettings
 from trueloom.runtime.tls import TlsSettings
 
-# These say where downloads come from. Every other setting could aim the demo at real data.
-_KEPT_SETTINGS = ("TRUELOOM_CACHE_DIR", "TRUELOOM_CONDA_CHANNEL", "TRUELOOM_EMBEDDER")
-_PATIENCE_SECONDS = 30
-
 
 def demo() -> None:
     """Replay a few scripted turns through a real suite, which is then thrown away."""
-    for name in list(os.environ):
-        if name.upper().startswith("TRUELOOM_") and not name.upper().startswith(_KEPT_SETTINGS):
-            del os.environ[name]
-    os.environ["TRUELOOM_REPORT_TIMEOUT_SECONDS"] = str(_PATIENCE_SECONDS)
-    configure_logs("warning")
     stdout.print("The model's replies are scripted. The four services and PostgreSQL are real.")
-    with tempfile.TemporaryDirectory() as folder, database_url(Path(folder)) as url:
+    with throwaway_database() as url:
         astray = run_loop(_play(url))
     if astray:
         complain(f"These did not go as scripted: {'; '.join(astray)}.")
@@ -47,7 +33,7 @@ async def _play(url: str) -> list[str]:
     await suite.migrate(services, url)
     async with (
         suite.serving(server, services, url),
-        Client(f"127.0.0.1:{server.port}", timeout=_PATIENCE_SECONDS) as loom,
+        Client(f"127.0.0.1:{server.port}", timeout=PATIENCE_SECONDS) as loom,
     ):
         await set_up(loom)
         for number, scene in enumerate(SCENES, 1):

@@ -1,0 +1,1 @@
+"""Answers each request: calls the services, and fills a template."""

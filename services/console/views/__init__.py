@@ -1,0 +1,1 @@
+"""Works out what a page shows from the services' messages, with no I/O."""
