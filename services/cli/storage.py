@@ -16,7 +16,7 @@ DataDirOption = Annotated[
 @contextmanager
 def database_url(data_dir: Path | None) -> Iterator[str]:
     """A cluster that a running `trueloom up` owns is used where it is."""
-    from trueloom.runtime.postgres.cluster import FolderInUse
+    from trueloom.runtime.postgres.locks import FolderInUse
 
     with ExitStack() as stack:
         try:

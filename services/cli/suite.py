@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from trueloom.runtime.serving import Endpoint, Server
+from trueloom.runtime.serving import Server, Service
 
 
 class ServiceName(StrEnum):
@@ -40,22 +40,22 @@ async def serving(
 ) -> AsyncIterator[None]:
     """`beside` runs with a socket of its own to the services, which stays open while it drains."""
     async with AsyncExitStack() as stack:
-        endpoints = {
+        services = {
             name: await _open_stateful(stack, name, database_url, database_folder)
             for name in STATEFUL
             if name in names
         }
         if ServiceName.GATE in names:
             retry_address = None
-            if retry := endpoints.get(ServiceName.RETRY):
+            if retry := services.get(ServiceName.RETRY):
                 retry_address = await _serve_inside(stack, server, [retry])
             gate = ServiceName.GATE.module
             servicer = await stack.enter_async_context(gate.open_servicer(retry_address))
-            endpoints[ServiceName.GATE] = Endpoint(gate.DESCRIPTOR, servicer)
+            services[ServiceName.GATE] = Service(gate.DESCRIPTOR, servicer)
         if beside:
-            inside = await _serve_inside(stack, server, list(endpoints.values()))
+            inside = await _serve_inside(stack, server, list(services.values()))
             await stack.enter_async_context(beside(inside))
-        async with server.serving(list(endpoints.values())):
+        async with server.serving(list(services.values())):
             yield
 
 
@@ -68,14 +68,14 @@ async def migrate(names: Collection[ServiceName], database_url: str) -> dict[str
         return {n: await schema.migrate(sql, n.module.SCHEMA) for n in STATEFUL if n in names}
 
 
-async def _serve_inside(stack: AsyncExitStack, server: Server, endpoints: list[Endpoint]) -> str:
+async def _serve_inside(stack: AsyncExitStack, server: Server, services: list[Service]) -> str:
     folder = stack.enter_context(tempfile.TemporaryDirectory("", "trueloom-", "/tmp"))
-    return await stack.enter_async_context(server.serving_inside(endpoints, Path(folder, "grpc")))
+    return await stack.enter_async_context(server.serving_inside(services, Path(folder, "grpc")))
 
 
 async def _open_stateful(
     stack: AsyncExitStack, name: ServiceName, url: str | None, folder: Path | None
-) -> Endpoint:
+) -> Service:
     from trueloom.runtime.postgres.connecting import DatabaseSettings
     from trueloom.runtime.postgres.database import open_database
 
@@ -87,4 +87,4 @@ async def _open_stateful(
 
         needs.append(await stack.enter_async_context(open_embedder(EmbedderSettings())))
     servicer = await stack.enter_async_context(name.module.open_servicer(*needs))
-    return Endpoint(name.module.DESCRIPTOR, servicer, database.trouble)
+    return Service(name.module.DESCRIPTOR, servicer, database.why_not_ready)

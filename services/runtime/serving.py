@@ -60,11 +60,11 @@ class ServerSettings(Settings):
 
 
 @dataclass(frozen=True, slots=True)
-class Endpoint:
+class Service:
     descriptor: ServiceDescriptor
     servicer: object
-    trouble: Callable[[], str] = lambda: ""
-    """Why it is not ready, or nothing."""
+    why_not_ready: Callable[[], str] = lambda: ""
+    """Empty if it is ready."""
 
 
 class Server:
@@ -78,40 +78,40 @@ class Server:
         self.port = _bind(self._server, settings.host, settings.port, tls.server_credentials())
 
     @asynccontextmanager
-    async def serving(self, endpoints: Sequence[Endpoint]) -> AsyncIterator[None]:
+    async def serving(self, services: Sequence[Service]) -> AsyncIterator[None]:
         """Serves for the length of the block. Leaving it fails readiness, drains, then stops."""
-        names = [endpoint.descriptor.full_name for endpoint in endpoints]
+        names = [service.descriptor.full_name for service in services]
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection([*names, health.SERVICE_NAME], self._server)
         await self._health.publish({"liveness": ""})
-        await self._publish_readiness(endpoints)
+        await self._publish_readiness(services)
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(every(2, self._keyring.reload))
             if self._settings.health_port:
                 await stack.enter_async_context(self._serving_probes(self._settings.health_port))
-            await stack.enter_async_context(self._running(self._server, endpoints))
-            async with every(0.2, lambda: self._publish_readiness(endpoints)):
+            await stack.enter_async_context(self._running(self._server, services))
+            async with every(0.2, lambda: self._publish_readiness(services)):
                 yield
             await self._health.publish(dict.fromkeys(("", *names), "draining"))
             log.info("draining")
             await asyncio.sleep(self._settings.drain_delay_seconds)
 
     @asynccontextmanager
-    async def serving_inside(self, endpoints: Sequence[Endpoint], path: Path) -> AsyncIterator[str]:
+    async def serving_inside(self, services: Sequence[Service], path: Path) -> AsyncIterator[str]:
         """Serves on a Unix socket too, which stays open to this process while the port drains."""
         server, address = self._new_server(), f"unix:{path}"
         server.add_insecure_port(address)
-        async with self._running(server, endpoints):
+        async with self._running(server, services):
             yield address
 
     @asynccontextmanager
     async def _running(
-        self, server: grpc.aio.Server, endpoints: Sequence[Endpoint]
+        self, server: grpc.aio.Server, services: Sequence[Service]
     ) -> AsyncIterator[None]:
         settings = self._settings
         interceptor = Interceptor(self._keyring, settings.max_calls, settings.max_streams)
         server.add_generic_rpc_handlers(
-            [interceptor.wrap(endpoint.descriptor, endpoint.servicer) for endpoint in endpoints]
+            [interceptor.wrap(service.descriptor, service.servicer) for service in services]
         )
         await server.start()
         try:
@@ -136,8 +136,8 @@ class Server:
         finally:
             await server.stop(0)
 
-    async def _publish_readiness(self, endpoints: Sequence[Endpoint]) -> None:
-        causes = {endpoint.descriptor.full_name: endpoint.trouble() for endpoint in endpoints}
+    async def _publish_readiness(self, services: Sequence[Service]) -> None:
+        causes = {service.descriptor.full_name: service.why_not_ready() for service in services}
         await self._health.publish(causes | {"": next(filter(None, causes.values()), "")})
 
     def _new_server(self) -> grpc.aio.Server:

@@ -129,10 +129,10 @@ async def test_a_lost_commit_is_unknown_and_an_earlier_loss_is_not(own_cluster, 
                 await sql.execute(INSERT, "lost")
                 own_cluster.stop()
                 await sql.execute(INSERT, "lost too")
-        await asyncio.to_thread(wait_until, database.trouble, "the loss to show")
+        await asyncio.to_thread(wait_until, database.why_not_ready, "the loss to show")
 
         own_cluster.start()
-        await asyncio.to_thread(wait_until, lambda: not database.trouble(), "the recovery")
+        await asyncio.to_thread(wait_until, lambda: not database.why_not_ready(), "the recovery")
         assert "lost" not in await names(database)
 
 
@@ -142,8 +142,8 @@ async def test_a_full_disk_is_named_until_a_trial_write_succeeds(settings, schem
         with pytest.raises(DatabaseUnavailable, match=f"{DISK_FULL}; nothing was written"):
             async with database.transaction("add") as sql:
                 await sql.execute("DO $$ BEGIN RAISE disk_full; END $$")
-        assert database.trouble() == DISK_FULL
-        await asyncio.to_thread(wait_until, lambda: not database.trouble(), "the trial write")
+        assert database.why_not_ready() == DISK_FULL
+        await asyncio.to_thread(wait_until, lambda: not database.why_not_ready(), "the trial write")
 
 
 async def test_one_tenant_cannot_hold_every_connection(settings, schema):

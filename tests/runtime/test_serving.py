@@ -15,7 +15,7 @@ from tests.support.processes import free_port
 from trueloom.gate.v1 import gate_pb2, gate_pb2_grpc
 from trueloom.runtime.channels import open_channel
 from trueloom.runtime.errors import InvalidField, StartupError
-from trueloom.runtime.serving import Endpoint, Server, ServerSettings
+from trueloom.runtime.serving import Server, ServerSettings, Service
 from trueloom.runtime.statuses import CODES
 from trueloom.runtime.tls import TlsSettings
 from trueloom.type.v1 import error_pb2
@@ -134,7 +134,7 @@ async def test_stopping_fails_readiness_and_then_lets_an_open_stream_finish():
     started, stop = asyncio.Event(), asyncio.Event()
 
     async def run():
-        async with server.serving([Endpoint(GATE, StandIn())]):
+        async with server.serving([Service(GATE, StandIn())]):
             started.set()
             await stop.wait()
 
@@ -183,7 +183,7 @@ async def test_tls_admits_only_the_right_callers_and_probes_stay_plain(certifica
     tls = TlsSettings(**identity, tls_client_ca_file=authority if mutual else None)
     probes = free_port()
     server = Server(ServerSettings(port=0, health_port=probes), tls)
-    async with server.serving([Endpoint(GATE, StandIn())]):
+    async with server.serving([Service(GATE, StandIn())]):
         assert await answers(server.port, TlsSettings(tls_ca_file=authority, **identity))
         assert await answers(server.port, TlsSettings(tls_ca_file=authority)) is not mutual
         assert not await answers(server.port)
@@ -193,7 +193,7 @@ async def test_tls_admits_only_the_right_callers_and_probes_stay_plain(certifica
 async def test_a_renewed_certificate_is_served_without_a_restart(certificates, tmp_path):
     _, identity = certificates
     server = Server(ServerSettings(port=0), TlsSettings(**identity))
-    async with server.serving([Endpoint(GATE, StandIn())]):
+    async with server.serving([Service(GATE, StandIn())]):
         successor = trustme.CA()
         successor.cert_pem.write_to_path(tmp_path / "next.pem")
         issued = successor.issue_cert("127.0.0.1")

@@ -2,13 +2,14 @@
 
 import shutil
 import socket
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 import trustme
 
 from tests.support.databases import psql
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_until
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.postgres.cluster import Cluster, ClusterSettings
 from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
@@ -37,8 +38,8 @@ def hosted(tmp_path_factory):
         spawn(cluster.bin / "postgres", cluster.data, options, log) as server,
     ):
         try:
-            cluster.server = server
-            cluster._await_ready()
+            ask = [cluster.bin / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
+            wait_until(lambda: subprocess.run(ask).returncode == 0, "PostgreSQL")
             url = f"postgresql://trueloom:hunter2@localhost:{port}/postgres"
             yield SimpleNamespace(url=url, folder=folder)
         finally:
@@ -78,6 +79,14 @@ async def test_a_server_that_cannot_prove_its_name_is_refused(connect, query, im
     with pytest.raises(StartupError, match=r"Cannot trust the certificate.*sslrootcert"):
         async with connect(query, **impostor):
             pass
+
+
+async def test_without_the_systems_authorities_mozillas_are_used(
+    connect, hosted, monkeypatch
+):
+    monkeypatch.setattr("certifi.where", lambda: str(hosted.folder / "ca.pem"))
+    async with connect("sslrootcert=system", system="absent.pem") as sql:
+        assert await sql.fetchval(USES_TLS)
 
 
 @pytest.mark.parametrize(

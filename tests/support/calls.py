@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, contextmanager
 import grpc
 import pytest
 
-from trueloom.runtime.serving import Endpoint, Server, ServerSettings
+from trueloom.runtime.serving import Server, ServerSettings, Service
 from trueloom.runtime.statuses import error_info
 from trueloom.runtime.tls import TlsSettings
 
@@ -25,5 +25,5 @@ def refused(reason, field=None, match=""):
 async def hosted(descriptor, servicer, **settings):
     """Serves from this process, so that a test can reach into the servicer. Yields the address."""
     server = Server(ServerSettings(port=0, drain_timeout_seconds=1, **settings), TlsSettings())
-    async with server.serving([Endpoint(descriptor, servicer)]):
+    async with server.serving([Service(descriptor, servicer)]):
         yield f"127.0.0.1:{server.port}"

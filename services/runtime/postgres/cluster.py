@@ -5,7 +5,6 @@ the cluster, and keeps a second one out. `server.lock` is inherited by every ser
 comes free exactly when the last of them is gone, however they ended.
 """
 
-import fcntl
 import os
 import shutil
 import signal
@@ -13,7 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
@@ -22,13 +21,14 @@ from pydantic import Field
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.postgres import disk
 from trueloom.runtime.postgres.binaries import ensure_binaries
+from trueloom.runtime.postgres.locks import owning, try_lock
 from trueloom.runtime.postgres.unprivileged import server_folder, spawn
 from trueloom.runtime.settings import Settings
 
 NEW_CLUSTER_MAJOR = 18
 _PATIENCE_SECONDS = 120
-# Outlives us only to stop the server: `read` returns when our end of the pipe closes, by any death.
-_WARDEN = 'read _; kill -INT "$1"; rm -rf "$2"'
+# Stops the server if this process dies: `read` returns when our end of the pipe closes.
+_STOP_IF_ORPHANED = 'read _; kill -INT "$1"; rm -rf "$2"'
 
 
 def _default_folder(for_root: str, variable: str, under_home: str) -> Path:
@@ -50,14 +50,6 @@ class ClusterSettings(Settings):
     """Where they are fetched from: conda-forge, or the URL of a mirror."""
 
 
-class FolderInUse(StartupError):
-    def __init__(self, folder: Path, url: str) -> None:
-        super().__init__(
-            f"Another Trueloom is using {folder}. Stop it, or choose another with --data-dir."
-        )
-        self.url = url
-
-
 class Cluster:
     """As a context manager: locks the folder, runs the server, and undoes both."""
 
@@ -71,7 +63,7 @@ class Cluster:
 
     def __enter__(self) -> "Cluster":
         with ExitStack() as held:
-            lock = held.enter_context(self._lock_folder())
+            lock = held.enter_context(owning(self.folder))
             if disk.too_full_to_write(self.folder):
                 raise self._disk_full()
             cache = self._settings.cache_dir.expanduser().absolute()
@@ -96,43 +88,34 @@ class Cluster:
 
     def start(self) -> None:
         with (self.folder / "server.lock").open("w") as lock, self.log.open("a") as log:
-            self._outwait_old_server(lock)
+            self._wait_for_old_server(lock)
             (self.data / "postmaster.pid").unlink(missing_ok=True)
             options = ["-p", "5432", "-k", str(server_folder(self._sockets)), "-h", ""]
             # An error's detail can quote a row, and with it a turn's text.
             options += ["-c", "log_error_verbosity=terse", "-c", "log_min_error_statement=panic"]
             self.server = spawn(self.bin / "postgres", self.data, options, log, lock.fileno())
-        warden = subprocess.Popen(
-            ["/bin/sh", "-c", _WARDEN, "warden", str(self.server.pid), str(self._sockets)],
+        stopper = subprocess.Popen(
+            [
+                "/bin/sh",
+                "-c",
+                _STOP_IF_ORPHANED,
+                "stopper",
+                str(self.server.pid),
+                str(self._sockets),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        self._running.enter_context(warden)
-        self._running.callback(warden.kill)
+        self._running.enter_context(stopper)
+        self._running.callback(stopper.kill)
         self._running.callback(self.server.wait)
         self._running.callback(self.server.send_signal, signal.SIGINT)
         self._await_ready()
 
     def stop(self) -> None:
         self._running.close()
-
-    @contextmanager
-    def _lock_folder(self) -> Iterator[IO[str]]:
-        try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = (self.folder / "owner.lock").open("a+")
-        except OSError as error:
-            raise StartupError(
-                f"Cannot use {self.folder}: {error.strerror}. Choose another with --data-dir."
-            ) from None
-        with lock:
-            lock.seek(0)
-            if not _try_lock(lock):
-                raise FolderInUse(self.folder, lock.read().strip())
-            lock.truncate(0)
-            yield lock
 
     def _major(self) -> int:
         """A data folder opens only with the major version that made it."""
@@ -156,14 +139,14 @@ class Cluster:
                 raise self._failure("initdb failed")
         draft.rename(self.data)
 
-    def _outwait_old_server(self, lock: IO[str]) -> None:
-        if _try_lock(lock):
+    def _wait_for_old_server(self, lock: IO[str]) -> None:
+        if try_lock(lock):
             return
-        # Its owner is dead, since the folder is ours, and its warden may have died too.
+        # Its owner is dead, since the folder is ours, and the shell that stops it may be too.
         with suppress(OSError, ValueError, IndexError):
             os.kill(int(self._status_lines()[0]), signal.SIGINT)
         for _ in _polls():
-            if _try_lock(lock):
+            if try_lock(lock):
                 return
         raise self._failure("An earlier PostgreSQL on this folder has not stopped")
 
@@ -187,14 +170,6 @@ class Cluster:
 
     def _disk_full(self) -> StartupError:
         return StartupError(f"{disk.DISK_FULL}. Make room on the disk that holds {self.folder}.")
-
-
-def _try_lock(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _polls() -> Iterator[None]:

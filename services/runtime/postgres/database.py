@@ -1,4 +1,4 @@
-"""A service's pool. Every use has a deadline and a span, and a failure says what is known.
+"""A service's database. Every use has a deadline and a span, and a failure says what is known.
 
 Nothing here depends on session state, so it works through a transaction pooler.
 """
@@ -7,54 +7,39 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import Any, cast
 
 import asyncpg
 from opentelemetry.trace import SpanKind
 from prometheus_client import Gauge
 
 from trueloom.runtime.background import running
-from trueloom.runtime.errors import DatabaseUnavailable, InvalidField, OutcomeUnknown, Overloaded
+from trueloom.runtime.errors import DatabaseUnavailable, InvalidField, OutcomeUnknown
 from trueloom.runtime.postgres.connecting import (
     CONNECTION_ERRORS,
     DatabaseSettings,
-    connect,
     connected,
 )
+from trueloom.runtime.postgres.monitor import Monitor
+from trueloom.runtime.postgres.pool import Pool, open_pool, unavailable
 from trueloom.runtime.postgres.schema import Connection, Schema, require_current
-from trueloom.runtime.postgres.watch import Watch
-from trueloom.runtime.shares import Shares, sharer
 from trueloom.runtime.tracing import child_span
 
 _UP = Gauge("trueloom_database_up", "1 while PostgreSQL answers and has room.", ["schema"])
-_IN_USE = Gauge("trueloom_database_pool_in_use", "Pooled connections in use.", ["schema"])
-_SIZE = Gauge("trueloom_database_pool_size", "The most connections a pool may hold.", ["schema"])
-
-_CONNECT_ERRORS = (*CONNECTION_ERRORS, asyncpg.PostgresError, asyncpg.InterfaceError)
 _MAYBE_WRITTEN = "the write was not confirmed, and it is safe to repeat the same request"
 
 
 class Database:
-    def __init__(
-        self,
-        pool: "asyncpg.Pool[asyncpg.Record]",
-        watch: Watch,
-        settings: DatabaseSettings,
-        schema: str,
-    ) -> None:
-        self._pool, self._watch = pool, watch
-        self._timeout = settings.database_timeout_seconds
-        self._connect_timeout = max(self._timeout, settings.url.connect_seconds)
-        self._shares = Shares(pool.get_max_size())
+    def __init__(self, pool: Pool, monitor: Monitor, timeout: float, schema: str) -> None:
+        self._pool, self._monitor, self._timeout = pool, monitor, timeout
         self._attributes = {"db.system.name": "postgresql", "db.namespace": schema}
 
-    def trouble(self) -> str:
-        """Why the service is not ready, or nothing."""
-        return self._watch.trouble()
+    def why_not_ready(self) -> str:
+        """Empty if it is ready."""
+        return self._monitor.why_not_ready()
 
     def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
         """A hint only: notifications are lost over a reconnect or a pooler, so poll as well."""
-        self._watch.listen(channel, on_payload)
+        self._monitor.listen(channel, on_payload)
 
     def read(
         self, operation: str, *, timeout: float | None = None
@@ -87,57 +72,31 @@ class Database:
     ) -> AsyncIterator[Connection]:
         timeout = timeout or self._timeout
         with child_span(operation, kind=SpanKind.CLIENT, attributes=self._attributes):
-            tenant = sharer.get()
-            pooled = await self._acquire(tenant)
-            sql, in_doubt = cast(Connection, pooled), writes and not begin
-            try:
-                async with asyncio.timeout(timeout) as deadline:
-                    with self._watch.guarding(deadline):
-                        if begin:
-                            await sql.execute(_bounded(begin, timeout))
-                        yield sql
-                        if begin:
-                            in_doubt = writes
-                            await sql.execute("COMMIT")
-            except Exception as error:
-                lost = isinstance(error, CONNECTION_ERRORS) or _closed(sql)
-                if not lost:
+            async with self._pool.connection() as sql:
+                in_doubt = writes and not begin
+                try:
+                    async with asyncio.timeout(timeout) as deadline:
+                        with self._monitor.guarding(deadline):
+                            if begin:
+                                await sql.execute(_bounded(begin, timeout))
+                            yield sql
+                            if begin:
+                                in_doubt = writes
+                                await sql.execute("COMMIT")
+                except Exception as error:
+                    raise await self._recover(sql, error, in_doubt) from None
+                except BaseException:
                     await self._roll_back(sql)
-                    raise _explained(error) from None
-                _drop(sql)
-                cause = self._watch.explain(error)
-                if in_doubt:
-                    raise OutcomeUnknown(f"{cause}; {_MAYBE_WRITTEN}") from None
-                raise _unavailable(cause) from None
-            except BaseException:
-                await self._roll_back(sql)
-                raise
-            finally:
-                await self._release(pooled, tenant)
+                    raise
 
-    async def _acquire(self, tenant: str | None) -> Any:
-        await self._wait_for_share(tenant)
-        try:
-            return await self._pool.acquire(timeout=self._connect_timeout)
-        except BaseException as error:
-            self._shares.give_back(tenant)
-            if isinstance(error, _CONNECT_ERRORS):
-                raise _unavailable(self._watch.explain(error)) from None
-            raise
-
-    async def _wait_for_share(self, tenant: str | None) -> None:
-        if not self._watch.reachable:
-            raise _unavailable(self._watch.trouble())
-        if self._shares.try_take(tenant):
-            return
-        try:
-            async with asyncio.timeout(self._timeout):
-                await self._shares.take(tenant)
-        except TimeoutError:
-            if not self._watch.reachable:
-                raise _unavailable(self._watch.trouble()) from None
-            busy = "of this tenant's share " if self._shares.free else ""
-            raise Overloaded(f"every database connection {busy}is busy; try again soon") from None
+    async def _recover(self, sql: Connection, error: Exception, in_doubt: bool) -> Exception:
+        """Rolls back or drops the connection, and returns the error for the caller."""
+        if not isinstance(error, CONNECTION_ERRORS) and not _closed(sql):
+            await self._roll_back(sql)
+            return _explained(error)
+        _drop(sql)
+        cause = self._monitor.explain(error)
+        return OutcomeUnknown(f"{cause}; {_MAYBE_WRITTEN}") if in_doubt else unavailable(cause)
 
     async def _roll_back(self, sql: Connection) -> None:
         try:
@@ -147,14 +106,6 @@ class Database:
         except Exception:
             _drop(sql)
 
-    async def _release(self, pooled: Any, tenant: str | None) -> None:
-        try:
-            await self._pool.release(pooled)
-        except (*CONNECTION_ERRORS, asyncpg.InterfaceError):
-            return  # The pool has dropped the connection, and the work's outcome stands.
-        finally:
-            self._shares.give_back(tenant)
-
 
 @asynccontextmanager
 async def open_database(
@@ -163,25 +114,10 @@ async def open_database(
     """`folder` is the private cluster's, whose disk can be looked at while the server is down."""
     async with connected(settings) as sql:
         await require_current(sql, schema)
-    hooks: dict[str, Any] = {
-        "connect": lambda *_, **__: connect(settings),
-        "init": schema.on_connect,
-        "reset": _keep_session,
-    }
-    pool = await asyncpg.create_pool(min_size=0, max_size=settings.database_pool_size, **hooks)
-    watch = Watch(settings, schema.name, folder)
-    _UP.labels(schema.name).set_function(lambda: not watch.trouble())
-    _IN_USE.labels(schema.name).set_function(lambda: pool.get_size() - pool.get_idle_size())
-    _SIZE.labels(schema.name).set(settings.database_pool_size)
-    try:
-        async with running(watch.run()):
-            yield Database(pool, watch, settings, schema.name)
-    finally:
-        pool.terminate()
-
-
-async def _keep_session(_: object) -> None:
-    """Replaces the pool's reset, a round trip to undo session state that we never set."""
+    monitor = Monitor(settings, schema.name, folder)
+    _UP.labels(schema.name).set_function(lambda: not monitor.why_not_ready())
+    async with open_pool(settings, schema, monitor) as pool, running(monitor.run()):
+        yield Database(pool, monitor, settings.database_timeout_seconds, schema.name)
 
 
 def _bounded(begin: str, seconds: float) -> str:
@@ -191,10 +127,6 @@ def _bounded(begin: str, seconds: float) -> str:
         f"{begin}; SET LOCAL statement_timeout = {limit}; "
         f"SET LOCAL idle_in_transaction_session_timeout = {limit}"
     )
-
-
-def _unavailable(cause: str) -> DatabaseUnavailable:
-    return DatabaseUnavailable(f"{cause}; nothing was written")
 
 
 def _closed(sql: Connection) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode
 
+import certifi
 import structlog
 
 from trueloom.runtime.errors import StartupError
@@ -96,9 +97,8 @@ def _settle_tls(options: dict[str, str]) -> None:
         # Anyone can get a public certificate for some name, so the name has to be checked.
         if options.setdefault("sslmode", "verify-full") != "verify-full":
             raise _refused("sslrootcert=system needs sslmode=verify-full")
-        if not (bundle := ssl.get_default_verify_paths().cafile):
-            raise _refused("this system has no file of authorities, so name one with sslrootcert")
-        options["sslrootcert"] = bundle
+        # A Python with its own OpenSSL, as uv installs, may not know of the system's file.
+        options["sslrootcert"] = ssl.get_default_verify_paths().cafile or certifi.where()
 
 
 def _verify_in_place_of_binding(options: dict[str, str]) -> None:

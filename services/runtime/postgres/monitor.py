@@ -17,7 +17,7 @@ log = structlog.get_logger()
 NOT_ANSWERING = "PostgreSQL is not answering"
 
 
-class Watch:
+class Monitor:
     """Being outside the pool, it does not take a busy database for a dead one."""
 
     def __init__(self, settings: DatabaseSettings, schema_name: str, folder: Path | None) -> None:
@@ -28,7 +28,7 @@ class Watch:
         self._listeners: dict[str, Callable[[str], None]] = {}
         self._deadlines: set[asyncio.Timeout] = set()
 
-    def trouble(self) -> str:
+    def why_not_ready(self) -> str:
         """Why writes cannot succeed now, or nothing."""
         if self._disk_full:
             return disk.DISK_FULL
@@ -38,7 +38,7 @@ class Watch:
         """The cause of a failed query or connection. A full disk stays so until it has room."""
         if isinstance(error, DiskFullError) or disk.too_full_to_start(self._folder):
             self._mark_disk(full=True)
-        return self.trouble() or NOT_ANSWERING
+        return self.why_not_ready() or NOT_ANSWERING
 
     def listen(self, channel: str, on_payload: Callable[[str], None]) -> None:
         # Through a pooler, LISTEN would stick to a server connection that other clients then get.
