@@ -31,6 +31,8 @@ class Answering:
         self.latest: Attempt | None = None
         self.speaker: Attempt | None = None
         """The attempt whose text the user saw last."""
+        self._last_resort: Attempt | None = None
+        """The latest attempt with a reply. What it withheld is shown if nothing better comes."""
         self._services = services
         self._again = again
         self._correct = correct
@@ -40,10 +42,11 @@ class Answering:
         original = await self._coached(start, source, self._again)
         if original.tape.error:
             raise original.tape.error
-        if original.verdict.retry.HasField("ticket"):
-            retried = await self.retry(start, original.verdict.retry.ticket, original.calls)
-            if not retried:
-                await self._say(original, original.withheld)
+        decision = original.verdict.retry
+        if not (
+            decision.HasField("ticket") and await self.retry(start, decision.ticket, original.calls)
+        ):
+            await self._say_last_resort()
 
     async def retry(self, start: Start, ticket: Ticket, made: Sequence[ToolCall] = ()) -> bool:
         """False if the user still has no answer."""
@@ -56,8 +59,8 @@ class Answering:
                 await self._emit(begun)
                 start = _start_of_retry(start, begun, made)
                 retry = await self._coached(start, _asked(again, begun.nudge, start.model), again)
-                if retry.tape.error:
-                    raise retry.tape.error
+                if retry.failure:
+                    raise LeaseLost(retry.failure, unanswered=True)
             if not retry.verdict.reply.strip():
                 raise LeaseLost("the retry came back empty", unanswered=True)
         except LeaseLost as lost:
@@ -79,12 +82,11 @@ class Answering:
             if again:
                 source = _asked(again, attempt.verdict.coaching, start.model)
                 better = await self._attempt(following, source, attempt.calls)
-                if not better.tape.error:
+                if not (failure := better.failure):
                     attempt = better
                     continue
-                failure = describe(better.tape.error)
             await self._emit(Skipped("coach", failure))
-            await self._say(attempt, attempt.withheld)
+            await self._say_last_resort()
             break
         return attempt
 
@@ -96,7 +98,14 @@ class Answering:
 
         self.latest = attempt = Attempt(self._services, start, emit, made)
         await attempt.run(source)
+        if attempt.verdict.fallback or (attempt.verdict.reply.strip() and not attempt.failure):
+            self._last_resort = attempt
         return attempt
+
+    async def _say_last_resort(self) -> None:
+        if attempt := self._last_resort:
+            self._last_resort = None
+            await self._say(attempt, attempt.withheld)
 
     async def _say(self, attempt: Attempt, text: str) -> None:
         if text:

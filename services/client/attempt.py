@@ -9,6 +9,7 @@ import grpc
 
 from trueloom import gate
 from trueloom.client import fallback
+from trueloom.client.connections import describe
 from trueloom.client.events import Emit, Skipped
 from trueloom.client.gates import NoGate
 from trueloom.client.services import Services
@@ -46,6 +47,14 @@ class Attempt:
     @property
     def withheld(self) -> str:
         return self.verdict.reply.encode()[self.verdict.shown_bytes :].decode()
+
+    @property
+    def failure(self) -> str:
+        """Why the model gave no whole reply, if it did not."""
+        if self.tape.error:
+            return describe(self.tape.error)
+        broke = self.verdict.assessment.finish_reason == assessment_pb2.FINISH_REASON_ERROR
+        return "the model's response did not end normally" if broke else ""
 
     async def run(self, source: Source) -> None:
         async with running(self.tape.record(source, self._on_call)):

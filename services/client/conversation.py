@@ -16,7 +16,7 @@ from trueloom.client.messages import Content, Json, Message, from_user
 from trueloom.client.reply import Reply
 from trueloom.client.starts import ModeName, Policies, new_start
 from trueloom.client.step import Step
-from trueloom.client.turn import Turn
+from trueloom.client.turn import AgentTurn
 from trueloom.formats.tools import ToolCall
 from trueloom.runtime.wire import read_tool
 from trueloom.tailor.v1.turn_pb2 import AllowList, FitTurnRequest, RoutedTool
@@ -72,7 +72,7 @@ class Conversation:
         self._mode = mode
         self._policy = policy
         self._max_steps = max_steps
-        self._last: Turn | None = None
+        self._last: AgentTurn | None = None
 
     @property
     def history(self) -> list[Json]:
@@ -156,7 +156,7 @@ class Conversation:
         )
         return Briefer(self._services, request, emit)
 
-    def _prepare(self, context: TurnContext, said: Message, briefing: Briefing) -> Turn:
+    def _prepare(self, context: TurnContext, said: Message, briefing: Briefing) -> AgentTurn:
         fit, route, memory = briefing.fit, briefing.route, briefing.memory
         functions = [*self._tools, *map(self._routed, fit.tools)]
         step = Step(
@@ -185,7 +185,7 @@ class Conversation:
             can_correct=self._corrections,
         )
         loop = Loop(self._model, step, functions, self._max_steps)
-        return Turn(self._services, start, loop, memory)
+        return AgentTurn(self._services, start, loop, memory)
 
     def _routed(self, routed: RoutedTool) -> Function:
         def run(**arguments: Any) -> object:

@@ -2,7 +2,15 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -12,7 +20,7 @@ from contextlib import (
 )
 from typing import Any
 
-from trueloom.formats.streams.pieces import not_a_stream
+from trueloom.formats.streams.pieces import cut_short, not_a_stream
 
 Source = (
     AsyncIterable[object]
@@ -35,10 +43,13 @@ async def opened(source: Source) -> AsyncIterator[AsyncIterable[object]]:
         elif isinstance(stream, AbstractContextManager):
             stack.push(stream)
             stream = await asyncio.to_thread(stream.__enter__)
+        is_an_sdks = type(stream).__module__.partition(".")[0] in ("openai", "anthropic")
         if not isinstance(stream, AsyncIterable):
             stream = _awaited(stream)
         if inspect.isasyncgen(stream):
             await stack.enter_async_context(aclosing(stream))
+        if is_an_sdks:
+            stream = await stack.enter_async_context(aclosing(_not_empty(stream)))
         yield stream
 
 
@@ -46,6 +57,15 @@ def cancelled_from_within() -> bool:
     """Whether the CancelledError at hand came from something awaited, and not for this task."""
     task = asyncio.current_task()
     return task is not None and not task.cancelling()
+
+
+async def _not_empty(stream: AsyncIterable[object]) -> AsyncGenerator[object, None]:
+    """An SDK takes a body that was cut before its first event for a stream that has ended."""
+    chunk = _END
+    async for chunk in stream:
+        yield chunk
+    if chunk is _END:
+        raise cut_short()
 
 
 async def _awaited(stream: object) -> AsyncIterator[object]:

@@ -21,7 +21,7 @@ from trueloom.type.v1 import assessment_pb2, context_pb2, ticket_pb2
 from trueloom.type.v1.context_pb2 import TurnContext
 
 
-class Turn:
+class AgentTurn:
     def __init__(
         self, services: Services, start: Start, loop: Loop, memory: ComposeContextResponse | None
     ) -> None:
@@ -33,6 +33,8 @@ class Turn:
         self._answer = ""
         self._shown = range(0)
         """The loop's messages that the user saw just as the model wrote them."""
+        self._blocked: set[int] = set()
+        """Those of a blocked attempt. A backend may show a history, so their text goes."""
 
     @property
     def messages(self) -> list[Message]:
@@ -40,7 +42,7 @@ class Turn:
         kept = []
         for at, each in enumerate(lasting(self._loop.messages)):
             if each.calls:
-                kept.append(each)
+                kept.append(replace(each, text="", _echo=None) if at in self._blocked else each)
             elif at in self._shown and each._echo and each._echo.items:
                 kept.append(replace(each, text=""))
             elif each._hosted:
@@ -111,12 +113,14 @@ class Turn:
         def again(instruction: str, model: str, correction: bool = False) -> AsyncIterator[Piece]:
             return self._loop.attempt(model, emit, instruction, correction=correction)
 
-        async def note_writes(event: Event) -> None:
+        async def note_verdict(event: Event) -> None:
             if isinstance(event, Verdict):
                 self._loop.writes.update(call.id for call in event.assessment.writes)
+                if event.fallback:
+                    self._blocked.update(range(self._loop.attempt_began, len(self._loop.messages)))
             await emit(event)
 
-        return Answering(self._services, again, partial(again, correction=True), note_writes)
+        return Answering(self._services, again, partial(again, correction=True), note_verdict)
 
     def _keep(self, answering: Answering) -> None:
         if not (speaker := answering.speaker):

@@ -96,7 +96,7 @@ def is_unfinished_listing(values: Iterable[object]) -> bool:
     """Whether there are pages of a `tools/list` among `values`, and not the last one."""
     pages = [v for v in map(_unwrapped, values) if isinstance(v, Mapping) and "tools" in v]
     pages = [page for page in pages if page.get("type") not in _GROUPS]
-    return bool(pages) and all(page.get("nextCursor") or page.get("nextcursor") for page in pages)
+    return bool(pages) and all(any(map(page.get, _CURSORS)) for page in pages)
 
 
 def _unwrapped(value: object) -> object:
@@ -150,6 +150,7 @@ def read_tool(definition: object) -> Tool:
 
 _NAMED_KINDS = ("function", "custom", "object")
 _GROUPS = ("namespace", "mcp", "mcp_list_tools")
+_CURSORS = ("nextCursor", "nextcursor", "next_cursor")
 _SCHEMA_KEYS = ("inputSchema", "input_schema", "parameters")
 
 

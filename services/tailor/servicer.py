@@ -20,6 +20,7 @@ from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 from trueloom.tailor.wire.requests import (
     PRAYER_STATES,
     RULE_STATUSES,
+    TOOL_FORMATS,
     read_examples,
     read_lane,
     read_rule_change,
@@ -48,9 +49,10 @@ class TailorServicer:
     async def FitTurn(
         self, request: turn_pb2.FitTurnRequest, call: Call
     ) -> turn_pb2.FitTurnResponse:
+        api = TOOL_FORMATS.read(request.tool_format, "tool_format")
         fit = await self.fitter.fit(call.tenant, read_turn(request, self.max_turn_tools))
         metrics.count_fit(fit)
-        return write_fit(fit)
+        return write_fit(fit, api)
 
     async def ReportToolUse(
         self, request: turn_pb2.ReportToolUseRequest, call: Call

@@ -1,7 +1,7 @@
 """A loopback server that answers in the wire formats of OpenAI's two APIs and Anthropic's.
 
 A response is scripted as its text and its calls. Each comes with reasoning before it and usage
-after it, and the text and the arguments are cut into small deltas.
+after it, and the text and the arguments are cut into small deltas. A list is sent as events.
 """
 
 import json
@@ -51,15 +51,23 @@ def chat_chunks(response):
     yield head | {"choices": [], "usage": usage}
 
 
+def message_item(text):
+    part = {"type": "output_text", "text": text, "annotations": []}
+    return {"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}
+
+
 def responses_events(response):
-    body = {"id": "resp_1", "object": "response", "created_at": 1, "model": "m", "output": []}
     items = [{"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}]
     if response.text:
-        part = {"type": "output_text", "text": response.text, "annotations": []}
-        items.append({"type": "message", "id": "msg_1", "role": "assistant", "content": [part]})
+        items.append(message_item(response.text))
     for call_id, (name, arguments) in response.calls.items():
         call = {"call_id": call_id, "name": name, "arguments": json.dumps(arguments)}
         items.append({"type": "function_call", "id": f"fc_{call_id}", **call})
+    return events_of_items(*items)
+
+
+def events_of_items(*items):
+    body = {"id": "resp_1", "object": "response", "created_at": 1, "model": "m", "output": []}
     yield {"type": "response.created", "response": body | {"status": "in_progress"}}
     for index, item in enumerate(items):
         yield from ({"output_index": index} | event for event in _item_events(item))
@@ -86,8 +94,6 @@ def _item_events(item):
 
 
 def anthropic_events(response):
-    usage = {"input_tokens": 9, "output_tokens": 1}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": []}
     thinking = [
         {"type": "thinking_delta", "thinking": THOUGHT},
         {"type": "signature_delta", "signature": "signed"},
@@ -100,14 +106,22 @@ def anthropic_events(response):
         parts = ["", *cut(json.dumps(arguments))]
         deltas = [{"type": "input_json_delta", "partial_json": part} for part in parts]
         blocks.append(({"type": "tool_use", "id": call_id, "name": name, "input": {}}, deltas))
+    return events_of_blocks(*blocks, stop="tool_use" if response.calls else "end_turn")
+
+
+def events_of_blocks(*blocks, stop="end_turn"):
+    """A block is given whole, or with its deltas."""
+    blocks = [block if isinstance(block, tuple) else (block, []) for block in blocks]
+    usage = {"input_tokens": 9, "output_tokens": 1}
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "m", "content": []}
     yield {"type": "message_start", "message": message | {"usage": usage}}
     yield {"type": "ping"}
     for index, (block, deltas) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
         yield {"type": "content_block_stop", "index": index}
-    stop = {"stop_reason": "tool_use" if response.calls else "end_turn", "stop_sequence": None}
-    yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 9}}
+    ending = {"stop_reason": stop, "stop_sequence": None}
+    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": 9}}
     yield {"type": "message_stop"}
 
 
@@ -130,7 +144,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(response, "application/json", '{"error": {"message": "No."}}')
             return
         body = ": a comment\n\n"
-        for event in FORMATS[self.path](response):
+        in_format = FORMATS[self.path.partition("?")[0]]
+        for event in in_format(response) if isinstance(response, Response) else response:
             body += f"event: {event['type']}\n" if "type" in event else ""
             body += f"data: {json.dumps(event)}\n\n"
         self._answer(200, "text/event-stream", body + "data: [DONE]\n\n" * ("chat" in self.path))

@@ -2,50 +2,13 @@
 
 import asyncio
 
-import anthropic
-import openai
 import pytest
 
 from tests.client.provider import THOUGHT, Response, provider
+from tests.client.sdks import MODELS, openai_at, talking
 from tests.client.turns import ANSWER, ASKED, SURRENDER, slugs, text_of
-from trueloom.client import Conversation, Function
+from trueloom.client import Function
 
-
-def openai_at(url, kind=openai.AsyncOpenAI):
-    return kind(base_url=f"{url}/v1", api_key="test", max_retries=0)
-
-
-def anthropic_at(url, kind=anthropic.AsyncAnthropic):
-    return kind(base_url=url, api_key="test", max_retries=0)
-
-
-def helper(request):
-    """The SDKs' `stream` helpers take what `create` does, but for `stream`."""
-    return {name: value for name, value in request.items() if name != "stream"}
-
-
-MODELS = {
-    "chat": lambda url, step: openai_at(url).chat.completions.create(**step.chat_completions()),
-    "chat helper": lambda url, step: openai_at(url).chat.completions.stream(
-        **helper(step.chat_completions())
-    ),
-    "chat blocking": lambda url, step: openai_at(url, openai.OpenAI).chat.completions.create(
-        **step.chat_completions()
-    ),
-    "responses": lambda url, step: openai_at(url).responses.create(**step.responses()),
-    "responses helper": lambda url, step: openai_at(url).responses.stream(
-        **helper(step.responses())
-    ),
-    "anthropic": lambda url, step: anthropic_at(url).messages.create(
-        **step.anthropic(), max_tokens=99
-    ),
-    "anthropic helper": lambda url, step: anthropic_at(url).messages.stream(
-        **helper(step.anthropic()), max_tokens=99
-    ),
-    "anthropic blocking": lambda url, step: anthropic_at(url, anthropic.Anthropic).messages.stream(
-        **helper(step.anthropic()), max_tokens=99
-    ),
-}
 TRIP = (
     Response(
         "Let me check. ",
@@ -64,12 +27,9 @@ async def plan_a_trip(loom, api):
         return f"Forecast for {city}"
 
     tools = [Function("get_weather", get_weather), Function("book_flight", lambda city: {"ok": 1})]
-    with provider(*TRIP) as server:
-        chat = Conversation(
-            loom, lambda step: MODELS[api](server.url, step), models=["m"], tools=tools
-        )
+    with talking(loom, api, *TRIP, tools=tools) as (chat, requests):
         await text_of(reply := chat.turn("Book a flight to wherever is warmer."))
-    return reply, server.requests
+    return reply, requests
 
 
 @pytest.mark.parametrize("api", MODELS)

@@ -36,3 +36,10 @@ class Script:
         if isinstance(response := self.responses.pop(0), Exception):
             raise response
         return response
+
+
+class Ledger(list):
+    """Tools that note here each time that they run."""
+
+    def tool(self, name, result="Done"):
+        return Function(name, lambda **arguments: self.append((name, arguments)) or result)

@@ -8,7 +8,9 @@ from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
 
 def read(*chunks):
     reader = StreamReader()
-    return [piece for chunk in chunks for piece in reader.read(chunk)] + reader.end()
+    pieces = [piece for chunk in chunks for piece in reader.read(chunk)]
+    reader.end()
+    return pieces
 
 
 def chat(finish=None, index=0, **delta):

@@ -81,9 +81,7 @@ async def test_a_server_that_cannot_prove_its_name_is_refused(connect, query, im
             pass
 
 
-async def test_without_the_systems_authorities_mozillas_are_used(
-    connect, hosted, monkeypatch
-):
+async def test_without_the_systems_authorities_mozillas_are_used(connect, hosted, monkeypatch):
     monkeypatch.setattr("certifi.where", lambda: str(hosted.folder / "ca.pem"))
     async with connect("sslrootcert=system", system="absent.pem") as sql:
         assert await sql.fetchval(USES_TLS)

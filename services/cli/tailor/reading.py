@@ -11,7 +11,8 @@ from trueloom.tailor.v1 import catalogue_pb2, rules_pb2, turn_pb2
 TOOL_FIELDS = frozenset(
     """name description title server type function custom parameters strict inputschema
     input_schema outputschema annotations icons execution _meta cache_control input_examples
-    defer_loading tools result jsonrpc id nextcursor""".split()  # noqa: SIM905
+    defer_loading tools result jsonrpc id nextcursor next_cursor resulttype ttlms
+    cachescope""".split()  # noqa: SIM905
 )
 
 _STATUSES = {

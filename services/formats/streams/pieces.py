@@ -79,5 +79,9 @@ def not_a_stream(given: object) -> FormatError:
     )
 
 
+def cut_short() -> ProviderError:
+    return ProviderError("the provider's stream ended before its response did")
+
+
 def provider_error(error: object) -> ProviderError:
     return ProviderError(f"the provider reported an error: {field(error, 'message') or error}")

@@ -28,11 +28,10 @@ class StreamReader:
         """Text, bytes and other pieces stand for themselves."""
         return [piece for piece in self._read(chunk) if piece]
 
-    def end(self) -> list[Piece]:
+    def end(self) -> None:
         """Raises `ProviderError` if a provider's response was left unfinished."""
         if self._reader:
             self._reader.end()
-        return []
 
     def _read(self, chunk: object) -> Iterable[Piece]:
         if isinstance(chunk, ToolCall) and self._reader and (chunk.result or chunk.outcome):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from trueloom.formats.outcomes import reported_outcome
-from trueloom.formats.streams.pieces import Ending, Piece, ProviderError, json_text
+from trueloom.formats.streams.pieces import Ending, Piece, cut_short, json_text
 from trueloom.formats.tools import Api, ToolCall, ToolOutcome
 
 Json = dict[str, Any]
@@ -43,7 +43,7 @@ class ResponseReader(ABC):
 
     def end(self) -> None:
         if self._open:
-            raise ProviderError("the provider's stream ended before its response did")
+            raise cut_short()
 
     def ran_early(self, call_id: str) -> list[ToolCall]:
         """The call with this id, if the caller has a result for it before the response is over."""

@@ -3,7 +3,13 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from trueloom.formats.tools import FormatError, Tool, read_tool, tool_definitions
+from trueloom.formats.tools import (
+    FormatError,
+    Tool,
+    is_unfinished_listing,
+    read_tool,
+    tool_definitions,
+)
 from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.tailor.domain.catalogue import CatalogueTool, ToolKey
@@ -11,12 +17,20 @@ from trueloom.tailor.domain.catalogue import CatalogueTool, ToolKey
 LARGEST_TOOL_BYTES = 256 * 1024
 
 
-def read_definitions(definitions: Sequence[str], server: str) -> list[CatalogueTool]:
+def read_definitions(
+    definitions: Sequence[str], server: str, *, replace: bool = False
+) -> list[CatalogueTool]:
     """The tools in some JSON texts, without aliases. An error names the text that is at fault."""
     found: dict[ToolKey, CatalogueTool] = {}
-    for row, text in enumerate(definitions):
+    values = [_parsed(f"definitions[{row}]", text) for row, text in enumerate(definitions)]
+    if replace and is_unfinished_listing(values):
+        raise InvalidField(
+            f"definitions[{len(values) - 1}]",
+            'has a "nextCursor", so the later pages\' tools would be deleted; give every page',
+        )
+    for row, value in enumerate(values):
         field = f"definitions[{row}]"
-        for entry in _read_definition(field, text, server):
+        for entry in _read_definition(field, value, server):
             if found.setdefault(entry.key, entry) != entry:
                 raise InvalidField(
                     field, f'{entry.path!r} is defined twice, differently; give each a "server"'
@@ -24,13 +38,19 @@ def read_definitions(definitions: Sequence[str], server: str) -> list[CatalogueT
     return list(found.values())
 
 
-def _read_definition(field: str, text: str, server: str) -> Iterator[CatalogueTool]:
+def _parsed(field: str, text: str) -> object:
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError):
         raise InvalidField(field, "is not JSON") from None
+
+
+def _read_definition(field: str, value: object, server: str) -> Iterator[CatalogueTool]:
     server = _server_of(field, value, server)
-    definitions = tool_definitions(value)
+    try:
+        definitions = tool_definitions(value)
+    except FormatError as error:
+        raise InvalidField(field, str(error)) from None
     for place, definition in enumerate(definitions, start=1):
         where = f"tool {place} of {len(definitions)}: " if len(definitions) > 1 else ""
         inner = f"{field}.tools[{place - 1}]" if where else field

@@ -38,7 +38,7 @@ class CatalogueEditor:
     async def import_tools(
         self, tenant: str, definitions: Sequence[str], server: str, *, replace: bool
     ) -> ImportCounts:
-        given = await asyncio.to_thread(read_definitions, definitions, server)
+        given = await asyncio.to_thread(read_definitions, definitions, server, replace=replace)
         replaced = server if replace else None
         async with self._database.read("tailor.read_tools", timeout=IMPORT_SECONDS) as sql:
             fresh, _ = self._difference(await _stored(sql, tenant), given, replaced)

@@ -27,7 +27,7 @@ from trueloom.type.v1 import context_pb2 as trueloom_dot_type_dot_v1_dot_context
 from trueloom.type.v1 import tool_pb2 as trueloom_dot_type_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/tailor/v1/turn.proto\x12\x12trueloom.tailor.v1\x1a\x1etrueloom/tailor/v1/rules.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/tool.proto\"J\n\x0eHistoryMessage\x12*\n\x06\x61uthor\x18\x01 \x01(\x0e\x32\x1a.trueloom.tailor.v1.Author\x12\x0c\n\x04text\x18\x02 \x01(\t\"+\n\tAllowList\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x0f\n\x07servers\x18\x02 \x03(\t\"\xf0\x02\n\x0e\x46itTurnRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x14\n\x0cuser_message\x18\x02 \x01(\t\x12\x33\n\x07history\x18\x03 \x03(\x0b\x32\".trueloom.tailor.v1.HistoryMessage\x12\x15\n\roffered_tools\x18\x04 \x03(\t\x12\x31\n\nallow_list\x18\x05 \x01(\x0b\x32\x1d.trueloom.tailor.v1.AllowList\x12\x16\n\tmax_tools\x18\x06 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\nno_abstain\x18\x07 \x01(\x08\x12\x0e\n\x06sticky\x18\x08 \x01(\x08\x12 \n\x13sentinel_compliance\x18\t \x01(\x01H\x01\x88\x01\x01\x12\x15\n\romit_sentinel\x18\n \x01(\x08\x42\x0c\n\n_max_toolsB\x16\n\x14_sentinel_compliance\"\x96\x01\n\nRoutedTool\x12$\n\x04tool\x18\x01 \x01(\x0b\x32\x16.trueloom.type.v1.Tool\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06server\x18\x03 \x01(\t\x12\x0c\n\x04rank\x18\x04 \x01(\x05\x12&\n\x04tier\x18\x05 \x01(\x0e\x32\x18.trueloom.tailor.v1.Tier\x12\x0e\n\x06reason\x18\x06 \x01(\t\"q\n\nSermonRule\x12&\n\x04rule\x18\x01 \x01(\x0b\x32\x18.trueloom.tailor.v1.Rule\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12+\n\x07prayers\x18\x03 \x03(\x0b\x32\x1a.trueloom.tailor.v1.Prayer\"\xff\x01\n\x0f\x46itTurnResponse\x12-\n\x05tools\x18\x01 \x03(\x0b\x32\x1e.trueloom.tailor.v1.RoutedTool\x12.\n\x06sermon\x18\x02 \x03(\x0b\x32\x1e.trueloom.tailor.v1.SermonRule\x12\x15\n\rstable_prompt\x18\x03 \x01(\t\x12\x13\n\x0bturn_prompt\x18\x04 \x01(\t\x12&\n\x04tier\x18\x05 \x01(\x0e\x32\x18.trueloom.tailor.v1.Tier\x12\x0e\n\x06intent\x18\x06 \x01(\t\x12)\n\x07skipped\x18\x07 \x03(\x0e\x32\x18.trueloom.tailor.v1.Skip\"v\n\x14ReportToolUseRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12.\n\ntool_calls\x18\x02 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\"\\\n\x15ReportToolUseResponse\x12\x15\n\rexample_added\x18\x01 \x01(\x08\x12\x15\n\rlearned_lanes\x18\x02 \x03(\t\x12\x15\n\rdemoted_lanes\x18\x03 \x03(\t\"3\n\x18\x45raseConversationRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"\x1b\n\x19\x45raseConversationResponse*G\n\x06\x41uthor\x12\x16\n\x12\x41UTHOR_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x41UTHOR_USER\x10\x01\x12\x14\n\x10\x41UTHOR_ASSISTANT\x10\x02*[\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_NONE\x10\x01\x12\r\n\tTIER_LANE\x10\x02\x12\x0f\n\x0bTIER_SEARCH\x10\x03\x12\x0e\n\nTIER_MODEL\x10\x04*\xba\x01\n\x04Skip\x12\x14\n\x10SKIP_UNSPECIFIED\x10\x00\x12\x1d\n\x19SKIP_EMBEDDER_UNAVAILABLE\x10\x01\x12\x19\n\x15SKIP_EMBEDDER_PRIVATE\x10\x02\x12\x16\n\x12SKIP_MODEL_PRIVATE\x10\x03\x12\x16\n\x12SKIP_MODEL_TIMEOUT\x10\x04\x12\x1a\n\x16SKIP_MODEL_UNAVAILABLE\x10\x05\x12\x16\n\x12SKIP_MODEL_INVALID\x10\x06\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/tailor/v1/turn.proto\x12\x12trueloom.tailor.v1\x1a\x1etrueloom/tailor/v1/rules.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/tool.proto\"J\n\x0eHistoryMessage\x12*\n\x06\x61uthor\x18\x01 \x01(\x0e\x32\x1a.trueloom.tailor.v1.Author\x12\x0c\n\x04text\x18\x02 \x01(\t\"+\n\tAllowList\x12\r\n\x05tools\x18\x01 \x03(\t\x12\x0f\n\x07servers\x18\x02 \x03(\t\"\xa5\x03\n\x0e\x46itTurnRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\x14\n\x0cuser_message\x18\x02 \x01(\t\x12\x33\n\x07history\x18\x03 \x03(\x0b\x32\".trueloom.tailor.v1.HistoryMessage\x12\x15\n\roffered_tools\x18\x04 \x03(\t\x12\x31\n\nallow_list\x18\x05 \x01(\x0b\x32\x1d.trueloom.tailor.v1.AllowList\x12\x16\n\tmax_tools\x18\x06 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\nno_abstain\x18\x07 \x01(\x08\x12\x0e\n\x06sticky\x18\x08 \x01(\x08\x12 \n\x13sentinel_compliance\x18\t \x01(\x01H\x01\x88\x01\x01\x12\x15\n\romit_sentinel\x18\n \x01(\x08\x12\x33\n\x0btool_format\x18\x0b \x01(\x0e\x32\x1e.trueloom.tailor.v1.ToolFormatB\x0c\n\n_max_toolsB\x16\n\x14_sentinel_compliance\"\xaa\x01\n\nRoutedTool\x12$\n\x04tool\x18\x01 \x01(\x0b\x32\x16.trueloom.type.v1.Tool\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06server\x18\x03 \x01(\t\x12\x0c\n\x04rank\x18\x04 \x01(\x05\x12&\n\x04tier\x18\x05 \x01(\x0e\x32\x18.trueloom.tailor.v1.Tier\x12\x0e\n\x06reason\x18\x06 \x01(\t\x12\x12\n\ndefinition\x18\x07 \x01(\t\"q\n\nSermonRule\x12&\n\x04rule\x18\x01 \x01(\x0b\x32\x18.trueloom.tailor.v1.Rule\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12+\n\x07prayers\x18\x03 \x03(\x0b\x32\x1a.trueloom.tailor.v1.Prayer\"\xff\x01\n\x0f\x46itTurnResponse\x12-\n\x05tools\x18\x01 \x03(\x0b\x32\x1e.trueloom.tailor.v1.RoutedTool\x12.\n\x06sermon\x18\x02 \x03(\x0b\x32\x1e.trueloom.tailor.v1.SermonRule\x12\x15\n\rstable_prompt\x18\x03 \x01(\t\x12\x13\n\x0bturn_prompt\x18\x04 \x01(\t\x12&\n\x04tier\x18\x05 \x01(\x0e\x32\x18.trueloom.tailor.v1.Tier\x12\x0e\n\x06intent\x18\x06 \x01(\t\x12)\n\x07skipped\x18\x07 \x03(\x0e\x32\x18.trueloom.tailor.v1.Skip\"v\n\x14ReportToolUseRequest\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12.\n\ntool_calls\x18\x02 \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\"\\\n\x15ReportToolUseResponse\x12\x15\n\rexample_added\x18\x01 \x01(\x08\x12\x15\n\rlearned_lanes\x18\x02 \x03(\t\x12\x15\n\rdemoted_lanes\x18\x03 \x03(\t\"3\n\x18\x45raseConversationRequest\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\"\x1b\n\x19\x45raseConversationResponse*G\n\x06\x41uthor\x12\x16\n\x12\x41UTHOR_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x41UTHOR_USER\x10\x01\x12\x14\n\x10\x41UTHOR_ASSISTANT\x10\x02*u\n\nToolFormat\x12\x1b\n\x17TOOL_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n\x10TOOL_FORMAT_CHAT\x10\x01\x12\x19\n\x15TOOL_FORMAT_RESPONSES\x10\x02\x12\x19\n\x15TOOL_FORMAT_ANTHROPIC\x10\x03*[\n\x04Tier\x12\x14\n\x10TIER_UNSPECIFIED\x10\x00\x12\r\n\tTIER_NONE\x10\x01\x12\r\n\tTIER_LANE\x10\x02\x12\x0f\n\x0bTIER_SEARCH\x10\x03\x12\x0e\n\nTIER_MODEL\x10\x04*\xba\x01\n\x04Skip\x12\x14\n\x10SKIP_UNSPECIFIED\x10\x00\x12\x1d\n\x19SKIP_EMBEDDER_UNAVAILABLE\x10\x01\x12\x19\n\x15SKIP_EMBEDDER_PRIVATE\x10\x02\x12\x16\n\x12SKIP_MODEL_PRIVATE\x10\x03\x12\x16\n\x12SKIP_MODEL_TIMEOUT\x10\x04\x12\x1a\n\x16SKIP_MODEL_UNAVAILABLE\x10\x05\x12\x16\n\x12SKIP_MODEL_INVALID\x10\x06\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,30 +35,32 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.tailor.v1.turn_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_AUTHOR']._serialized_start=1460
-  _globals['_AUTHOR']._serialized_end=1531
-  _globals['_TIER']._serialized_start=1533
-  _globals['_TIER']._serialized_end=1624
-  _globals['_SKIP']._serialized_start=1627
-  _globals['_SKIP']._serialized_end=1813
+  _globals['_AUTHOR']._serialized_start=1533
+  _globals['_AUTHOR']._serialized_end=1604
+  _globals['_TOOLFORMAT']._serialized_start=1606
+  _globals['_TOOLFORMAT']._serialized_end=1723
+  _globals['_TIER']._serialized_start=1725
+  _globals['_TIER']._serialized_end=1816
+  _globals['_SKIP']._serialized_start=1819
+  _globals['_SKIP']._serialized_end=2005
   _globals['_HISTORYMESSAGE']._serialized_start=146
   _globals['_HISTORYMESSAGE']._serialized_end=220
   _globals['_ALLOWLIST']._serialized_start=222
   _globals['_ALLOWLIST']._serialized_end=265
   _globals['_FITTURNREQUEST']._serialized_start=268
-  _globals['_FITTURNREQUEST']._serialized_end=636
-  _globals['_ROUTEDTOOL']._serialized_start=639
-  _globals['_ROUTEDTOOL']._serialized_end=789
-  _globals['_SERMONRULE']._serialized_start=791
-  _globals['_SERMONRULE']._serialized_end=904
-  _globals['_FITTURNRESPONSE']._serialized_start=907
-  _globals['_FITTURNRESPONSE']._serialized_end=1162
-  _globals['_REPORTTOOLUSEREQUEST']._serialized_start=1164
-  _globals['_REPORTTOOLUSEREQUEST']._serialized_end=1282
-  _globals['_REPORTTOOLUSERESPONSE']._serialized_start=1284
-  _globals['_REPORTTOOLUSERESPONSE']._serialized_end=1376
-  _globals['_ERASECONVERSATIONREQUEST']._serialized_start=1378
-  _globals['_ERASECONVERSATIONREQUEST']._serialized_end=1429
-  _globals['_ERASECONVERSATIONRESPONSE']._serialized_start=1431
-  _globals['_ERASECONVERSATIONRESPONSE']._serialized_end=1458
+  _globals['_FITTURNREQUEST']._serialized_end=689
+  _globals['_ROUTEDTOOL']._serialized_start=692
+  _globals['_ROUTEDTOOL']._serialized_end=862
+  _globals['_SERMONRULE']._serialized_start=864
+  _globals['_SERMONRULE']._serialized_end=977
+  _globals['_FITTURNRESPONSE']._serialized_start=980
+  _globals['_FITTURNRESPONSE']._serialized_end=1235
+  _globals['_REPORTTOOLUSEREQUEST']._serialized_start=1237
+  _globals['_REPORTTOOLUSEREQUEST']._serialized_end=1355
+  _globals['_REPORTTOOLUSERESPONSE']._serialized_start=1357
+  _globals['_REPORTTOOLUSERESPONSE']._serialized_end=1449
+  _globals['_ERASECONVERSATIONREQUEST']._serialized_start=1451
+  _globals['_ERASECONVERSATIONREQUEST']._serialized_end=1502
+  _globals['_ERASECONVERSATIONRESPONSE']._serialized_start=1504
+  _globals['_ERASECONVERSATIONRESPONSE']._serialized_end=1531
 # @@protoc_insertion_point(module_scope)

@@ -46,6 +46,34 @@ AUTHOR_ASSISTANT: Author.ValueType  # 2
 """The agent."""
 Global___Author: _TypeAlias = Author  # noqa: Y015
 
+class _ToolFormat:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ToolFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ToolFormat.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TOOL_FORMAT_UNSPECIFIED: _ToolFormat.ValueType  # 0
+    """No definition is written."""
+    TOOL_FORMAT_CHAT: _ToolFormat.ValueType  # 1
+    """OpenAI's Chat Completions, and the servers that copy it."""
+    TOOL_FORMAT_RESPONSES: _ToolFormat.ValueType  # 2
+    """OpenAI's Responses."""
+    TOOL_FORMAT_ANTHROPIC: _ToolFormat.ValueType  # 3
+    """Anthropic's Messages."""
+
+class ToolFormat(_ToolFormat, metaclass=_ToolFormatEnumTypeWrapper):
+    """A model API's form for an entry of its `tools`."""
+
+TOOL_FORMAT_UNSPECIFIED: ToolFormat.ValueType  # 0
+"""No definition is written."""
+TOOL_FORMAT_CHAT: ToolFormat.ValueType  # 1
+"""OpenAI's Chat Completions, and the servers that copy it."""
+TOOL_FORMAT_RESPONSES: ToolFormat.ValueType  # 2
+"""OpenAI's Responses."""
+TOOL_FORMAT_ANTHROPIC: ToolFormat.ValueType  # 3
+"""Anthropic's Messages."""
+Global___ToolFormat: _TypeAlias = ToolFormat  # noqa: Y015
+
 class _Tier:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -190,6 +218,7 @@ class FitTurnRequest(_message.Message):
     STICKY_FIELD_NUMBER: _builtins.int
     SENTINEL_COMPLIANCE_FIELD_NUMBER: _builtins.int
     OMIT_SENTINEL_FIELD_NUMBER: _builtins.int
+    TOOL_FORMAT_FIELD_NUMBER: _builtins.int
     user_message: _builtins.str
     """What the user wrote."""
     max_tools: _builtins.int
@@ -208,6 +237,8 @@ class FitTurnRequest(_message.Message):
     """
     omit_sentinel: _builtins.bool
     """Leave the sentinel instruction out. Set this if no gate strips the marker from the reply."""
+    tool_format: Global___ToolFormat.ValueType
+    """The form in which to write each `RoutedTool.definition`."""
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
         """The turn."""
@@ -239,10 +270,11 @@ class FitTurnRequest(_message.Message):
         sticky: _builtins.bool = ...,
         sentinel_compliance: _builtins.float | None = ...,
         omit_sentinel: _builtins.bool = ...,
+        tool_format: Global___ToolFormat.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "max_tools", b"max_tools", "sentinel_compliance", b"sentinel_compliance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "history", b"history", "max_tools", b"max_tools", "no_abstain", b"no_abstain", "offered_tools", b"offered_tools", "omit_sentinel", b"omit_sentinel", "sentinel_compliance", b"sentinel_compliance", "sticky", b"sticky", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools", "_sentinel_compliance", b"_sentinel_compliance", "allow_list", b"allow_list", "context", b"context", "history", b"history", "max_tools", b"max_tools", "no_abstain", b"no_abstain", "offered_tools", b"offered_tools", "omit_sentinel", b"omit_sentinel", "sentinel_compliance", b"sentinel_compliance", "sticky", b"sticky", "tool_format", b"tool_format", "user_message", b"user_message"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_tools: _TypeAlias = _typing.Literal["max_tools"]  # noqa: Y015
     _WhichOneofArgType__max_tools: _TypeAlias = _typing.Literal["_max_tools", b"_max_tools"]  # noqa: Y015
@@ -267,6 +299,7 @@ class RoutedTool(_message.Message):
     RANK_FIELD_NUMBER: _builtins.int
     TIER_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    DEFINITION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name as it was imported: the one to call on the server."""
     server: _builtins.str
@@ -277,6 +310,8 @@ class RoutedTool(_message.Message):
     """What chose it. NONE if it is only kept by `sticky`."""
     reason: _builtins.str
     """Why it was chosen, for people to read."""
+    definition: _builtins.str
+    """`tool` as JSON in the request's `tool_format`, ready to add to a model request's `tools`."""
     @_builtins.property
     def tool(self) -> _tool_pb2.Tool:
         """The definition to send. Its name is the alias, which is unique and valid at every provider."""
@@ -290,10 +325,11 @@ class RoutedTool(_message.Message):
         rank: _builtins.int = ...,
         tier: Global___Tier.ValueType = ...,
         reason: _builtins.str = ...,
+        definition: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tool", b"tool"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "rank", b"rank", "reason", b"reason", "server", b"server", "tier", b"tier", "tool", b"tool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["definition", b"definition", "name", b"name", "rank", b"rank", "reason", b"reason", "server", b"server", "tier", b"tier", "tool", b"tool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

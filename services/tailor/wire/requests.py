@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from trueloom.formats.tools import Api
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id, checked_text
 from trueloom.runtime.wire import WireEnum, read_context
@@ -20,6 +21,7 @@ from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 
 RULE_STATUSES = WireEnum(RuleStatus, rules_pb2.RuleStatus)
+TOOL_FORMATS = WireEnum(Api, turn_pb2.ToolFormat)
 PRAYER_STATES = WireEnum(PrayerState, rules_pb2.PrayerState)
 
 _LONGEST_MESSAGE_BYTES = 1024 * 1024

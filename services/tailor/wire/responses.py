@@ -1,5 +1,9 @@
 """Writes domain values as messages."""
 
+import json
+from dataclasses import replace
+
+from trueloom.formats.tools import Api, write_definition
 from trueloom.runtime.wire import WireEnum, write_time, write_tool
 from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.domain.fit import Fit, RoutedTool, Skip
@@ -14,7 +18,7 @@ _SKIPS = WireEnum(Skip, turn_pb2.Skip)
 _LANE_KINDS = WireEnum(LaneKind, lanes_pb2.LaneKind)
 
 
-def write_fit(fit: Fit) -> turn_pb2.FitTurnResponse:
+def write_fit(fit: Fit, api: Api | None) -> turn_pb2.FitTurnResponse:
     sermon = [
         turn_pb2.SermonRule(
             rule=write_rule(chosen.rule),
@@ -24,7 +28,7 @@ def write_fit(fit: Fit) -> turn_pb2.FitTurnResponse:
         for chosen in fit.sermon
     ]
     return turn_pb2.FitTurnResponse(
-        tools=[_write_routed(tool) for tool in fit.tools],
+        tools=[_write_routed(tool, api) for tool in fit.tools],
         sermon=sermon,
         stable_prompt=fit.stable_prompt,
         turn_prompt=fit.turn_prompt,
@@ -76,12 +80,12 @@ def write_lane(lane: Lane) -> lanes_pb2.Lane:
     )
 
 
-def _write_routed(routed: RoutedTool) -> turn_pb2.RoutedTool:
+def _write_routed(routed: RoutedTool, api: Api | None) -> turn_pb2.RoutedTool:
     entry = routed.entry
-    tool = write_tool(entry.tool)
-    tool.name = entry.alias
+    tool = replace(entry.tool, name=entry.alias)
     return turn_pb2.RoutedTool(
-        tool=tool,
+        tool=write_tool(tool),
+        definition=json.dumps(write_definition(tool, api), ensure_ascii=False) if api else "",
         name=entry.tool.name,
         server=entry.server,
         rank=routed.rank,
