@@ -5,6 +5,7 @@ from contextvars import copy_context
 
 import pytest
 
+from tests.gate.replies import play
 from tests.gate.streaming import (
     FINISH,
     Request,
@@ -16,7 +17,7 @@ from tests.gate.streaming import (
     streamed,
 )
 from tests.support.calls import refused
-from trueloom.gate import Check, Finding, Gate, Limits, Start, ToolCall
+from trueloom.gate import Check, Finding, Gate, Limits, Mode, Policy, Start, ToolCall
 from trueloom.gate.server import wire
 from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reports import Draft
@@ -120,6 +121,27 @@ def test_one_tenants_turns_leave_memory_for_another():
     with pytest.raises(Overloaded):
         copy_context().run(begin, "flood")
     copy_context().run(begin, "quiet")
+
+
+@pytest.mark.parametrize(("mode", "names"), [(Mode.GUARDED, 5), (Mode.LIVE, 2_000)])
+def test_the_calls_put_before_the_checks_grow_in_step_with_the_calls_made(mode, names):
+    def weighed(count):
+        sizes = []
+        weigh = Check("test.weigh", lambda evidence: sizes.append(len(evidence.turn.calls)) or ())
+        gate = Gate(Start(mode=mode, policy={"test.weigh": Policy.BLOCK}), [weigh])
+        for number in range(count):
+            gate.feed("[[chat]] One more. ")
+            gate.tool_call(ToolCall(f"read_{number % names}", id=str(number)))
+            gate.tool_result(str(number), "fine")
+        gate.finish()
+        return sum(sizes)
+
+    assert weighed(1_500) < 2 * 10 * weighed(150)
+
+
+def test_an_early_write_backs_a_sentence_after_many_other_calls():
+    calls = [ToolCall("prove", result="done"), *[ToolCall("look", result="x")] * 500]
+    assert play(*calls, "[[chat]] CLAIM. ", mode=Mode.GUARDED).streamed == "CLAIM. "
 
 
 LINES = "".join(f"{number}\n" for number in range(3_000))

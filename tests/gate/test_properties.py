@@ -38,6 +38,22 @@ def test_any_chunking_gives_the_same_text_and_verdict(turn, seam, offsets, mode,
     assert outcome(lambda step: cut(step.encode(), offsets)) == whole
 
 
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from([*FRAGMENTS[:2], *FRAGMENTS[-17:], "a", ".", ")", "…"]), max_size=30),
+    modes,
+)
+def test_each_delta_lets_go_what_the_text_so_far_would_as_a_whole(deltas, mode):
+    def state(gate, shown):
+        return shown, gate.flow, gate.shown_bytes, gate.reply
+
+    gate, shown = Gate(Start(mode=mode), CHECKS), ""
+    for count, delta in enumerate(deltas, 1):
+        shown += gate.feed(delta)
+        whole = Gate(Start(mode=mode), CHECKS)
+        assert state(gate, shown) == state(whole, whole.feed("".join(deltas[:count])))
+
+
 prose = st.text('ab .,?]{}"\\é🚀\0\n', min_size=1, max_size=60).map(lambda text: f"x{text}")
 markers = st.builds(
     "[[{0}{1}{0}:{0}{2}{0}]]".format,

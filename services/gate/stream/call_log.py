@@ -10,6 +10,8 @@ from trueloom.runtime.errors import InvalidField, LimitExceeded, OutOfOrder
 
 # Once the budget is spent a text still keeps this much, which is enough to tell how a call ended.
 _LEAST_KEPT = 1024
+# A sentence is checked against this many calls, and as many older ones, so that cost is linear.
+_NEWEST = 64
 
 
 class CallLog:
@@ -17,9 +19,10 @@ class CallLog:
         self._limits = limits
         self._budget = _Budget(limits)
         self._calls: list[ToolCall] = []
-        self._at_worst: list[ToolCall] = []
-        self._snapshot: tuple[ToolCall, ...] | None = None
         self._latest: dict[str, int] = {}
+        self._at_worst: list[ToolCall] = []
+        self._older: dict[tuple[str, ToolOutcome | None], int] = {}
+        self._snapshot: tuple[ToolCall, ...] | None = None
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
@@ -27,9 +30,14 @@ class CallLog:
 
     @property
     def at_worst(self) -> tuple[ToolCall, ...]:
-        """The calls, with each that is still running taken as failed, since it yet may."""
+        """What one sentence is checked against. A running call is taken as failed, as it yet may.
+
+        These are the newest calls, after the last of each tool and outcome from before those. A
+        sentence that only another call backs is held until the whole turn is checked.
+        """
         if self._snapshot is None:
-            self._snapshot = tuple(self._at_worst)
+            older = (self._at_worst[index] for index in sorted({*self._older.values()}))
+            self._snapshot = (*older, *self._at_worst[-_NEWEST:])
         return self._snapshot
 
     def add(self, call: ToolCall) -> None:
@@ -42,7 +50,7 @@ class CallLog:
         self._latest[call.id] = len(self._calls)
         self._calls.append(replace(call, outcome=ToolOutcome.UNKNOWN) if running else call)
         self._at_worst.append(replace(call, outcome=ToolOutcome.FAILED) if running else call)
-        self._snapshot = None
+        self._changed(len(self._calls) - _NEWEST - 1)
 
     def complete(self, call_id: str, result: str, outcome: ToolOutcome | None, cut: bool) -> None:
         index = self._latest.get(call_id)
@@ -51,7 +59,16 @@ class CallLog:
         kept = self._budget.keep(result)
         call = replace(self._calls[index], result=kept, outcome=outcome, cut=cut or kept != result)
         self._calls[index] = self._at_worst[index] = call
+        self._changed(index)
+
+    def _changed(self, index: int) -> None:
         self._snapshot = None
+        if 0 <= index < len(self._calls) - _NEWEST:
+            kind = (self._at_worst[index].name, self._at_worst[index].outcome)
+            self._older.pop(kind, None)
+            self._older[kind] = index
+            if len(self._older) > _NEWEST:
+                del self._older[next(iter(self._older))]
 
 
 def earlier_calls(calls: Sequence[ToolCall], limits: Limits) -> tuple[ToolCall, ...]:

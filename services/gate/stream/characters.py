@@ -13,7 +13,7 @@ _HALVES_ALLOWED = "trueloom.halves"
 
 def whole_characters(text: str) -> str:
     """`text` with surrogate pairs joined and lone halves replaced, so that it encodes as UTF-8."""
-    if not _SURROGATE.search(text):
+    if text.isascii() or not _SURROGATE.search(text):
         return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 

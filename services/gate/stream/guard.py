@@ -7,33 +7,38 @@ The sentence that trips a check is the exception: it is checked again when the e
 import re
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trueloom.gate.stream.markdown import CodeTracker
+from trueloom.gate.stream.scanner import SPECIAL
 
-_END = re.compile(
-    r"""[\n。！？]
-      | (?: [!?…] | (?<!\b[A-Za-z]) (?<!\b[DM][rs]) (?<!\bMrs) (?<!\bvs) \. )
-        ["')\]*_”’]{0,3} \s""",
-    re.VERBOSE,
-)
+_CLOSERS = "[\"')\\]*_”’]{0,3}"
+_NO_ABBREVIATION = r"(?<!\b[A-Za-z]\.) (?<!\b[DM][rs]\.) (?<!\bMrs\.) (?<!\bvs\.)"
+LONGEST_END = 4
+"""A sentence's end may begin this many characters before the one that completes it."""
+
+
+def _ending(also: str = "", only_if: str = "") -> re.Pattern[str]:
+    """A line's end or a sentence's. A pattern that opens on a class is searched for quickly."""
+    pattern = rf"[{also}\n。！？.!?…] (?: (?<![.!?…]) | {only_if} {_CLOSERS} \s )"
+    return re.compile(pattern, re.VERBOSE)
+
+
+find_special_or_end = _ending(also=SPECIAL).search
+"""It needs no text from before, since it takes an abbreviation for an end too."""
+_END = _ending(only_if=_NO_ABBREVIATION)
+_OPEN_END = re.compile(rf"[.!?…]{_CLOSERS}\Z")
 _CONTEXT = 16  # More than `_END` can match or look behind.
 _FENCE = re.compile(r"`{3,}|~{3,}")
 # A longer sentence that has tripped waits for Finish: checking it after every call is not linear.
 _LONGEST_RECHECKED = 2_000
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class _Sentence(NamedTuple):
     text: str
     step: int
-    fence: str
-    """The fence that was open where it starts, if any."""
-
-    @property
-    def standalone(self) -> str:
-        """The text as it should be read out of context: a line of code is still in its fence."""
-        return f"{self.fence}\n{self.text}\n{self.fence}" if self.fence else self.text
+    standalone: str
+    """The text as it should be read out of context: a line of code is still in its fence."""
 
 
 Trips = Callable[[str, bool], bool]
@@ -47,7 +52,12 @@ class Guard:
         self._code = CodeTracker()
         self._unfinished: list[str] = []
         self._context = ""
-        self._sentences: deque[Sentence] = deque()
+        self._sentences: deque[_Sentence] = deque()
+
+    @property
+    def about_to_end(self) -> bool:
+        """Whether the next text may complete an end that has begun."""
+        return _OPEN_END.search(self._context, len(self._context) - LONGEST_END) is not None
 
     def feed(self, text: str, trips: Trips) -> str:
         buffer, start = self._context + text, len(self._context)
@@ -74,9 +84,10 @@ class Guard:
         self._unfinished.clear()
         if not text:
             return
-        self._sentences.append(Sentence(text, self._step, self._code.fence))
-        at = 0
-        for run in _FENCE.finditer(text):
+        fence, at = self._code.fence, 0
+        standalone = f"{fence}\n{text}\n{fence}" if fence else text
+        self._sentences.append(_Sentence(text, self._step, standalone))
+        for run in _FENCE.finditer(text) if "```" in text or "~~~" in text else ():
             self._code.text(text[at : run.start()])
             self._code.run(run[0])
             at = run.end()

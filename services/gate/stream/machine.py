@@ -12,6 +12,9 @@ Invariants:
   and a fallback, so a caller that shows the rest of it after a failed retry shows no blocked text.
 - The cleaned reply and its assessment do not depend on `time_out`, which moves only the moment of
   release. So a replay on another gate can skip the bytes already shown.
+
+The first of these is also what makes it quick. Most deltas can change nothing: they start no marker
+and end no sentence. They are answered at once and put by, to be read with the next one that can.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,9 +24,10 @@ from trueloom.gate.checks import BUILT_IN_CHECKS, Check
 from trueloom.gate.stream.assessor import Assessor
 from trueloom.gate.stream.characters import Joiner, byte_length, first_bytes
 from trueloom.gate.stream.ending import Ending
+from trueloom.gate.stream.guard import LONGEST_END, find_special_or_end
 from trueloom.gate.stream.modes import rule_for
 from trueloom.gate.stream.outlet import Flow, Outlet
-from trueloom.gate.stream.scanner import Scanner
+from trueloom.gate.stream.scanner import Scanner, find_special
 from trueloom.gate.stream.start import Limits, Start
 from trueloom.gate.stream.tally import Tally
 from trueloom.gate.stream.transcript import Transcript
@@ -33,6 +37,7 @@ from trueloom.runtime.errors import OutOfOrder
 
 DEFAULT_LIMITS = Limits()
 _LONGEST_CHARACTER = 4
+_MOST_UNREAD = 1_024
 
 
 class Gate:
@@ -57,23 +62,24 @@ class Gate:
         # Text past the limit cannot be checked, so it is not shown where a finding might block it.
         self._drops_excess = self._rule.may_block and not self._rule.shadow
         self._report: Report | None = None
-        self._plain = False  # A plain delta can skip the joiner and the scanner's pieces,
-        self._direct = False  # and the outlet too.
+        self._by_sentence = self._outlet.by_sentence
+        self._unread = ""
+        self._unread_limit = 0
+        self._unread_is_shown = False
+        self._flow = self._outlet.flow
 
     @property
     def shown_bytes(self) -> int:
-        return self._tally.shown
+        return self._tally.shown + (byte_length(self._unread) if self._unread_is_shown else 0)
 
     @property
     def flow(self) -> Flow:
-        if self._too_long:
-            return Flow.HELD if self._drops_excess else Flow.OPEN
-        return Flow.OPEN if self._direct else self._outlet.flow
+        return self._flow
 
     @property
     def reply(self) -> str:
         """The cleaned reply so far, shown or not."""
-        return self._transcript.text.getvalue()
+        return self._transcript.text.getvalue() + self._unread
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
@@ -86,22 +92,16 @@ class Gate:
 
     def feed(self, delta: str | bytes) -> str:
         """More of the model's text. A character may be split between deltas."""
-        if (
-            self._plain
-            and isinstance(delta, str)
-            and 0 < len(delta) * _LONGEST_CHARACTER <= self._room
-            and self._scanner.skim(delta)
-        ):
-            size = len(delta) if delta.isascii() else len(delta.encode())
-            self._room -= size
-            self._transcript.text.write(delta)
-            if self._direct:
-                self._tally.released += size
-                return delta
-            released = self._outlet.text(delta)
-            return self._show(released) if released else ""
-        self._require_unfinished()
-        return self._show(self._read(self._joiner.feed(delta)))
+        if isinstance(delta, str):
+            text = self._unread + delta
+            if len(text) < self._unread_limit and not (
+                find_special_or_end(text, len(self._unread) - LONGEST_END)
+                if self._by_sentence
+                else find_special(delta)
+            ):
+                self._unread = text
+                return delta if self._unread_is_shown else ""
+        return self._catch_up(delta)
 
     def tool_call(self, call: ToolCall) -> str:
         """The model called a tool, which ends the step. The call may hold its result already."""
@@ -112,7 +112,7 @@ class Gate:
     def tool_result(
         self, call_id: str, result: str, outcome: ToolOutcome | None = None, *, cut: bool = False
     ) -> str:
-        self._require_unfinished()
+        self._catch_up()
         self._assessor.log.complete(call_id, result, outcome, cut)
         return self._show(self._reconsider())
 
@@ -122,8 +122,10 @@ class Gate:
 
     def time_out(self) -> str:
         """Text has waited long enough for a marker."""
-        waits = self._report is None and self.flow is Flow.AWAITING_SHAPE
-        return self._show(self._outlet.fail_open()) if waits else ""
+        if self._report is not None or self._flow is not Flow.AWAITING_SHAPE:
+            return ""
+        self._catch_up()
+        return self._show(self._outlet.fail_open())
 
     def finish(
         self, reason: FinishReason = FinishReason.STOP, findings: Iterable[Finding] = ()
@@ -143,7 +145,7 @@ class Gate:
             too_long=self._too_long,
         )
         self._report = self._ending.report(text, reply, assessment)
-        self._plain = self._direct = False
+        self._unread_limit = 0
         return self._report
 
     def decide(self, *, retry_granted: bool) -> Verdict:
@@ -152,6 +154,15 @@ class Gate:
             raise OutOfOrder("a verdict needs a finished reply")
         scaffolding = tuple(self._transcript.scaffolding)
         return self._ending.verdict(self._report, scaffolding, retry_granted=retry_granted)
+
+    def _catch_up(self, delta: str | bytes = "") -> str:
+        """Reads what was put by, and `delta`. Only the delta can let more text go."""
+        if self._report is not None:
+            raise OutOfOrder("the reply has finished")
+        unread, self._unread = self._unread, ""
+        shown = len(unread) if self._unread_is_shown else 0
+        text = unread + self._joiner.feed(delta)
+        return self._show(self._read(text))[shown:] if text or delta else ""
 
     def _read(self, text: str) -> str:
         if self._too_long:
@@ -168,10 +179,10 @@ class Gate:
         return released + self._outlet.take_withheld(self.reply) + text[len(fits) :]
 
     def _end_text(self, *, said_all: bool = False) -> str:
-        self._require_unfinished()
+        self._catch_up()
         released = self._read(self._joiner.end())
         released += self._transcript.record(self._scanner.end(said_all=said_all), self._outlet)
-        self._scanner = Scanner()
+        self._scanner, self._unread_limit = Scanner(), 0
         return released
 
     def _end_step(self, *, by_call: bool) -> str:
@@ -185,13 +196,14 @@ class Gate:
         return "" if self._too_long else self._outlet.reconsider()
 
     def _show(self, text: str) -> str:
-        """Counts what leaves, and opens or shuts the fast path."""
-        text, caught_up = self._tally.show(text), self._tally.released >= self._tally.replayed
-        reading = self._report is None and not self._too_long
-        self._plain = reading and self._scanner.idle and self._joiner.idle
-        self._direct = self._plain and caught_up and self._outlet.transparent
+        """Counts what leaves, and works out how much text may now be put by."""
+        text, outlet = self._tally.show(text), self._outlet
+        self._flow, self._unread_limit = outlet.flow, 0
+        if self._too_long:
+            self._flow = Flow.HELD if self._drops_excess else Flow.OPEN
+        elif self._scanner.idle and self._joiner.idle and self._tally.caught_up:
+            self._unread_is_shown = outlet.transparent
+            self._unread_limit = outlet.steady_for(
+                min(self._room // _LONGEST_CHARACTER, _MOST_UNREAD)
+            )
         return text
-
-    def _require_unfinished(self) -> None:
-        if self._report is not None:
-            raise OutOfOrder("the reply has finished")

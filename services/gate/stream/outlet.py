@@ -36,19 +36,25 @@ class Outlet:
         self._shadow = rule.shadow
         self._sentinel = self.last_sentinel = Sentinel()
         """The sentinel of the last step that had a marker or any text."""
-        self._guard = Guard() if rule.release in _BY_SENTENCE else None
+        self.by_sentence = rule.release in _BY_SENTENCE
+        self._guard = Guard() if self.by_sentence else None
+        self._holds_all = rule.release is ReleasePoint.VERDICT
 
     @property
     def transparent(self) -> bool:
-        """Whether more text would be let go as it is, and so need not be given."""
-        return self._release is ReleasePoint.SHAPE_TRUSTED and self._sentinel.transparent
+        """Whether more text would be let go as it is."""
+        return self._shadow or (not self.by_sentence and self.flow is Flow.OPEN)
+
+    def steady_for(self, most: int) -> int:
+        """Less text than this changes nothing here, unless it holds a marker or ends a sentence."""
+        return 0 if self._guard and self._guard.about_to_end else self._sentinel.steady_for(most)
 
     @property
     def flow(self) -> Flow:
         if self._shadow:
             return Flow.OPEN
         tripped = self._guard is not None and self._guard.tripped
-        if self._release is ReleasePoint.VERDICT or self._sentinel.held or tripped:
+        if self._holds_all or self._sentinel.held or tripped:
             return Flow.HELD
         return Flow.AWAITING_SHAPE if self._sentinel.awaiting_shape else Flow.OPEN
 
@@ -87,12 +93,14 @@ class Outlet:
         return self._sentinel.holds_text
 
     def _onward(self, text: str) -> str:
-        if not text or self._release is ReleasePoint.VERDICT:
+        if not text or self._holds_all:
             return ""
         return self._let_go(self._guard.feed(text, self._trips) if self._guard else text)
 
     def _trips(self, sentence: str, step_over: bool) -> bool:
         findings = self._findings_in(sentence, self.last_sentinel.shape, step_over)
+        if not findings:
+            return False
         if self._release is ReleasePoint.SENTENCE_UNBLOCKED:
             return any(finding.blocks for finding in findings)
         return any(finding.retries for finding in findings)

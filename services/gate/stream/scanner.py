@@ -34,11 +34,10 @@ class Broken:
 
 Piece = str | Marker | Scaffolding | Broken
 
-# What could open a marker or code, or be half a character.
-_SPECIAL = "\\[`~\ud800-\udfff"
-_find_special = re.compile(f"[{_SPECIAL}]").search
-_find_special_or_newline = re.compile(f"[{_SPECIAL}\n]").search
+SPECIAL = "\\[`~\ud800-\udfff"
+"""The characters that could open a marker or code, or be half a character, as a regex's class."""
 
+find_special = re.compile(f"[{SPECIAL}]").search
 _LONGEST_RUN = 32
 _NEXT = re.compile(rf"\[(?=\[|\Z)|`{{1,{_LONGEST_RUN}}}|~{{1,{_LONGEST_RUN}}}")
 _BLANK = re.compile(r"\s+")
@@ -63,15 +62,10 @@ class Scanner:
         """Whether it is in the midst of ordinary text, with nothing undecided."""
         return not (self._carry or self._block or self._at_head or self._strip_blank)
 
-    def skim(self, text: str) -> bool:
-        """The fast path of an idle scanner: takes `text` if it is plain, and says so."""
-        if self._code.in_margin or _find_special_or_newline(text):
-            if _find_special(text):
-                return False
-            self._code.text(text)
-        return True
-
     def feed(self, text: str) -> list[Piece]:
+        if text and self.idle and not find_special(text):
+            self._code.text(text)
+            return [text]
         for start in range(0, len(text), _SLICE):
             self._queue.append((text[start : start + _SLICE], False))
         self._drain()

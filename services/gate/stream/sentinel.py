@@ -28,11 +28,9 @@ class Sentinel:
     def holds_text(self) -> bool:
         return bool(self._waiting) and self.held
 
-    @property
-    def transparent(self) -> bool:
-        """Whether more text would pass straight through and change nothing here."""
-        settled = self.followed or self._length >= HEAD_LENGTH
-        return settled and not (self.held or self._waiting)
+    def steady_for(self, most: int) -> int:
+        """How much more text, up to `most`, would use up the head."""
+        return min(most, HEAD_LENGTH - self._length) if self.awaiting_shape else most
 
     def marker(self, shape: Shape | None) -> None:
         # Waiting text is not let go yet, because a risk marker may follow in the same sequence.

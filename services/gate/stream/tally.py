@@ -15,6 +15,10 @@ class Tally:
     def shown(self) -> int:
         return max(self.released, self.replayed)
 
+    @property
+    def caught_up(self) -> bool:
+        return self.released >= self.replayed
+
     def show(self, text: str) -> str:
         """Counts `text` as released, and returns the part of it that is new to the user."""
         seen = self.replayed - self.released
