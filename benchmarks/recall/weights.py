@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from benchmarks.recall.driver import Rows, model_files, read_locomo
-from trueloom.recall.domain.search import ranking, signals, speakers
+from trueloom.recall.domain.search import question, ranking, signals
 from trueloom.recall.domain.search.index import Entry, Index, Passage
 from trueloom.search.encoder import Encoder
 
-# No note of a conversation stands alone, so these say nothing about that weight.
-WEIGHTS = {name: weight for name, weight in ranking.WEIGHTS.items() if name != "meaning_alone"}
+# No note of a conversation stands alone, so these say nothing about those weights.
+WEIGHTS = {name: weight for name, weight in ranking.WEIGHTS.items() if "alone" not in name}
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,9 @@ def cases(notes: Rows, questions: Rows) -> Iterator[Case]:
                 datetime.fromisoformat(row["at"]),
             )
             index.put(Entry(number, row["speaker"], time, row["thread"], [passage]))
-        for asked in (question for question in questions if question["space"] == space):
-            split = speakers.split(asked["question"], index.handles.__contains__)
-            question = signals.Question(
-                asked["question"], split, encode(split.topic)[None], date.today()
-            )
-            columns = signals.gather([index], question).signals
+        for asked in (row for row in questions if row["space"] == space):
+            read = question.read(asked["question"], index.handles.__contains__, date.today())
+            columns = signals.gather([index], read, encode(read.topic)[None]).signals
             answers = np.array([row["id"] in asked["evidence"] for row in rows])
             matrix = np.stack([getattr(columns, name) for name in WEIGHTS], axis=1)
             yield Case(space, matrix.astype(np.float64), answers / answers.sum())

@@ -1,13 +1,17 @@
 """Reads rows out to a person. Every count is the length of a list or a total read with it."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from trueloom.recall.domain.notes import Note, State
+from trueloom.recall.domain.search import dates
 from trueloom.recall.domain.search.hits import Found, Skip
 from trueloom.recall.domain.spaces import Space
 from trueloom.recall.domain.wording import citation, counted, grant, inline, label, quoted, share
 
 NOTHING_RECORDED = "Nothing is recorded yet."
+# "Tomorrow" is spelled out as a date if it comes this early in a note.
+_DATED_CHARACTERS = 400
 _SKIPPED = {
     Skip.EMBEDDER_UNAVAILABLE: "Only words were matched: search by meaning is unavailable.",
     Skip.EMBEDDER_PRIVATE: "Only words were matched, to keep this question private.",
@@ -74,5 +78,8 @@ def _entry(note: Note) -> str:
 
 def _body(note: Note, title: str) -> str:
     delegation = note.heading.delegation
+    if relative := dates.relative_date(note.text[:_DATED_CHARACTERS], note.heading.time.date()):
+        phrase, (first, last) = relative
+        title += f' · "{phrase}" is {date.fromordinal(first)}' if first == last else ""
     permission = [f"A permission to {grant(delegation)}."] if delegation else []
     return "\n".join([title, quoted(note.text), *permission])

@@ -1,15 +1,14 @@
 """Carries out a search: catch up, embed, rank, consult the playbook, then fetch the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from trueloom.recall import metrics
 from trueloom.recall.domain.notes import Reach
-from trueloom.recall.domain.search import playbook, speakers
+from trueloom.recall.domain.search import playbook, question, wrappers
 from trueloom.recall.domain.search.hits import Found, Hit, Query, Skip
 from trueloom.recall.domain.search.ranking import Ranking
-from trueloom.recall.domain.search.signals import Question
 from trueloom.recall.operations.indexes import Indexes
 from trueloom.recall.store import notebooks, notes
 from trueloom.recall.store import playbook as entries
@@ -44,10 +43,11 @@ class Searcher:
         indexes = [await self.indexes.current(version) for version in versions]
         if not any(index.rows_of for index in indexes):
             return Found()
-        split = speakers.split(query.text, lambda name: any(name in i.handles for i in indexes))
+        handles = [index.handles for index in indexes]
+        query, asked = _read(query, handles)
         taught = [version.notebook_id for version in versions if version.has_playbook]
         teachable = len(query.text.encode()) <= playbook.LONGEST_QUESTION_BYTES
-        embedded = await self._embed(query, split.topic, whole=bool(taught) and teachable)
+        embedded = await self._embed(query, asked.topic, whole=bool(taught) and teachable)
         matches = await self._matches(taught, query, embedded.whole)
 
         # No await from here to the candidates: another request could change an index.
@@ -55,8 +55,8 @@ class Searcher:
         if not indexes:
             return Found()
         recorded = sum(len(index.rows_of) for index in indexes)
-        question = Question(query.text, split, embedded.topic, datetime.now(UTC).date())
-        ranking = Ranking(indexes, question, query.filters)
+        searched = sum(index.count_notes(query.filters) for index in indexes)
+        ranking = Ranking(indexes, asked, embedded.topic, query.filters)
         candidates = ranking.top(query.max_hits)
         if matches := [match for match in matches if ranking.admits(match.place)]:
             taught_first = playbook.apply(
@@ -69,7 +69,7 @@ class Searcher:
         candidates = [candidate for candidate in candidates if candidate.place in rows]
         hits = [Hit(rows[c.place], c.score, c.via, c.related, c.passage) for c in candidates]
         weak = not any(candidate.clear for candidate in candidates)
-        return Found(hits, recorded, ranking.searched, weak, embedded.skipped)
+        return Found(hits, recorded, searched, weak, embedded.skipped)
 
     async def _embed(self, query: Query, topic: str, *, whole: bool) -> _Embedded:
         if query.private and self.embedder.outside:
@@ -91,3 +91,9 @@ class Searcher:
         within = max(query.distances.boost, query.distances.inject)
         async with self.database.read("recall.playbook") as sql:
             return await entries.near(sql, notebook_ids, query.scope, vector, within)
+
+
+def _read(query: Query, handles: Sequence[Container[str]]) -> tuple[Query, question.Question]:
+    text, today = wrappers.unwrap(query.text, keep_prose=query.is_message), datetime.now(UTC).date()
+    asked = question.read(text, lambda name: any(name in known for known in handles), today)
+    return replace(query, text=text), asked

@@ -17,8 +17,6 @@ from trueloom.runtime.fields import checked_id, checked_text, without_nul
 
 _MOST_GROUPS = 100
 _RATIONALE_BYTES = 2048
-# A longer message is searched by its two ends. Refusing it would cost the turn all its memory.
-_MESSAGE_END_CHARACTERS = 4000
 
 
 class ContextRpcs(Dependencies):
@@ -27,7 +25,7 @@ class ContextRpcs(Dependencies):
     ) -> pb.ComposeContextResponse:
         turn, space_id = wire.read_turn(request), checked_id("space_id", request.space_id)
         reach, found = Reach(call.tenant, space_id, turn.actor_id), None
-        text, most = _ends(without_nul(request.user_message)), context.RELEVANT_NOTES
+        text, most = without_nul(request.user_message), context.RELEVANT_NOTES
         if request.recall_turn:
             text, most = (
                 self.text("query", request.query, required=False) or text,
@@ -35,9 +33,9 @@ class ContextRpcs(Dependencies):
             )
         if text.strip():
             distances = Distances(self.settings.boost_distance, self.settings.inject_distance)
-            found = await self.searcher.search(
-                reach, Query(text, most, distances, private=turn.private)
-            )
+            is_message = not request.recall_turn
+            query = Query(text, most, distances, private=turn.private, is_message=is_message)
+            found = await self.searcher.search(reach, query)
         composed = await compose_context(
             self.database, reach, found, recall_turn=request.recall_turn
         )
@@ -66,12 +64,6 @@ class ContextRpcs(Dependencies):
         space_id = checked_id("space_id", request.space_id)
         view = await self.reader.manifestation(call.tenant, space_id, request.version)
         return pb.GetManifestationResponse(manifestation=wire.write_manifestation(view))
-
-
-def _ends(message: str) -> str:
-    if len(message) <= 2 * _MESSAGE_END_CHARACTERS:
-        return message
-    return f"{message[:_MESSAGE_END_CHARACTERS]}\n\n{message[-_MESSAGE_END_CHARACTERS:]}"
 
 
 def _read_groups(messages: Sequence[pb.NoteGroup]) -> tuple[Group, ...]:

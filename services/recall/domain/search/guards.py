@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from trueloom.recall.domain.search import dates, direction, opposites
+from trueloom.recall.domain.search import dates, direction, opposites, spans
 from trueloom.search.lexical import STOP_WORDS, terms
 
 
@@ -32,9 +32,9 @@ _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth t
 _NUMBER_WORDS = {
     **{word: str(n) for words in (_CARDINALS, _ORDINALS) for n, word in enumerate(words.split())},
     **{tens: str(10 * n) for n, tens in enumerate(_TENS.split(), 2)},
-    **{word: word for word in ("hundred", "thousand", "million", "billion", *dates.WEEKDAYS)},
+    **{word: word for word in ("hundred", "thousand", "million", "billion", *spans.WEEKDAYS)},
     **{word: word for word in ("yesterday", "tomorrow", "summer", "winter", "spring", "autumn")},
-    **{short: month for month in dates.MONTHS for short in (month, month[:3])},
+    **{short: month for month in spans.MONTHS for short in (month, month[:3])},
 }
 # More often a pronoun and a verb than a number and a month.
 _VAGUE = re.compile(r"\b(?:(?:the|which|this|that|no) one|one of|may(?= (?:i|we|you|be|have)\b))\b")

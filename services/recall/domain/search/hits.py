@@ -43,6 +43,8 @@ class Query:
     filters: Filters = Filters()
     scope: str = ""
     private: bool = False
+    is_message: bool = False
+    """It is all that a user said in a turn, and not only a question for memory."""
 
 
 class Place(NamedTuple):

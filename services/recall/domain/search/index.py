@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trueloom.recall.domain.search import dates, speakers, wordbag
+from trueloom.recall.domain.search import speakers, traits, wordbag
+from trueloom.recall.domain.search.hits import Filters
 from trueloom.recall.domain.search.layout import ROW, Layout
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
@@ -45,6 +46,12 @@ class Entry:
     passages: Sequence[Passage]
 
 
+class _ThreadEnd(NamedTuple):
+    row: int
+    words: tuple[str, ...]
+    new_words: tuple[str, ...]
+
+
 class Index:
     def __init__(self, notebook_id: int) -> None:
         self.notebook_id = notebook_id
@@ -53,12 +60,14 @@ class Index:
         self.rows_of: dict[int, range] = {}
         self.texts: list[str] = []
         self.authors: dict[str, int] = {}
+        self.author_names: list[str] = []
         self._live_rows_by_author: Counter[int] = Counter()
         self._rows = np.zeros(0, ROW)
         self._vectors: Vectors = np.zeros((0, 0), np.float32)
         self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._terms_by_start: defaultdict[str, list[str]] = defaultdict(list)
         self._threads: dict[str | int, int] = {}
-        self._thread_ends: dict[int, int] = {}
+        self._thread_ends: dict[int, _ThreadEnd] = {}
         self._estimated_bytes = 4096
         self._pairs, self._pair_likeness = 0, 0.0
         self._vector_sum: NDArray[np.float64] | float = 0.0
@@ -70,6 +79,20 @@ class Index:
     @property
     def nbytes(self) -> int:
         return self._estimated_bytes + self._vectors.nbytes
+
+    @property
+    def population(self) -> int:
+        """How many passages the rows were drawn from."""
+        return self.size - self.dead
+
+    @property
+    def typical(self) -> "Index":
+        """Rows that show what is usual in the notebook."""
+        return self
+
+    @property
+    def mean_length(self) -> float:
+        return float(self.layout.length[self.layout.alive].mean())
 
     @cached_property
     def layout(self) -> Layout:
@@ -101,12 +124,33 @@ class Index:
         for position, passage in enumerate(entry.passages):
             self._append(entry, position, passage)
 
+    def passing(self, filters: Filters) -> NDArray[np.bool_]:
+        layout = self.layout
+        passing = layout.alive
+        if filters.author:
+            passing = passing & (layout.author == self.authors.get(filters.author.casefold(), -1))
+        if filters.start:
+            passing = passing & (layout.time >= filters.start.timestamp())
+        if filters.end:
+            passing = passing & (layout.time < filters.end.timestamp())
+        return passing
+
+    def count_notes(self, filters: Filters) -> int:
+        return int(np.count_nonzero(self.passing(filters) & (self.layout.position == 0)))
+
     def posting(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The live rows that hold `term`, and how often each does."""
         pairs = np.array(self._postings.get(term, ()), np.int32).reshape(-1, 2)
         if self.dead:
             pairs = pairs[self.layout.alive[pairs[:, 0]]]
         return pairs[:, 0], pairs[:, 1]
+
+    def frequency(self, term: str) -> int:
+        """How many of the population hold `term`."""
+        return len(self.posting(term)[0])
+
+    def terms_starting(self, root: str) -> list[str]:
+        return [term for term in self._terms_by_start.get(root[:2], ()) if term.startswith(root)]
 
     def rows_about(self, name: str) -> NDArray[np.int32]:
         return np.setdiff1d(self.posting(name)[0], self.posting(wordbag.ADDRESSED + name)[0], True)
@@ -123,16 +167,16 @@ class Index:
         # A note that stands alone is a thread of its own passages.
         thread = self._threads.setdefault(entry.thread or entry.number, len(self._threads))
         author = self.authors.setdefault(entry.author.casefold(), len(self.authors))
+        if author == len(self.author_names):
+            self.author_names.append(entry.author.casefold())
         self._count_row(author, 1)
-        text, day = passage.text, entry.time.toordinal()
-        counts, length = wordbag.count(text)
-        tells_time = dates.tells_time(text)
-        relative = dates.spoken_of(text, entry.time.date()) if tells_time else None
-        spoken_of = relative or dates.Span(day, day)
+        text, found = passage.text, traits.read(passage.text, entry.time.date())
+        counts = found.counts
         self._rows[row] = (
             *(entry.number, position, True, author, thread),
-            *(entry.time.timestamp(), day, spoken_of.first, spoken_of.last),
-            *(length, "?" in text or "？" in text, tells_time),
+            *(entry.time.timestamp(), entry.time.toordinal(), *found.spoken_of),
+            *(found.length, found.asks, found.tells_time, found.names, found.hands_over),
+            0,
         )
         self._vectors[row] = passage.vector
         self.texts.append(text)
@@ -140,18 +184,22 @@ class Index:
         self._vector_sum += passage.vector.astype(np.float64)
         known_terms = len(self._postings)
         for term, count in counts.items():
+            if term not in self._postings:
+                self._terms_by_start[term[:2]].append(term)
             self._postings[term].extend((row, count))
         self._estimated_bytes += _TERM_BYTES * (len(self._postings) - known_terms)
         if entry.thread:
-            self._extend_thread(thread, row, new_note=position == 0)
+            self._extend_thread(thread, row, wordbag.plain(counts), new_note=position == 0)
         self.size += 1
 
-    def _extend_thread(self, thread: int, row: int, *, new_note: bool) -> None:
-        if new_note and thread in self._thread_ends:
+    def _extend_thread(self, thread: int, row: int, words: set[str], *, new_note: bool) -> None:
+        end = self._thread_ends.get(thread)
+        if end and new_note:
             self._pairs += 1
-            end = self._thread_ends[thread]
-            self._pair_likeness += float(self._vectors[end] @ self._vectors[row])
-        self._thread_ends[thread] = row
+            self._pair_likeness += float(self._vectors[end.row] @ self._vectors[row])
+            self._rows["echoes"][end.row] = len(words.intersection(end.new_words))
+        new_words = words.difference(end.words if end else ())
+        self._thread_ends[thread] = _ThreadEnd(row, tuple(words), tuple(new_words))
 
     def _grow(self, dimensions: int) -> None:
         capacity = self.size + self.size // 4 + 16

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from trueloom.recall.domain.search import guards
 from trueloom.recall.domain.search.hits import Candidate, Distances, Place, Via
-from trueloom.search.lexical import terms
+from trueloom.recall.domain.search.question import LIGHT_WORDS
 
 # More than this is a document and not a question. It also bounds the guards' work.
 LONGEST_QUESTION_BYTES = 2048
@@ -19,11 +19,6 @@ _INJECTING_SCORE = 0.5
 _LEAST_REACH = 0.75
 # The share of that which is left when search has a rival answer.
 _CONTESTED_REACH = 0.7
-# Words that a paraphrase adds or drops freely.
-_LIGHT_WORDS = frozenset(
-    terms("kind type sort way thing date day point go went gone get got make made take took")
-    + terms("say said tell told use want like attend visit know")
-)
 # The same text embedded twice may differ by this much.
 _NOISE = 1e-4
 
@@ -95,7 +90,7 @@ def apply(
 
 def _subject(question: guards.QuestionTraits) -> frozenset[str]:
     """Names do not count: the guards have already found them to agree."""
-    return question.content - question.names - _LIGHT_WORDS
+    return question.content - question.names - LIGHT_WORDS
 
 
 def _agreement(one: guards.QuestionTraits, other: guards.QuestionTraits) -> float:

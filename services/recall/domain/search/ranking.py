@@ -1,111 +1,147 @@
 """Weighs the signals, and picks the best notes among those that pass the filters."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trueloom.recall.domain.search import clarity, corrections, repeats
+from trueloom.recall.domain.search.contenders import Contender
 from trueloom.recall.domain.search.hits import Candidate, Filters, Place
 from trueloom.recall.domain.search.index import Index
-from trueloom.recall.domain.search.signals import Question, gather
+from trueloom.recall.domain.search.question import Question
+from trueloom.recall.domain.search.signals import gather
+from trueloom.search.embedder import Vectors
 
-# One for each field of `Signals`. `python -m benchmarks.recall.weights` fits them on conversations,
-# which have no use for `meaning_alone`: that one was chosen on notes without threads.
+# One for each field of `Signals`. `python -m benchmarks.recall.weights` checks them on dialogues,
+# which have no use for the last three: those were chosen on notes without threads.
 WEIGHTS = {
-    "words": 4.5,
-    "meaning": 0.4,
-    "meaning_alone": 1.5,
+    "words": 4.2,
+    "meaning": 0.45,
     "question_before": 0.35,
-    "thread": 0.55,
-    "speaker": 2.5,
-    "date": 2.2,
-    "tells_time": 2.0,
-    "length": 0.4,
+    "thread": 0.4,
+    "thread_words": 1.0,
+    "speaker": 2.4,
+    "date": 2.3,
+    "tells_time": 1.8,
+    "length": 0.2,
+    "specific": 0.6,
+    "hands_over": -0.5,
+    "taken_up": 0.3,
+    "meaning_alone": 1.6,
+    "date_alone": 6.0,
+    "names_alone": 6.0,
 }
 # A score is e^(-lag / this), where lag is how far a note's weighted sum is behind the best one's.
 # It sets how much ground a playbook boost, which is a factor, can make up.
 _LAG_SCALE = 4.0
-# A match is clear at this similarity, or with this share of the question's words.
-_CLEAR_COSINE, _CLEAR_COVERAGE = 0.4, 0.6
+# A correction is looked for among this many, however few are wanted.
+_LEAST_CONTENDERS = 10
+# The search for notes that are no repeats gives up after this many.
+_MOST_CONTENDERS = 1000
 
 
 class Ranking:
     """Every note's score for one question. Use it before any of the indexes changes."""
 
-    def __init__(self, indexes: Sequence[Index], question: Question, filters: Filters) -> None:
-        self._indexes = indexes
-        self._notebooks = {index.notebook_id: notebook for notebook, index in enumerate(indexes)}
+    def __init__(
+        self,
+        indexes: Sequence[Index],
+        question: Question,
+        vectors: Vectors | None,
+        filters: Filters,
+    ) -> None:
+        self._indexes, self._question = indexes, question
         self._starts = np.cumsum([0, *(index.size for index in indexes)])
-        self._evidence = gather(indexes, question)
+        self._evidence = gather(indexes, question, vectors)
         signals = self._evidence.signals
-        passing = np.concatenate([_passing(index, filters) for index in indexes])
-        first_passages = np.concatenate([index.layout.position == 0 for index in indexes])
-        self.searched = int(np.count_nonzero(passing & first_passages))
-        self._passing = passing
-        if question.vectors is None:  # Nothing then sets one unmatched note above another.
+        self._passing = passing = np.concatenate([i.passing(filters) for i in indexes])
+        if vectors is None:  # Nothing then sets one unmatched note above another.
             passing = passing & (signals.words + signals.speaker + signals.date > 0)
         total = sum(WEIGHTS[name] * signal for name, signal in signals._asdict().items())
         self._totals = np.where(passing, total, np.float32(-np.inf))
-        self._best = float(self._totals.max())
 
     def top(self, count: int) -> list[Candidate]:
         """The best notes, each scored by its best passage. Among equals, the newest is first."""
-        depth = count
-        while True:
-            depth = min(4 * depth, len(self._totals))
-            rows = np.argpartition(self._totals, -depth)[-depth:]
-            rows = rows[np.isfinite(self._totals[rows])]
-            best: dict[Place, Candidate] = {}
-            for row in rows[np.lexsort((-rows, -self._totals[rows]))].tolist():
-                if (place := self._place(row)) not in best:
-                    best[place] = self._candidate(place, row)
-                if len(best) == count:
-                    return list(best.values())
-            if len(rows) < depth or depth == len(self._totals):
-                return list(best.values())
+        question, wanted = self._question, max(count, _LEAST_CONTENDERS)
+        best = repeats.distinct_first(question.text, self._contenders(self._totals), wanted)
+        if best and not self._evidence.names_a_day:
+            best = corrections.corrected(question, best + self._resembling(best))
+        terms = [word.term for word in question.words]
+        rarity = dict(zip(terms, self._evidence.words.rarity.tolist(), strict=True))
+        candidates, total = [], math.inf
+        for note in best[:count]:
+            total = min(total, note.total)  # A repeat scores no more than the note before it.
+            score, clear = (
+                (total - best[0].total) / _LAG_SCALE,
+                clarity.is_clear(note, question, rarity),
+            )
+            related = clear or clarity.is_related(note)
+            candidates.append(Candidate(note.place, math.exp(score), clear, related, note.text))
+        return candidates
 
     def admits(self, place: Place) -> bool:
         """Whether that note is committed and passes the filters."""
-        notebook = self._notebooks.get(place.notebook_id)
-        if notebook is None or not (rows := self._indexes[notebook].rows_of.get(place.number)):
-            return False
-        return bool(self._passing[self._starts[notebook] + rows.start])
+        return any(self._passing[self._starts[n] + rows.start] for n, rows in self._find(place))
 
     def holds(self, place: Place, term: str) -> bool:
-        """Whether a note that this admits has the term."""
-        index = self._indexes[self._notebooks[place.notebook_id]]
-        rows = index.rows_of[place.number]
-        start, stop = index.posting(term)[0].searchsorted([rows.start, rows.stop])
-        return bool(start < stop)
+        return any(
+            np.isin(rows, self._indexes[n].posting(term)[0]).any() for n, rows in self._find(place)
+        )
 
     def is_name(self, term: str) -> bool:
         return any(index.is_name(term) for index in self._indexes)
 
-    def _place(self, row: int) -> Place:
-        notebook = int(self._starts.searchsorted(row, "right")) - 1
-        index = self._indexes[notebook]
-        return Place(index.notebook_id, int(index.layout.number[row - self._starts[notebook]]))
+    def _find(self, place: Place) -> Iterator[tuple[int, range]]:
+        for n, index in enumerate(self._indexes):
+            if index.notebook_id == place.notebook_id and place.number in index.rows_of:
+                yield n, index.rows_of[place.number]
 
-    def _candidate(self, place: Place, row: int) -> Candidate:
-        clear = (
-            self._evidence.cosine[row] >= _CLEAR_COSINE
-            or self._evidence.coverage[row] >= _CLEAR_COVERAGE
+    def _resembling(self, best: Sequence[Contender]) -> list[Contender]:
+        """Other notes like the first. A correction may have nothing of the question in it."""
+        if not best[0].alone:
+            return []
+        likeness = np.concatenate([np.vecdot(i.vectors, best[0].vector) for i in self._indexes])
+        nearest = self._contenders(np.where(np.isfinite(self._totals), likeness, -np.inf))
+        known = {note.place for note in best}
+        return [n for n in itertools.islice(nearest, _LEAST_CONTENDERS) if n.place not in known]
+
+    def _contenders(self, order: NDArray[np.float32]) -> Iterator[Contender]:
+        seen: set[Place] = set()
+        for row in _best_first(order):
+            n = int(self._starts.searchsorted(row, "right")) - 1
+            index, own_row = self._indexes[n], row - self._starts[n]
+            place = Place(index.notebook_id, int(index.layout.number[own_row]))
+            if place not in seen:
+                seen.add(place)
+                yield self._contender(place, row, index, own_row)
+            if len(seen) == _MOST_CONTENDERS:
+                return
+
+    def _contender(self, place: Place, row: int, index: Index, own_row: int) -> Contender:
+        layout, matches, words = index.layout, self._evidence.words, self._question.words
+        held, nearby = (
+            frozenset(word.term for word, has in zip(words, found[:, row], strict=True) if has)
+            for found in (matches.held, matches.nearby)
         )
-        related = clear or self._evidence.cosine[row] >= 0.25 or self._evidence.coverage[row] > 0
-        notebook = self._notebooks[place.notebook_id]
-        text = self._indexes[notebook].texts[row - self._starts[notebook]]
-        score = math.exp((self._totals[row] - self._best) / _LAG_SCALE)
-        return Candidate(place, score, bool(clear), bool(related), text)
+        return Contender(
+            *(place, float(self._totals[row]), index.texts[own_row], index.vectors[own_row]),
+            author=index.author_names[layout.author[own_row]],
+            time=float(layout.time[own_row]),
+            alone=bool(layout.alone[own_row]),
+            cosine=float(self._evidence.cosine[row]),
+            held=held,
+            nearby=nearby,
+        )
 
 
-def _passing(index: Index, filters: Filters) -> NDArray[np.bool_]:
-    layout = index.layout
-    passing = layout.alive
-    if filters.author:
-        passing = passing & (layout.author == index.authors.get(filters.author.casefold(), -1))
-    if filters.start:
-        passing = passing & (layout.time >= filters.start.timestamp())
-    if filters.end:
-        passing = passing & (layout.time < filters.end.timestamp())
-    return passing
+def _best_first(totals: NDArray[np.float32]) -> Iterator[int]:
+    """Sorts only as far as it is read. Equal totals are never split between two rounds."""
+    left, depth = np.flatnonzero(np.isfinite(totals)), 64
+    while len(left):
+        depth = min(4 * depth, len(left))
+        leading = totals[left] >= np.partition(totals[left], -depth)[-depth]
+        rows, left = left[leading], left[~leading]
+        yield from rows[np.lexsort((-rows, -totals[rows]))].tolist()

@@ -1,32 +1,24 @@
 """The evidence that a row answers a question: one number for each row and each kind of evidence."""
 
-import math
-import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trueloom.recall.domain.search import dates, speakers
+from trueloom.recall.domain.search import dates, words
 from trueloom.recall.domain.search.index import Index
 from trueloom.recall.domain.search.layout import Layout
+from trueloom.recall.domain.search.question import Question
+from trueloom.recall.domain.search.spans import Span
+from trueloom.recall.domain.search.words import Column, WordMatches
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
 
-Column: TypeAlias = NDArray[np.float32]
-
-# BM25's constants. Passages are short and a longer one says more, so length is discounted little.
-_K1, _B = 1.2, 0.3
-# What a word is worth to the next row of its thread and the one after, and to the two before it.
-_FORWARD, _BACKWARD = (0.7, 0.5), (0.5, 0.3)
-_MOST_TERMS = 64
 _FULL_LENGTH = 40
 _DAYS_TO_FADE = 5
-# What an embedder may blur: identifiers, long numbers, and scripts other than Latin.
-_UNREADABLE = re.compile(r"\d{3}|[a-zA-Z]-?\d|\w_\w|[a-z][A-Z]|[\u0370-\u1dff\u2e80-\ud7ff]")
 
 
 class Signals(NamedTuple):
@@ -34,28 +26,31 @@ class Signals(NamedTuple):
     """BM25, where a word that the row lacks counts for less if a neighbour has it."""
     meaning: Column
     """Cosine similarity, in standard deviations from the mean."""
-    meaning_alone: Column
-    """The same again for a note without neighbours, which has to make sense by itself."""
     question_before: Column
     """The meaning of the question that the row answers: "Yes, in May" says little alone."""
     thread: Column
     """The best meaning in the row's thread."""
+    thread_words: Column
+    """The question's words anywhere in the row's thread."""
     speaker: Column
-    """The row is by or about an author whom the question names."""
+    """The row is by an author whom the question names, or for half as much, about one."""
     date: Column
     """The row was said on, or speaks of, a day that the question names."""
     tells_time: Column
     """The question asks when, and the row says when."""
     length: Column
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    text: str
-    split: speakers.Split
-    vectors: Vectors | None
-    """Of the topic's passages, or None if it could not be embedded."""
-    today: date
+    specific: Column
+    """A turn of a dialogue that names something, such as a place or a title."""
+    hands_over: Column
+    """A turn of a dialogue that ends on a question, and so tells less."""
+    taken_up: Column
+    """A turn of a dialogue that brings up what the next turn then speaks of."""
+    meaning_alone: Column
+    """The meaning again, for a note without neighbours, which has to make sense by itself."""
+    date_alone: Column
+    """The date again for such a note, as far as it is on the subject."""
+    names_alone: Column
+    """Such a note has every name in the question, or is by the author named."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,29 +59,72 @@ class Evidence:
 
     signals: Signals
     cosine: Column
-    coverage: Column
-    """The share of the question's words, by rarity, that the row itself holds."""
+    words: WordMatches
+    names_a_day: bool
 
 
-def gather(indexes: Sequence[Index], question: Question) -> Evidence:
+def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None) -> Evidence:
+    """`vectors` are those of the topic's passages, or None if it could not be embedded."""
     layouts = [index.layout for index in indexes]
-    cosines = [_cosine(index, question.vectors) for index in indexes]
-    meanings = _standardised(cosines, layouts)
-    words, coverage = _words(indexes, question.split.topic)
-    asks_for_time = np.float32(dates.asks_for_time(question.text))
-    meaning, is_prose = _joined(meanings), np.float32(not _UNREADABLE.search(question.split.topic))
+    cosines = [_cosine(index, vectors) for index in indexes]
+    mean, spread = usual_cosine(indexes, vectors, cosines)
+    meanings = [(cosine - mean) / spread for cosine in cosines]
+    meaning, matches = _joined(meanings), words.match(indexes, question)
+    alone, names, hands_over, tells_time, length, echoes = (
+        _joined([getattr(layout, column) for layout in layouts]).astype(np.float32)
+        for column in ("alone", "names", "hands_over", "tells_time", "length", "echoes")
+    )
+    spans = days_asked_about(indexes, question)
+    on_the_day = _joined([_date(layout, spans) for layout in layouts])
+    on_the_subject = np.clip(np.maximum(meaning / max(meaning.max(), 1), matches.score), 0, 1)
+    speaker = _joined([_speaker(index, question.authors) for index in indexes])
+    named = matches.held[[word.is_name for word in question.words]]
     signals = Signals(
-        words=words,
+        words=matches.score,
         meaning=meaning,
-        meaning_alone=meaning * _joined([layout.alone * is_prose for layout in layouts]),
         question_before=_joined(list(map(_question_before, layouts, meanings))),
         thread=_joined(list(map(_best_in_thread, layouts, meanings))),
-        speaker=_joined([_speaker(index, question.split.names) for index in indexes]),
-        date=_joined([_date(layout, question) for layout in layouts]),
-        tells_time=_joined([layout.tells_time * asks_for_time for layout in layouts]),
-        length=np.log1p(np.minimum(_joined([layout.length for layout in layouts]), _FULL_LENGTH)),
+        thread_words=matches.in_thread * (1 - alone),
+        speaker=speaker,
+        date=on_the_day,
+        tells_time=tells_time * dates.asks_for_time(question.text),
+        length=np.log1p(np.minimum(length, _FULL_LENGTH)),
+        specific=np.log1p(np.minimum(names, 4)) * (1 - alone),
+        hands_over=hands_over * (1 - alone),
+        taken_up=np.log1p(np.minimum(echoes, 8)) * (1 - alone),
+        meaning_alone=meaning * alone * question.is_prose,
+        date_alone=on_the_day**4 * on_the_subject * alone,
+        names_alone=np.maximum(named.all(axis=0) & (len(named) > 0), speaker) * alone,
     )
-    return Evidence(signals, _joined(cosines), coverage)
+    return Evidence(signals, _joined(cosines), matches, bool(spans))
+
+
+def usual_cosine(
+    indexes: Sequence[Index], vectors: Vectors | None, known: Sequence[Column] = ()
+) -> tuple[float, float]:
+    """Its mean and spread, which put every embedder on one scale. `known` saves a second scan."""
+    moments = []
+    for n, index in enumerate(indexes):
+        cosine = known[n] if known and index.typical is index else _cosine(index.typical, vectors)
+        live = cosine[index.typical.layout.alive]
+        moments.append((live.mean(), np.square(live).mean()))
+    mean, square = np.average(moments, axis=0, weights=[index.population for index in indexes])
+    return float(mean), max(float(square - mean**2), 0.02**2) ** 0.5
+
+
+def days_asked_about(indexes: Sequence[Index], question: Question) -> list[Span]:
+    days = [index.typical.layout.day for index in indexes]
+    first = date.fromordinal(min(day.min() for day in days)).year
+    last = date.fromordinal(max(day.max() for day in days)).year
+    years = range(max(first, last - 10), last + 2)
+    return dates.asked_about(question.text, years, question.today)[:32]
+
+
+def authors_named(index: Index, handles: Sequence[str]) -> list[int]:
+    """For "Robin Smith", Robin Smith, and Robin Jones only if there is no Robin Smith."""
+    parts = Counter(author for name in set(handles) for author in index.handles.get(name, ()))
+    namesakes = [index.handles.get(name, ()) for name in handles]
+    return [a for some in namesakes for a in some if parts[a] == max(parts[b] for b in some)]
 
 
 def _joined(columns: Sequence[Column]) -> Column:
@@ -101,13 +139,6 @@ def _cosine(index: Index, vectors: Vectors | None) -> Column:
     return best
 
 
-def _standardised(cosines: Sequence[Column], layouts: Sequence[Layout]) -> list[Column]:
-    """Puts every embedder on one scale, whatever range its similarities fall in."""
-    live = _joined([cosine[layout.alive] for cosine, layout in zip(cosines, layouts, strict=True)])
-    mean, spread = live.mean(), max(live.std(), np.float32(0.02))
-    return [(cosine - mean) / spread for cosine in cosines]
-
-
 def _question_before(layout: Layout, meaning: Column) -> Column:
     inherited = np.zeros_like(meaning)
     inherited[layout.replies] = meaning[layout.before[layout.replies]]
@@ -120,59 +151,18 @@ def _best_in_thread(layout: Layout, meaning: Column) -> Column:
     return best[layout.thread]
 
 
-def _words(indexes: Sequence[Index], topic: str) -> tuple[Column, Column]:
-    rows = sum(index.size - index.dead for index in indexes)
-    lengths = sum(index.layout.length[index.layout.alive].sum() for index in indexes)
-    mean_length = max(float(lengths) / rows, 1.0)
-    scores = [np.zeros(index.size, np.float32) for index in indexes]
-    covered = [np.zeros(index.size, np.float32) for index in indexes]
-    wanted = 1e-6
-    # A question that follows pasted text is at its end.
-    for term in list(dict.fromkeys(reversed(terms(topic))))[:_MOST_TERMS]:
-        postings = [index.posting(term) for index in indexes]
-        rarity = _rarity(sum(len(found) for found, _ in postings), rows)
-        wanted += rarity
-        for notebook, (found, counts) in enumerate(postings):
-            layout = indexes[notebook].layout
-            damping = _K1 * (1 - _B + _B * layout.length[found] / mean_length)
-            scores[notebook] += _spread(
-                layout, found, rarity * counts * (_K1 + 1) / (counts + damping)
-            )
-            covered[notebook][found] += rarity
-    # The best row scores 1, unless all that it matches is less than one rare word.
-    words = _joined(scores)
-    return words / max(float(words.max()), _rarity(1, rows)), _joined(covered) / wanted
-
-
-def _rarity(found: int, rows: int) -> float:
-    return math.log(1 + (rows - found + 0.5) / (found + 0.5))
-
-
-def _spread(layout: Layout, rows: NDArray[np.int32], weights: NDArray[np.floating]) -> Column:
-    spread = np.zeros(len(layout.before), np.float32)
-    spread[rows] = weights
-    for links, shares in ((layout.after, _FORWARD), (layout.before, _BACKWARD)):
-        reached = rows.astype(np.intp)
-        for share in shares:
-            reached = links[reached]
-            spread[reached] = np.maximum(spread[reached], share * weights)
-    return spread[:-1]
-
-
-def _speaker(index: Index, names: Sequence[str]) -> Column:
-    named = np.zeros(len(index.authors), np.float32)
-    named[[author for name in names for author in index.handles.get(name, ())]] = 1
-    speaker = named[index.layout.author]
-    for term in terms(" ".join(names)):
-        speaker[index.rows_about(term)] = 1
+def _speaker(index: Index, handles: Sequence[str]) -> Column:
+    speaker = np.zeros(index.size, np.float32)
+    for term in terms(" ".join(handles)):
+        speaker[index.rows_about(term)] = 0.5
+    speaker[index.layout.alone] *= 2
+    speaker[np.isin(index.layout.author, authors_named(index, handles))] = 1
     return speaker
 
 
-def _date(layout: Layout, question: Question) -> Column:
-    first, last = (date.fromordinal(day).year for day in (layout.day.min(), layout.day.max()))
-    years = range(max(first, last - 10), last + 1)
+def _date(layout: Layout, spans: Sequence[Span]) -> Column:
     nearness = np.zeros(len(layout.day), np.float32)
-    for span in dates.asked_about(question.text, years, question.today)[:32]:
+    for span in spans:
         gap = np.maximum(np.maximum(span.first - layout.day, layout.day - span.last), 0)
         np.maximum(nearness, np.exp(gap.astype(np.float32) / -_DAYS_TO_FADE), out=nearness)
         nearness[(layout.first_day <= span.last) & (layout.last_day >= span.first)] = 1

@@ -6,7 +6,6 @@ it pulls up every greeting addressed to Ann.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from trueloom.search.lexical import STOP_WORDS, terms
 
@@ -25,14 +24,6 @@ _BEFORE_AN_ADDRESS = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Split:
-    names: tuple[str, ...]
-    """As `handles` spells them."""
-    topic: str
-    """What is left of the question."""
-
-
 def handles(author: str) -> Iterator[str]:
     """What a question may call an author: each part of the name, or the first part's start."""
     parts = re.findall(r"[^\W_]+", author.casefold().partition("@")[0])
@@ -43,7 +34,8 @@ def handles(author: str) -> Iterator[str]:
         yield from (parts[0][:length].capitalize() for length in (3, 4))
 
 
-def split(question: str, is_handle: Callable[[str], bool]) -> Split:
+def split(question: str, is_handle: Callable[[str], bool]) -> tuple[tuple[str, ...], str]:
+    """The authors' handles, and the question as they would have put it: "What did I paint?"."""
     names: list[str] = []
 
     def take(match: re.Match[str]) -> str:
@@ -54,11 +46,11 @@ def split(question: str, is_handle: Callable[[str], bool]) -> Split:
         if handle is None:
             return match[0]
         names.append(handle)
-        return ""
+        return "I" if word == match[0] else "my"
 
     asked = _FRAME.sub("", question)
-    topic = " ".join(_WORD.sub(take, asked).split())
-    return Split(tuple(names), next(filter(terms, (topic, asked)), question))
+    topic = re.sub(r"\b(?:I )+(I|my)\b", r"\1", " ".join(_WORD.sub(take, asked).split()))
+    return tuple(names), next(filter(terms, (topic, asked)), question)
 
 
 def addressed(text: str) -> set[str]:
