@@ -25,7 +25,7 @@ _LAID_OUT = re.compile(r"\s*(?:\[ *\{|\[|\{)[ \t]*(?:\n|$)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """Field names are read without regard to case or the blanks around them."""
 
@@ -95,28 +95,26 @@ def scan_rows(
     return rows
 
 
-def stream_rows(
-    path: str | Path, is_one_row: Callable[[list[Any]], bool], advance: Callable[[float], None]
-) -> Iterator[Row | BadRow]:
-    """As `scan_rows`, holding little of a JSON Lines file. `advance` hears of the bytes done."""
+def scan_pieces(
+    path: str | Path, is_one_row: Callable[[list[Any]], bool]
+) -> Iterator[tuple[list[Row | BadRow], int]]:
+    """As `scan_rows`, a few megabytes of JSON Lines at a time, each with its size on disk."""
     pieces = read_pieces(path)
     for piece in pieces:
         spans_lines = piece.first_line == 1 and _first_line_is_open(piece)
         text = joined([piece, *pieces]) if spans_lines else piece
-        rows = scan_rows(text, is_one_row)
-        for row in rows:
-            yield row
-            advance(text.stored_bytes / len(rows))
+        yield scan_rows(text, is_one_row), text.stored_bytes
 
 
-def warn_of_unknown_fields(rows: Iterable[Row | BadRow], known: Collection[str]) -> None:
-    """One warning for each field that will be ignored, however many rows have it."""
+def warn_of_unknown_fields(rows: Iterable[Row | BadRow], known: Collection[str]) -> set[str]:
+    """One warning for each field that will be ignored. Gives the names that need none again."""
     seen = set(known)
     for row in rows:
         if isinstance(row, Row) and isinstance(row.value, Mapping):
             for name in (name for name in row.fields if name not in seen):
                 warn(f'{row.source}, line {row.line}: ignoring the unknown field "{name}"')
                 seen.add(name)
+    return seen
 
 
 def _rows_in(

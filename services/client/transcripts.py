@@ -10,7 +10,8 @@ from typing import Any
 
 from trueloom.client.functions import unknown
 from trueloom.client.messages import Json, Message, from_user
-from trueloom.formats.entries import Called, Entry, Returned, Said, Wrote, read_entries
+from trueloom.formats.entries import Called, Entry, Returned, Said, Wrote
+from trueloom.formats.messages import read_entries
 from trueloom.formats.streams.pieces import field, new_call_id, plain
 from trueloom.formats.streams.response import Echo
 from trueloom.formats.tools import Api, FormatError, ToolCall, ToolOutcome

@@ -1,1 +1,1 @@
-"""Pure readers of MCP, OpenAI and Anthropic tools, messages and stream chunks."""
+"""Pure readers and writers of tools, messages, logs and stream chunks."""

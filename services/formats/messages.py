@@ -1,172 +1,98 @@
-"""Reads a logged conversation into turns.
+"""Reads one message, from any provider or framework, as the things that happened in it.
 
-It takes OpenAI chat messages, OpenAI Responses items and Anthropic messages, in any mix. A turn is
-what the agent did between one message from the user and the next.
+No two formats give one shape two meanings, and a framework's log may hold any provider's blocks.
+So each part of a message goes to whichever format knows it.
 """
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 
-from trueloom.formats.entries import Called, Entry, Returned, Said, Wrote, read_entries
-from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
+from trueloom.formats.entries import Entry, Instructed, Noted, Said, Wrote, read_stop, returned
+from trueloom.formats.logs import anthropic, bedrock, gemini, langchain, openai, otel, vercel
+from trueloom.formats.tools import FormatError
+from trueloom.formats.values import Json, as_object, as_text, first
 
-_API_FIELDS = frozenset({"messages", "model", "choices", "stop_reason"})
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """Some text, and the calls that followed it."""
-
-    deltas: tuple[str, ...] = ()
-    calls: tuple[ToolCall, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class LoggedTurn:
-    user_message: str
-    steps: tuple[Step, ...]
-    prior_calls: tuple[ToolCall, ...] = ()
-    refused: bool = False
-    """The provider marked the reply as a refusal, or filtered it."""
-    system: str = ""
-    history: tuple[tuple[str, str], ...] = ()
-    prior_calls_unknown: bool = False
-
-    @property
-    def unfinished(self) -> bool:
-        """Whether it ends on a call, as each request of a tool loop does but the last."""
-        return bool(self.steps[-1].calls)
+_PART_READERS = tuple(
+    module.read_part for module in (openai, anthropic, bedrock, gemini, otel, vercel, langchain)
+)
 
 
 def is_message(value: object) -> bool:
-    return isinstance(value, Mapping) and ("role" in value or "call_id" in value)
+    if not isinstance(value, Mapping) or {"reply", "deltas", "messages"} & value.keys():
+        return False
+    return "call_id" in value or "role" in _with_role(value)
 
 
-def logged_request(log: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The part of a log's row that was sent to the model, which may be all of it."""
-    request = _body(log.get("request", log))
-    return request if isinstance(request, Mapping) else log
+def read_entries(message: object) -> Iterator[Entry]:
+    if not isinstance(message, Mapping):
+        raise FormatError("must be an object")
+    message = _with_role(message)
+    match role := as_text(message.get("role")).strip().lower():
+        case "user" | "human":
+            yield from _from_user(_parts(message))
+        case "assistant" | "model" | "ai":
+            yield from _from_assistant(message)
+        case "tool" | "function":
+            yield from _from_tool(message)
+        case "system" | "developer":
+            yield from (Instructed(e.text) for e in _parts(message) if isinstance(e, Wrote))
+        case "":
+            yield from openai.read_item(message)
+        case _:
+            raise FormatError(
+                f"the role {role!r} is not user, assistant, tool, system or developer"
+            )
 
 
-def logged_messages(log: Mapping[str, Any]) -> list[object] | None:
-    """The messages of a logged request, then its response's. None if `log` is no such thing."""
-    request = logged_request(log)
-    asked = request.get("messages", request.get("input"))
-    if asked is None:
-        return None
-    if isinstance(asked, str) and "messages" not in request:
-        asked = [{"role": "user", "content": asked}]
-    if not isinstance(asked, list):
-        raise FormatError('"messages" must be a list')
-    return [*asked, *_response_messages(_body(log.get("response", log.get("reply", log))))]
+def _with_role(message: Json) -> Json:
+    if "role" in message:
+        return message
+    return langchain.with_role(message) or gemini.with_role(message) or message
 
 
-def read_turns(messages: Sequence[object]) -> list[LoggedTurn]:
-    """The turns in which the agent wrote or called a tool, oldest first."""
-    conversation = _Conversation()
-    for number, message in enumerate(messages, 1):
-        try:
-            for entry in read_entries(message):
-                conversation.add(entry)
-        except FormatError as error:
-            raise FormatError(f"message {number}: {error}") from None
-    return list(conversation.turns())
+def _from_user(parts: list[Entry]) -> Iterator[Entry]:
+    results = [part for part in parts if not isinstance(part, Wrote)]
+    yield from results
+    words = []
+    for text in (part.text for part in parts if isinstance(part, Wrote) and part.text.strip()):
+        # Agent harnesses slip tagged reminders in beside results. Those are not the user's words.
+        if results and text.lstrip().startswith("<"):
+            yield Noted(text)
+        else:
+            words.append(text)
+    if words or not results:
+        yield Said("\n".join(words))
 
 
-def _body(logged: object) -> object:
-    """A request or response as the API has it. Batch files wrap it, and proxies keep it as text."""
-    if isinstance(logged, Mapping) and isinstance(body := _body(logged.get("body")), Mapping):
-        return body
-    if isinstance(logged, str) and logged.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            # A reply may itself be JSON.
-            if _API_FIELDS & (parsed := json.loads(logged)).keys():
-                return parsed
-    return logged
+def _from_assistant(message: Json) -> Iterator[Entry]:
+    entries = [*_parts(message), *openai.read_beside_content(message)]
+    for is_text, run in groupby(entries or [Wrote("")], lambda entry: isinstance(entry, Wrote)):
+        if is_text:
+            yield Wrote("".join(entry.text for entry in run if isinstance(entry, Wrote)))
+        else:
+            yield from run
+    yield from read_stop(first(message, "stop_reason", "finish_reason"))
 
 
-def _response_messages(response: object) -> list[object]:
-    if isinstance(response, list):
-        return response
-    if not isinstance(response, Mapping):
-        return [] if response is None else [{"role": "assistant", "content": response}]
-    match response:
-        case {"choices": [{"message": {**message}} as choice, *_]}:
-            return [{"role": "assistant", **message, "finish_reason": choice.get("finish_reason")}]
-        case {"output": output}:
-            return _response_messages(output)
-        case {"role": _} | {"content": _}:
-            return [{"role": "assistant", **response}]
-        case {"messages": _} | {"input": _} | {"request": _} if "choices" not in response:
-            return []  # The row is the request alone.
-    raise FormatError('the response holds no message: it needs "choices", "output" or "content"')
+def _from_tool(message: Json) -> list[Entry]:
+    """One result as its content, or a list of parts that each name their call."""
+    content = first(message, "content", "parts")
+    if "tool_call_id" not in message and isinstance(content, list):
+        parts = [entry for part in map(as_object, content) for entry in _read_part(part)]
+        if results := [part for part in parts if not isinstance(part, Wrote)]:
+            return list(results)
+    return [returned(message, message.get("tool_call_id"), content)]
 
 
-@dataclass(slots=True)
-class _OpenStep:
-    deltas: tuple[str, ...] = ()
-    calls: list[ToolCall] = field(default_factory=list)
+def _parts(message: Json) -> list[Entry]:
+    """What the content holds, with all of its text as `Wrote`, whoever wrote it."""
+    content = message.get("parts") or message.get("content")
+    given = content if isinstance(content, list) else [content] if content is not None else []
+    if not all(isinstance(part, str | Mapping) for part in given):
+        raise FormatError('"content" must be text or a list of blocks')
+    return [e for p in given for e in ([Wrote(p)] if isinstance(p, str) else _read_part(p))]
 
 
-@dataclass(slots=True)
-class _OpenTurn:
-    said: list[str] = field(default_factory=list)
-    steps: list[_OpenStep] = field(default_factory=list)
-    refused: bool = False
-
-
-class _Conversation:
-    def __init__(self) -> None:
-        self._turns = [_OpenTurn()]
-        self._unanswered: list[tuple[list[ToolCall], int]] = []
-
-    def add(self, entry: Entry) -> None:
-        turn = self._turns[-1]
-        match entry:
-            case Said(text) if turn.steps:
-                self._turns.append(_OpenTurn([text]))
-            case Said(text):
-                turn.said.append(text)
-            case Wrote(text, refusal):
-                turn.steps.append(_OpenStep((text,)))
-                turn.refused = refusal
-            case Called(call):
-                self._add_call(turn, call)
-            case Returned():
-                self._add_result(entry)
-
-    def turns(self) -> Iterator[LoggedTurn]:
-        prior: tuple[ToolCall, ...] = ()
-        history: tuple[tuple[str, str], ...] = ()
-        for turn in self._turns:
-            steps = tuple(Step(step.deltas, tuple(step.calls)) for step in turn.steps)
-            if steps:
-                said = "\n\n".join(turn.said)
-                yield LoggedTurn(said, steps, prior, turn.refused, history=history)
-                wrote = "\n\n".join(text for step in steps for text in step.deltas)
-                history += (("user", said), ("assistant", wrote))
-            prior += tuple(call for step in steps for call in step.calls)
-
-    def _add_call(self, turn: _OpenTurn, call: ToolCall) -> None:
-        if not turn.steps:
-            turn.steps.append(_OpenStep())
-        calls = turn.steps[-1].calls
-        if call.outcome is ToolOutcome.UNKNOWN:
-            self._unanswered.append((calls, len(calls)))
-        calls.append(call)
-
-    def _add_result(self, returned: Returned) -> None:
-        """Matches by id, latest first. A result without one goes to the oldest call that fits."""
-        waiting = reversed(self._unanswered) if returned.call_id else self._unanswered
-        for calls, index in waiting:
-            if returned.answers(calls[index]):
-                result, outcome = returned.result, returned.outcome
-                calls[index] = replace(calls[index], result=result, outcome=outcome)
-                self._unanswered = [
-                    w for w in self._unanswered if w[0] is not calls or w[1] != index
-                ]
-                return
-        # No call: the log was trimmed to fit a context window, and the result proves nothing alone.
+def _read_part(part: Json) -> list[Entry]:
+    """Empty for an image, a file, the model's reasoning and whatever else no check reads."""
+    return next(filter(None, (read(part) for read in _PART_READERS)), [])

@@ -5,7 +5,7 @@ import pytest
 
 from trueloom.cli.failures import BadInput, BadRow
 from trueloom.cli.files import read_file
-from trueloom.cli.rows import read_rows, scan_rows, stream_rows, warn_of_unknown_fields
+from trueloom.cli.rows import read_rows, scan_pieces, scan_rows, warn_of_unknown_fields
 
 ROWS = [{"id": 1, "text": "café – one"}, {"id": 2, "text": "two"}]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -65,8 +65,9 @@ def test_a_laid_out_document_has_one_error_and_true_lines(saved):
 def test_a_file_of_several_pieces_keeps_its_rows_and_their_lines(saved, indent):
     rows = [{"id": number, "text": "é" * 900_000} for number in range(7)]
     parts = [json.dumps(row, ensure_ascii=False, indent=indent) for row in rows]
-    path, done = saved("\r\n".join(parts).encode()), []
-    read = list(stream_rows(path, lambda _: False, done.append))
+    path = saved("\r\n".join(parts).encode())
+    pieces, done = zip(*scan_pieces(path, lambda _: False), strict=True)
+    read = [row for piece in pieces for row in piece]
     assert [row.value for row in read] == rows
     assert read[-1].line == (25 if indent else 7)
     assert sum(done) == pytest.approx(path.stat().st_size, rel=0.01)

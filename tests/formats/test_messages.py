@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from tests.formats.logs.reading import turns_in
 from trueloom.formats.entries import read_call
-from trueloom.formats.messages import LoggedTurn, Step, logged_messages, read_turns
 from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
+from trueloom.formats.turns import LoggedTurn, Step
 
 ARGUMENTS = '{"city": "Oslo"}'
 CHAT = [
@@ -69,6 +70,10 @@ def assistant(content=None, **fields):
     return {"role": "assistant", "content": content, **fields}
 
 
+def read_turns(messages):
+    return turns_in([{"messages": messages}])
+
+
 def calls_of(messages):
     return [call for step in read_turns(messages)[-1].steps for call in step.calls]
 
@@ -76,7 +81,7 @@ def calls_of(messages):
 @pytest.mark.parametrize("messages", [CHAT, ANTHROPIC, RESPONSES])
 def test_every_provider_reads_as_the_same_turn(messages):
     steps = (Step(("Let me look.",), (FORECAST,)), Step(("Rain.",)))
-    assert read_turns(messages) == [LoggedTurn("Weather?", steps)]
+    assert [(t.user_message, t.steps) for t in read_turns(messages)] == [("Weather?", steps)]
 
 
 def test_earlier_calls_are_evidence_for_later_turns_and_an_unanswered_message_is_no_turn():
@@ -117,7 +122,7 @@ def test_a_hosted_tool_carries_its_own_outcome():
 
 def test_a_providers_refusal_is_marked():
     (turn,) = read_turns([user("Hm?"), assistant(refusal="I can't help with that.")])
-    assert (turn.refused, turn.steps[0].deltas) == (True, ("I can't help with that.",))
+    assert (turn.stop, turn.steps[0].deltas) == ("refusal", ("I can't help with that.",))
 
 
 @pytest.mark.parametrize(
@@ -138,18 +143,18 @@ def test_a_providers_refusal_is_marked():
     ],
 )
 def test_a_logged_response_follows_its_request(log):
-    assert read_turns(logged_messages(log)) == [LoggedTurn("Hi", (Step(("Hello",)),))]
+    assert turns_in([log]) == [LoggedTurn("Hi", (Step(("Hello",)),))]
 
 
 @pytest.mark.parametrize("response", [{"error": "overloaded"}, {"choices": [{"delta": {}}]}])
 def test_a_response_that_cannot_be_read_is_not_passed_over_for_an_earlier_turn(response):
     with pytest.raises(FormatError, match="the response holds no message"):
-        logged_messages({"messages": [*CHAT, user("Sure?")], "response": response})
+        turns_in([{"messages": [*CHAT, user("Sure?")], "response": response}])
 
 
 def test_a_filtered_response_is_marked():
     choice = {"message": assistant("I"), "finish_reason": "content_filter"}
-    assert read_turns(logged_messages({"messages": [], "choices": [choice]}))[0].refused
+    assert turns_in([{"messages": [], "choices": [choice]}])[0].stop == "refusal"
 
 
 def test_a_result_that_only_looks_like_content_blocks_is_kept_as_data():

@@ -1,31 +1,40 @@
 """`trueloom gate check`."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
-from trueloom.cli.failures import FAULTS_FOUND, BadInput, BadRow
-from trueloom.cli.files import read_file
-from trueloom.cli.gate.audit import Checked, report
-from trueloom.cli.gate.cases import Case, read_row, scan_cases
+from trueloom.cli.failures import FAULTS_FOUND, BadInput
+from trueloom.cli.gate.audit import Audit
+from trueloom.cli.gate.cases import cases_in
 from trueloom.cli.gate.local import LocalGate
-from trueloom.cli.gate.results import Result, json_row
+from trueloom.cli.gate.logs import Found, Logs
+from trueloom.cli.gate.report import counted, report
+from trueloom.cli.gate.run import Run
 from trueloom.cli.gate.served import ServedGate
-from trueloom.cli.output import JsonOption, complain, print_json, progress, stdout, warn
+from trueloom.cli.output import JsonOption, complain, progress, stderr, stdout, warn
 from trueloom.cli.remote import connect
 from trueloom.cli.rows import Row
+from trueloom.formats.logs.known import LogFormat
+from trueloom.formats.logs.requests import RowReader
+from trueloom.formats.tools import FormatError
 from trueloom.gate import Mode
 
 
 def check(
     file: Annotated[
-        str | None,
+        list[str] | None,
         typer.Argument(
-            metavar="FILE",
-            help="Turns, or OpenAI or Anthropic logs, as JSON or JSON Lines; - is stdin.",
+            metavar="FILE...",
+            help="Logs or turns, as JSON or JSON Lines: files, folders, .gz, or - for stdin.",
         ),
+    ] = None,
+    log_format: Annotated[
+        LogFormat | None,
+        typer.Option("--format", help="Read every file as this, and do not guess."),
     ] = None,
     reply: Annotated[str | None, typer.Option(help="Check this reply in place of a file.")] = None,
     user: Annotated[str, typer.Option(help="With --reply: what the user wrote.")] = "",
@@ -46,32 +55,37 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Audit logged turns, or try one reply. Needs no server."""
-    rows = _rows(file, reply, user, tool or [])
-    with _gate(server, mode) as gate:
-        run = _Run(gate)
-        run.check_all(rows, as_json)
-    if run.checked and not as_json:
-        for part in report(run.checked):
-            stdout.print(part)
-    elif rows and not (as_json or run.bad_rows):
-        warn("every turn ends on a tool call, and nothing was found before it")
-    if run.bad_rows:
-        raise BadInput(f"{run.bad_rows:,} of {len(rows):,} rows could not be checked")
-    if fail_on_findings and any(turn.slugs for turn in run.checked):
+    if not file and reply is None:
+        raise BadInput("give a file of turns (- for stdin), or one reply with --reply")
+    if file and (reply is not None or user or tool):
+        raise BadInput("--reply, --user and --tool describe one turn, and cannot go with a file")
+    audit, bad = Audit(), _Complaints()
+    logs = Logs(file or [], bad, log_format)
+    with _gate(server, mode) as gate, progress("Checking", logs.size, of_bytes=True) as advance:
+        found = logs.read(advance) if file else _one_reply(user, reply, tool or [])
+        run = Run(gate.check, bad, as_json=as_json, name_files=len(logs.files) > 1)
+        for case, result in run.checked(cases_in(found, bad)):
+            audit.add(case, result)
+    _conclude(audit, logs, bad.count, as_json)
+    if fail_on_findings and audit.total.flagged:
         raise typer.Exit(FAULTS_FOUND)
 
 
-def _rows(file: str | None, reply: str | None, user: str, tools: list[str]) -> list[Row | BadRow]:
-    if file is None and reply is not None:
-        return [Row("--reply", 1, {"user": user, "reply": reply, "tools": tools})]
-    if file is None:
-        raise BadInput("give a file of turns (- for stdin), or one reply with --reply")
-    if reply is not None or user or tools:
-        raise BadInput("--reply, --user and --tool describe one turn, and cannot go with a file")
-    text = read_file(file)
-    if not (rows := scan_cases(text)):
-        warn(f"{text.name} holds no rows")
-    return rows
+class _Complaints:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, bad: BadInput) -> None:
+        complain(str(bad))
+        self.count += 1
+
+
+def _one_reply(user: str, reply: str | None, tools: list[str]) -> Iterator[Found]:
+    row = Row("--reply", 1, {"user": user, "reply": reply, "tools": tools})
+    try:
+        yield from ((row, turns) for turns in RowReader(Counter()).read(row.value, row.line))
+    except FormatError as error:
+        raise row.bad(str(error)) from None
 
 
 @contextmanager
@@ -83,35 +97,15 @@ def _gate(server: str | None, mode: Mode | None) -> Iterator[LocalGate | ServedG
             yield ServedGate(remote, mode)
 
 
-class _Run:
-    def __init__(self, gate: LocalGate | ServedGate) -> None:
-        self.checked: list[Checked] = []
-        self.bad_rows = 0
-        self._gate = gate
-        self._seen: dict[object, Result] = {}
-
-    def check_all(self, rows: Sequence[Row | BadRow], as_json: bool) -> None:
-        with progress("Checking", len(rows)) as advance:
-            for row in rows:
-                try:
-                    if isinstance(row, BadRow):
-                        raise row
-                    cases = read_row(row)
-                    results = list(self._results(cases))
-                    if as_json:
-                        print_json(json_row(cases[-1].id, results))
-                except BadRow as bad:
-                    complain(str(bad))
-                    self.bad_rows += 1
-                advance(1)
-
-    def _results(self, cases: Sequence[Case]) -> Iterator[Result]:
-        """A log of requests repeats each turn in every later row. It is counted only once."""
-        for case in cases:
-            turn = case.turn
-            key = (turn, case.tools, case.mode, case.conversation, case.model)
-            if case is cases[-1] or key not in self._seen:
-                self._seen[key] = result = self._gate.check(case)
-                if result.findings or not turn.unfinished:
-                    self.checked.append(Checked(case.place, case.model, turn.user_message, result))
-            yield self._seen[key]
+def _conclude(audit: Audit, logs: Logs, bad_count: int, as_json: bool) -> None:
+    if audit.total.turns and not as_json:
+        for part in report(audit):
+            stdout.print(part)
+    if logs.skipped:
+        (stderr if as_json else stdout).print(f"Skipped, as no turn: {counted(logs.skipped)}.")
+    if bad_count > 1:
+        raise BadInput(f"{bad_count:,} rows or files could not be checked")
+    if bad_count:
+        raise typer.Exit(BadInput.status)
+    if logs.rows and not audit.total.turns:
+        warn("no turn here ends in a reply from the agent")

@@ -1,23 +1,26 @@
-"""Checks turns in this process, as if every retry that is wanted were granted."""
+"""Checks turns in this process, deciding as a server with the same settings would."""
 
 from collections.abc import Iterator
 
-from trueloom.cli.gate.cases import Case, finish_reason
+from trueloom.cli.gate.cases import Case, finish_reason, steps_to_replay
 from trueloom.cli.gate.results import Result
-from trueloom.formats.messages import LoggedTurn
+from trueloom.cli.gate.retries import LocalRetries
+from trueloom.formats.turns import LoggedTurn
 from trueloom.gate import Gate, Mode, Start
 from trueloom.gate.server.settings import GateSettings
 from trueloom.runtime.errors import Refusal
 
 
 class LocalGate:
-    """Takes the settings that a server would, so that both give the same findings."""
+    """Give it a conversation's turns in order: they share its cap on retries."""
 
     def __init__(self, mode: Mode | None = None) -> None:
         settings = GateSettings()
         self._mode = mode or settings.gate_mode
         self._checks = settings.load_checks()
         self._limits = settings.limits()
+        self._preview, self._fallback_wording = settings.gate_preview, settings.gate_fallback
+        self._retries = LocalRetries()
 
     def check(self, case: Case) -> Result:
         turn = case.turn
@@ -29,6 +32,8 @@ class LocalGate:
             system=turn.system,
             history=turn.history,
             prior_tool_calls_unknown=turn.prior_calls_unknown,
+            preview=self._preview,
+            fallback_wording=self._fallback_wording,
         )
         try:
             gate = Gate(start, self._checks, self._limits)
@@ -36,22 +41,25 @@ class LocalGate:
         except Refusal as refusal:
             raise case.row.bad(str(refusal)) from None
         report = gate.finish(finish_reason(turn))
-        verdict = gate.decide(retry_granted=report.no_retry is None)
+        retry = report.no_retry or self._retries.decide(case, report.assessment)
+        verdict = gate.decide(retry_granted=retry == "scheduled")
         return Result(
             action=verdict.action,
             shape=verdict.assessment.shape,
             findings=verdict.assessment.findings,
             unchecked=verdict.assessment.unchecked,
             shown=streamed + report.text + verdict.text,
-            reply=verdict.reply,
-            retry=report.no_retry or "scheduled",
+            reply=report.reply,
+            retry=str(retry),
             suspicion=verdict.assessment.suspicion,
             signals=verdict.assessment.signals,
+            fault_shown=verdict.fault_shown,
+            blocked=bool(verdict.fallback),
         )
 
 
 def _replay(turn: LoggedTurn, gate: Gate) -> Iterator[str]:
-    for number, step in enumerate(turn.steps):
+    for number, step in enumerate(steps_to_replay(turn)):
         if number:
             yield gate.end_step()
         yield from map(gate.feed, step.deltas)

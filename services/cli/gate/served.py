@@ -7,10 +7,10 @@ from typing import Any
 
 import grpc
 
-from trueloom.cli.gate.cases import Case, finish_reason
+from trueloom.cli.gate.cases import Case, finish_reason, steps_to_replay
 from trueloom.cli.gate.results import Result
 from trueloom.cli.remote import Remote, is_about_input
-from trueloom.formats.messages import LoggedTurn
+from trueloom.formats.turns import LoggedTurn
 from trueloom.gate import Action, Mode
 from trueloom.gate.server import wire
 from trueloom.gate.stream.characters import whole_characters
@@ -28,6 +28,7 @@ class ServedGate:
         self._stub = GateServiceStub(remote.channel)
         self._metadata = remote.metadata
         self._mode = mode
+        self._run = uuid.uuid4()
 
     def check(self, case: Case) -> Result:
         requests = [Request(start=self._start(case, case.turn)), *_events(case.turn)]
@@ -43,11 +44,12 @@ class ServedGate:
         return _result("".join(r.release.text for r in responses), responses[-1].verdict)
 
     def _start(self, case: Case, turn: LoggedTurn) -> events_pb2.Start:
-        fresh = f"check-{uuid.uuid4().hex}"
+        # A log's own id may be that of a live conversation, whose tickets a new turn would end.
+        stand_in = uuid.uuid5(self._run, ascii(case.thread)).hex
         return events_pb2.Start(
             context=context_pb2.TurnContext(
-                conversation_id=case.conversation or fresh,
-                turn_id=fresh,
+                conversation_id=case.conversation or f"check-{stand_in}",
+                turn_id=f"check-{uuid.uuid4().hex}",
                 origin=context_pb2.ORIGIN_HUMAN,
                 private=case.private,
             ),
@@ -67,7 +69,7 @@ class ServedGate:
 
 
 def _events(turn: LoggedTurn) -> Iterator[Request]:
-    for number, step in enumerate(turn.steps):
+    for number, step in enumerate(steps_to_replay(turn)):
         if number:
             yield Request(step_end=events_pb2.StepEnd())
         yield from _deltas(step.deltas)
@@ -87,17 +89,19 @@ def _deltas(deltas: Sequence[str]) -> Iterator[Request]:
 
 
 def _result(shown: str, verdict: verdict_pb2.Verdict) -> Result:
-    assessment = verdict.assessment
+    assessment, reply = verdict.assessment, verdict.original or verdict.reply
     return Result(
         action=wire.ACTIONS.read(verdict.action, "action") or Action.DELIVER,
         shape=wire.SHAPES.read(assessment.shape, "shape"),
-        findings=tuple(wire.read_findings(assessment.findings, verdict.reply)),
+        findings=tuple(wire.read_findings(assessment.findings, reply)),
         unchecked=tuple(_name(assessment_pb2.UncheckedReason, n) for n in assessment.unchecked),
         shown=shown,
-        reply=verdict.reply,
+        reply=reply,
         retry=_name(ticket_pb2.RetryReason, verdict.retry.reason),
         suspicion=assessment.suspicion,
         signals=dict(assessment.signals),
+        fault_shown=verdict.fault_shown,
+        blocked=bool(verdict.fallback),
     )
 
 
