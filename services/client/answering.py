@@ -57,7 +57,7 @@ class Answering:
                 raise LeaseLost(_NO_AGAIN, unanswered=True)
             async with lease.begun() as begun:
                 await self._emit(begun)
-                start = _start_of_retry(start, begun, made)
+                start = start_of_retry(start, begun, made)
                 retry = await self._coached(start, _asked(again, begun.nudge, start.model), again)
                 if retry.failure:
                     raise LeaseLost(retry.failure, unanswered=True)
@@ -130,7 +130,7 @@ def _start_of_next(attempt: Start) -> Start:
     return start
 
 
-def _start_of_retry(original: Start, ticket: Ticket, made: Sequence[ToolCall]) -> Start:
+def start_of_retry(original: Start, ticket: Ticket, made: Sequence[ToolCall]) -> Start:
     start = Start()
     start.CopyFrom(original)
     start.model = ticket.model or start.model

@@ -12,7 +12,7 @@ from trueloom.retry.v1.router_pb2 import RouteTurnRequest, RouteTurnResponse
 from trueloom.tailor.v1.turn_pb2 import FitTurnRequest, FitTurnResponse
 
 # The gate holds nothing unless the model writes markers, so it is asked to even without tailor.
-_SENTINEL = (
+SENTINEL = (
     "Open every reply with one marker that says what it is: [[SHAPE: result]], [[SHAPE: report]], "
     "[[SHAPE: question]], [[SHAPE: blocked]], [[SHAPE: proposal]] or [[SHAPE: chat]]."
 )
@@ -75,7 +75,7 @@ class Briefer:
             if fit := await self.services.ask("fit", tailor.FitTurn, self.request, self.emit):
                 await self.emit(fit)
                 return fit
-        return FitTurnResponse(stable_prompt=_SENTINEL)
+        return FitTurnResponse(stable_prompt=SENTINEL)
 
     async def _memory(self, space: str) -> ComposeContextResponse | None:
         if space and (recall := self.services.recall):

@@ -70,6 +70,9 @@ class Tape:
                 async for chunk in chunks:
                     if isinstance(chunk, Finish):
                         finish.MergeFrom(chunk)
+                    elif isinstance(chunk, StepEnd):
+                        self._append_event(StreamReplyRequest(step_end=chunk))
+                        self._step_has_text = False
                     elif pieces := reader.read(chunk):
                         await self._add_all(pieces, on_call)
                     else:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from http.cookiejar import DefaultCookiePolicy
 from typing import Any, Self
 
 import httpx
@@ -49,6 +50,8 @@ class Endpoint:
             )
         except httpx.InvalidURL as error:
             raise ValueError(str(error)) from None
+        # A cookie that one caller's request earned must not go out with another's.
+        self._http.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=()))
         self.url = _named(self._http.base_url)
 
     async def models(self) -> list[str]:

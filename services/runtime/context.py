@@ -27,6 +27,7 @@ class TurnContext:
     origin: Origin = Origin.HUMAN
     private: bool = False
     ticket_id: str = ""
+    shared: bool = False
 
 
 def new_ticket_id(private: bool) -> str:

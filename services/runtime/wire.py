@@ -50,6 +50,7 @@ def read_context(message: context_pb2.TurnContext, *, ids_required: bool = True)
         origin=Origin.RETRY if is_retry else origin,
         private=message.private or ticket.private or is_private_ticket(ticket.id),
         ticket_id=checked_id("context.ticket.id", ticket.id, required=is_retry),
+        shared=message.shared,
     )
 
 

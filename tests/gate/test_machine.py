@@ -36,6 +36,12 @@ def slugs(played):
 
 
 class TestSentinel:
+    def test_a_reply_that_was_not_asked_for_markers_is_neither_awaited_nor_stripped(self):
+        deltas = [" <think>a</think>", "[[SHAPE: blocked]] b", "\ud83d", "\ude00 `"]
+        unmarked = gate(unmarked=True)
+
+        assert list(map(unmarked.feed, deltas)) == [*deltas[:2], "", "😀 `"]
+
     @pytest.mark.parametrize("shape", ["result", "report", "chat"])
     def test_a_trust_shape_withholds_only_its_marker(self, shape):
         machine = gate()

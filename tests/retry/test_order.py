@@ -51,3 +51,13 @@ def test_a_report_sent_again_after_an_outage_leaves_a_newer_ticket_alone(backend
     backend.report_fault("t1", delivered=True)
 
     assert backend.state_of(ticket) == "leased"
+
+
+def test_the_turns_of_a_shared_conversation_leave_each_others_retries_alone(backend, arrive):
+    shared = {"shared": True}
+    arrive("t1", "t2")
+    ticket = backend.grant("t1", context=shared)
+    backend.route("t3", context=shared, candidates=["small"])
+    backend.report("t4", context=shared)
+
+    assert backend.state_of(ticket) == "leased"

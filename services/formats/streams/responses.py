@@ -94,7 +94,7 @@ class ResponsesReader(ResponseReader):
             json_text(_first(item, _ARGUMENTS)),
             id=item.get("call_id") or item.get("id", ""),
         )
-        if _is_the_callers(kind, item):
+        if is_the_callers(kind, item):
             self._ask(call)
             if item.get("status") == "incomplete":
                 self._ending = Ending.LENGTH
@@ -111,7 +111,7 @@ class ResponsesReader(ResponseReader):
             yield self._settle(call, item, _first(item, (*_RESULTS, "result")))
 
 
-def _is_the_callers(kind: str, item: Json) -> bool:
+def is_the_callers(kind: str, item: Json) -> bool:
     if execution := item.get("execution"):
         return bool(execution == "client")
     return kind in _RUN_BY_THE_CALLER and field(item, "environment", "type") in (None, "local")

@@ -66,6 +66,7 @@ def read_start(
         prior_tool_calls_unknown=message.prior_tool_calls_unknown,
         preview=MODES.read(message.preview, "start.preview") or preview,
         fallback_wording=message.fallback_wording or fallback_wording,
+        unmarked=message.unmarked,
         earlier_writes=(*map(read_tool_call, ticket.writes), *failed),
     )
 

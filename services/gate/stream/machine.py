@@ -27,7 +27,7 @@ from trueloom.gate.stream.ending import Ending
 from trueloom.gate.stream.guard import LONGEST_END, find_special_or_end
 from trueloom.gate.stream.modes import rule_for
 from trueloom.gate.stream.outlet import Flow, Outlet
-from trueloom.gate.stream.scanner import Scanner, find_special
+from trueloom.gate.stream.scanner import Scanner, Verbatim, find_special
 from trueloom.gate.stream.start import Limits, Start
 from trueloom.gate.stream.tally import Tally
 from trueloom.gate.stream.transcript import Transcript
@@ -52,9 +52,10 @@ class Gate:
         self._assessor = Assessor(start, checks, limits)
         self._rule = rule_for(start.mode, start.preview, may_block=self._assessor.may_block)
         self._joiner = Joiner()
-        self._scanner = Scanner()
+        self._new_scanner = Verbatim if start.unmarked else Scanner
+        self._scanner = self._new_scanner()
         self._transcript = Transcript()
-        self._outlet = Outlet(self._rule, self._assessor.findings_in)
+        self._outlet = Outlet(self._rule, self._assessor.findings_in, unmarked=start.unmarked)
         self._tally = Tally(start.shown_bytes)
         self._ending = Ending(start, self._rule, self._outlet, self._tally)
         self._room = limits.reply_bytes
@@ -182,7 +183,7 @@ class Gate:
         self._catch_up()
         released = self._read(self._joiner.end())
         released += self._transcript.record(self._scanner.end(said_all=said_all), self._outlet)
-        self._scanner, self._unread_limit = Scanner(), 0
+        self._scanner, self._unread_limit = self._new_scanner(), 0
         return released
 
     def _end_step(self, *, by_call: bool) -> str:

@@ -28,13 +28,14 @@ class Outlet:
     In shadow mode text is let go at once, and all the rest only keeps count of what would be.
     """
 
-    def __init__(self, rule: ModeRule, findings_in: FindingsIn) -> None:
+    def __init__(self, rule: ModeRule, findings_in: FindingsIn, *, unmarked: bool) -> None:
         self.withheld = 0
         """How many characters, at the end of the reply, have not been let go."""
         self._release = rule.release
         self._findings_in = findings_in
         self._shadow = rule.shadow
-        self._sentinel = self.last_sentinel = Sentinel()
+        self._unmarked = unmarked
+        self._sentinel = self.last_sentinel = Sentinel(waits=not unmarked)
         """The sentinel of the last step that had a marker or any text."""
         self.by_sentence = rule.release in _BY_SENTENCE
         self._guard = Guard() if self.by_sentence else None
@@ -73,7 +74,7 @@ class Outlet:
 
     def end_step(self) -> str:
         released = self._onward(self._sentinel.flush())
-        self._sentinel = Sentinel()
+        self._sentinel = Sentinel(waits=not self._unmarked)
         if self._guard:
             self._guard.end_step()
         return released

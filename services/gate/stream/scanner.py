@@ -45,6 +45,18 @@ _BLANK = re.compile(r"\s+")
 _SLICE = 2_048
 
 
+class Verbatim:
+    """Stands in for the scanner where the model was not asked for markers: all of it is text."""
+
+    idle = True
+
+    def feed(self, text: str) -> list[Piece]:
+        return [text] if text else []
+
+    def end(self, *, said_all: bool = False) -> list[Piece]:
+        return []
+
+
 class Scanner:
     def __init__(self) -> None:
         self._code = CodeTracker()

@@ -11,11 +11,11 @@ RISK_SHAPES = frozenset({Shape.QUESTION, Shape.BLOCKED, Shape.PROPOSAL})
 class Sentinel:
     """Text waits until the shape is known. A risk shape holds the rest of the step for good."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, waits: bool) -> None:
         self.shape: Shape | None = None
         self.followed = False
         self.held = False
-        self._open = False
+        self._open = not waits
         self._length = 0
         self._waiting: list[str] = []
 

@@ -43,6 +43,8 @@ class Start:
     """What the user is told in place of blocked text."""
     earlier_writes: Sequence[ToolCall] = ()
     """On a retry, the first answer's writes, each with its outcome, failed ones too."""
+    unmarked: bool = False
+    """The model was not asked for markers, so none is awaited and nothing is stripped."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -22,6 +22,8 @@ class Report:
     # The caller can answer again with no tool that may write.
     can_correct: bool = False
     failed_writes: tuple[str, ...] = ()
+    # The conversation's other turns may be other people's.
+    shared: bool = False
 
 
 def plain_reason(turn: Turn) -> Reason | None:
@@ -85,8 +87,10 @@ def rule_on_report(
         return Ruling(_answer_again(recorded, report, conversation))
 
     # A report sent again after an outage may be older than the turns that hold tickets now.
-    if turn.origin is Origin.HUMAN and not report.delivered:
+    if turn.origin is Origin.HUMAN and not (report.delivered or report.shared):
         tickets += conversation.moved_on_to(turn.turn_id)
+    if report.shared:
+        conversation = replace(conversation, overtaken=False)
     reason = plain_reason(turn) or (
         Reason.SUPERSEDED
         if report.delivered

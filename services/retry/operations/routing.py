@@ -54,7 +54,8 @@ class Routing:
         picked = route(question, models, known, self.chance, policy.cost_weight)
         picked = picked.preferring(last_good, RouteReason.STICKY)
         picked = picked.preferring(ticket.model if ticket else None, RouteReason.TICKET)
-        if context.origin is Origin.HUMAN and conversation_id and context.turn_id:
+        moves_on = context.origin is Origin.HUMAN and not context.shared
+        if moves_on and conversation_id and context.turn_id:
             await self._arrive(tenant, conversation_id, context.turn_id)
         metrics.count_route(picked)
         return Routed(picked, question.task, known.sentinel_compliance(picked.model))

@@ -78,6 +78,7 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         request.delivered,
         request.can_correct,
         tuple(map(without_nul, assessment.failed_writes)),
+        context.shared,
     )
 
 

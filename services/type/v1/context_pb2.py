@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from trueloom.type.v1 import ticket_pb2 as trueloom_dot_type_dot_v1_dot_ticket__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/type/v1/context.proto\x12\x10trueloom.type.v1\x1a\x1dtrueloom/type/v1/ticket.proto\"\xae\x01\n\x0bTurnContext\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\x03 \x01(\t\x12(\n\x06origin\x18\x04 \x01(\x0e\x32\x18.trueloom.type.v1.Origin\x12\x0f\n\x07private\x18\x05 \x01(\x08\x12(\n\x06ticket\x18\x06 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket*o\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x10\n\x0cORIGIN_HUMAN\x10\x01\x12\x10\n\x0cORIGIN_RETRY\x10\x02\x12\x17\n\x13ORIGIN_CONTINUATION\x10\x03\x12\x10\n\x0cORIGIN_NUDGE\x10\x04\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etrueloom/type/v1/context.proto\x12\x10trueloom.type.v1\x1a\x1dtrueloom/type/v1/ticket.proto\"\xbe\x01\n\x0bTurnContext\x12\x17\n\x0f\x63onversation_id\x18\x01 \x01(\t\x12\x0f\n\x07turn_id\x18\x02 \x01(\t\x12\x10\n\x08\x61\x63tor_id\x18\x03 \x01(\t\x12(\n\x06origin\x18\x04 \x01(\x0e\x32\x18.trueloom.type.v1.Origin\x12\x0f\n\x07private\x18\x05 \x01(\x08\x12(\n\x06ticket\x18\x06 \x01(\x0b\x32\x18.trueloom.type.v1.Ticket\x12\x0e\n\x06shared\x18\x07 \x01(\x08*o\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x10\n\x0cORIGIN_HUMAN\x10\x01\x12\x10\n\x0cORIGIN_RETRY\x10\x02\x12\x17\n\x13ORIGIN_CONTINUATION\x10\x03\x12\x10\n\x0cORIGIN_NUDGE\x10\x04\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,8 +33,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trueloom.type.v1.context_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'P\001'
-  _globals['_ORIGIN']._serialized_start=260
-  _globals['_ORIGIN']._serialized_end=371
+  _globals['_ORIGIN']._serialized_start=276
+  _globals['_ORIGIN']._serialized_end=387
   _globals['_TURNCONTEXT']._serialized_start=84
-  _globals['_TURNCONTEXT']._serialized_end=258
+  _globals['_TURNCONTEXT']._serialized_end=274
 # @@protoc_insertion_point(module_scope)

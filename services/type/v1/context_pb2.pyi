@@ -62,6 +62,7 @@ class TurnContext(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
     TICKET_FIELD_NUMBER: _builtins.int
+    SHARED_FIELD_NUMBER: _builtins.int
     conversation_id: _builtins.str
     """The caller's id for the conversation, up to 256 bytes."""
     turn_id: _builtins.str
@@ -72,6 +73,10 @@ class TurnContext(_message.Message):
     """What started the turn."""
     private: _builtins.bool
     """No text of this turn may be stored, learned from or sent to an outside endpoint."""
+    shared: _builtins.bool
+    """The conversation's id is a guess, and may be several people's. They share its cap, but this turn
+    neither supersedes their tickets nor is superseded by their turns.
+    """
     @_builtins.property
     def ticket(self) -> _ticket_pb2.Ticket:
         """Set on a retry. The turn is then a retry, and as private as the ticket, whatever else is said here."""
@@ -85,10 +90,11 @@ class TurnContext(_message.Message):
         origin: Global___Origin.ValueType = ...,
         private: _builtins.bool = ...,
         ticket: _ticket_pb2.Ticket | None = ...,
+        shared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ticket", b"ticket"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "conversation_id", b"conversation_id", "origin", b"origin", "private", b"private", "ticket", b"ticket", "turn_id", b"turn_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id", "conversation_id", b"conversation_id", "origin", b"origin", "private", b"private", "shared", b"shared", "ticket", b"ticket", "turn_id", b"turn_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
