@@ -19,6 +19,7 @@ _SECTIONS = {
     "TailorSettings": "Tailor",
     "RecallSettings": "Recall",
     "EmbedderSettings": "The embedder, for tailor and recall",
+    "ProxySettings": "The proxy",
     "CallerSettings": "Commands and the Python client",
     "ChatSettings": "`trueloom chat`",
 }

@@ -3,8 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from starlette.applications import Starlette
-
+from trueloom.gate import Mode
+from trueloom.gate.server.settings import GateSettings
+from trueloom.proxy.app import Proxy
+from trueloom.proxy.backends import Backends
+from trueloom.proxy.settings import ProxySettings
+from trueloom.proxy.upstreams import open_upstreams
+from trueloom.runtime.errors import StartupError
 from trueloom.runtime.keys import Keyring
 
 PREFIX = "/v1/"
@@ -13,5 +18,23 @@ PREFIX = "/v1/"
 @asynccontextmanager
 async def open_app(
     inside: str | None, keyring: Keyring, upstream: str | None = None
-) -> AsyncIterator[Starlette]:
-    yield Starlette()
+) -> AsyncIterator[Proxy]:
+    settings = ProxySettings(upstream=upstream) if upstream else ProxySettings()
+    # An agent that was not written for Trueloom writes no markers, and live mode needs them.
+    gate = GateSettings()
+    mode, preview = (
+        getattr(gate, name) if name in gate.model_fields_set else Mode.GUARDED
+        for name in ("gate_mode", "gate_preview")
+    )
+    async with open_upstreams(settings) as upstreams:
+        if not (upstreams or inside):
+            raise StartupError("The proxy needs a provider: --upstream https://api.openai.com/v1.")
+        backends = Backends(settings, inside)
+        try:
+            backends.reached_with("")  # A bad address is refused now, and not at the first request.
+        except ValueError as error:
+            raise StartupError(f"For each service, {error}.") from None
+        try:
+            yield Proxy(settings, mode, preview, keyring, upstreams, backends)
+        finally:
+            await backends.close()

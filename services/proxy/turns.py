@@ -1,0 +1,68 @@
+"""Reads what the gate needs to know out of a request."""
+
+from dataclasses import dataclass, replace
+
+from trueloom.client.history import spoken
+from trueloom.client.messages import calls_in, from_user
+from trueloom.client.starts import new_start
+from trueloom.client.transcripts import read_context
+from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.gate import Mode
+from trueloom.gate.v1.events_pb2 import Start
+from trueloom.proxy.apis.requests import ModelRequest
+from trueloom.proxy.identity import Identity
+from trueloom.type.v1.context_pb2 import ORIGIN_CONTINUATION
+
+
+@dataclass(frozen=True, slots=True)
+class ProxiedTurn:
+    """A turn as far as one request shows it. Each step of a tool loop is gated as a turn."""
+
+    start: Start
+    calls: list[ToolCall]
+    """Those made since the user last wrote."""
+    calls_unseen: bool
+    """There may have been more of them, which only the provider knows."""
+    buffered: bool
+
+
+def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> ProxiedTurn:
+    prompts, messages = read_context(request.messages)
+    system = "\n\n".join(filter(None, [from_user(request.system).text, *prompts]))
+    said = [at for at, message in enumerate(messages) if message.role == "user"]
+    last = said[-1] if said else 0
+    while last - 1 in said:  # Several messages in a row are one turn's.
+        last -= 1
+    earlier, current = messages[:last], messages[last:]
+    opening = [message.text for message in messages[: said[0] + 1]] if said else []
+
+    mode = identity.mode or usual_mode
+    start = new_start(
+        identity.context(request.user, request.kept_history or [system, *opening]),
+        "\n\n".join(message.text for message in current if message.role == "user"),
+        tools=request.tools,
+        prior_tool_calls=calls_in(earlier),
+        model=str(request.body.get("model") or ""),
+        mode=_gate_mode(mode, request),
+        system=system,
+        history=spoken(earlier),
+        prior_tool_calls_unknown=request.hides_history,
+        can_correct=True,
+    )
+    if not request.can_be_asked_again:
+        start.context.origin = ORIGIN_CONTINUATION
+    calls = list(map(_ran, calls_in(current)))
+    return ProxiedTurn(start, calls, request.hides_calls, buffered=mode is Mode.BUFFERED)
+
+
+def _gate_mode(mode: Mode, request: ModelRequest) -> Mode:
+    if mode is Mode.SHADOW or not request.wants_prose:
+        return Mode.SHADOW
+    # The gate's own buffered mode coaches outside the cap, and a stateless proxy could not stop a
+    # chain of coached tool calls. So the proxy does the buffering, and a fault earns one retry.
+    return Mode.LIVE if mode is Mode.LIVE and request.body.get("stream") else Mode.GUARDED
+
+
+def _ran(call: ToolCall) -> ToolCall:
+    """With an empty result and no outcome, the gate would take it to be still running."""
+    return call if call.result or call.outcome else replace(call, outcome=ToolOutcome.SUCCEEDED)
