@@ -126,6 +126,9 @@ class Bm25:
             counts[number] = counts.get(number, 0) + count
         self._postings, self._damping = {}, None
 
+    def holds(self, number: int, term: str) -> bool:
+        return number in self._counts.get(term, ())
+
     def frequency(self, term: str) -> int:
         """How many documents hold `term`."""
         return len(self._counts.get(term, ()))

@@ -10,8 +10,8 @@ from trueloom.search.embedder import unit_length
 from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool
 from trueloom.tailor.domain.parts import HistoryMessage, parts_of
 from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.smalltalk import SMALL_TALK, SmallTalk
-from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
+from trueloom.tailor.domain.smalltalk import REFERENCE_TEXTS, SmallTalk
+from trueloom.tailor.domain.toolbox import Bias, StoredExample, Toolbox
 
 
 class World:
@@ -20,7 +20,7 @@ class World:
     def __init__(self):
         self._random = np.random.default_rng(0)
         self._tools, self._style = self._noise(10), self._noise(1)[0]
-        self._small_talk = SmallTalk(self._noise(len(SMALL_TALK)))
+        self._small_talk = SmallTalk(self._noise(len(REFERENCE_TEXTS)))
 
     def _noise(self, count):
         return unit_length(self._random.normal(size=(count, 384)).astype(np.float32))
@@ -39,7 +39,7 @@ def world():
 
 
 def share_routed(toolbox, vectors):
-    return np.mean([bool(toolbox.rank([Query.of("", v)]).found(5)) for v in vectors])
+    return np.mean([bool(toolbox.rank(Query.of("", v), Bias()).found(5)) for v in vectors])
 
 
 def test_a_tenants_examples_move_the_floor(world):
@@ -56,7 +56,9 @@ def test_a_tool_without_examples_does_not_starve(world):
     taught = [StoredExample("", (f"t{n % 5}",), world.message(n % 5, 0.4, 0.5)) for n in range(50)]
     toolbox = world.toolbox(taught)
     asked = [5 + n % 5 for n in range(100)]
-    best = [toolbox.rank([Query.of("", world.message(n, 0.4, 0.5))]).best(1)[0] for n in asked]
+    best = [
+        toolbox.rank(Query.of("", world.message(n, 0.4, 0.5)), Bias()).best(1)[0] for n in asked
+    ]
     assert np.mean(np.equal(best, asked)) > 0.9
 
 
@@ -68,7 +70,9 @@ def test_learning_in_place_ranks_as_a_rebuild_does(world):
     for example in examples:
         growing.learn([example])
     rebuilt = world.toolbox(examples)
-    assert growing.rank([query]).merit == pytest.approx(rebuilt.rank([query]).merit, abs=1e-5)
+    assert growing.rank(query, Bias()).merit == pytest.approx(
+        rebuilt.rank(query, Bias()).merit, abs=1e-5
+    )
 
 
 TEXTS = st.lists(

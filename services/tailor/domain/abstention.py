@@ -55,6 +55,8 @@ class Abstention:
     def __init__(self, tools: int, small_talk: SmallTalk | None) -> None:
         self._small_talk = small_talk
         self._floor = chance_floor(tools)
+        # The more tools there are, the likelier that one shares its topic with an essay question.
+        self._kind_weight = self._floor
         self._sure_none = -math.inf
         self._no_tool: Vectors | None = None
         self._probe: Scores | None = None
@@ -75,7 +77,7 @@ class Abstention:
         nearest = self._nearest(query)
         if self._small_talk.drowns(query, evidence) or nearest > max(0.9, evidence):
             return Belief.NO_TOOL
-        confidence = _confidence(evidence, nearest, self._odds(query.vector))
+        confidence = self._confidence(query, evidence, nearest, self._odds(query.vector))
         if confidence >= self._floor:
             sure = confidence >= self._floor + _SURE_ABOVE / (1 + examples / _HALVING_EXAMPLES)
             return Belief.A_TOOL if sure else Belief.PROBABLY_A_TOOL
@@ -94,7 +96,7 @@ class Abstention:
             example = examples[place]
             evidence = float(index.match(example.query).evidence.max())
             nearest = self._nearest(example.query, but_itself=not example.tools)
-            return _confidence(evidence, nearest, odds[place])
+            return self._confidence(example.query, evidence, nearest, odds[place])
 
         # Traffic teaches "no tool" only where search was unsure, which is no fair sample.
         no_tool = [place for place, e in enumerate(examples) if not (e.tools or e.from_traffic)]
@@ -154,9 +156,10 @@ class Abstention:
         best = np.partition(cosines, -2)[-2] if but_itself else cosines.max()
         return max(likeness, float(self._small_talk.rescale(best)))
 
-
-def _confidence(evidence: float, nearest: float, odds: float) -> float:
-    return evidence - _NEAREST * nearest - _PROBE * min(max(odds, 0.0), 1.0)
+    def _confidence(self, query: Query, evidence: float, nearest: float, odds: float) -> float:
+        assert self._small_talk and query.vector is not None
+        by_kind = self._kind_weight * self._small_talk.kinds.for_the_model(query.vector)
+        return evidence - by_kind - _NEAREST * nearest - _PROBE * min(max(odds, 0.0), 1.0)
 
 
 def _judge_by_words(query: Query, evidence: float) -> Belief:

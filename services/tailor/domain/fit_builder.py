@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from trueloom.tailor.domain import prompt
 from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.domain.fit import Fit, FitRequest, RoutedTool, Skip, StoredState
-from trueloom.tailor.domain.lanes import Hit, LaneMap
+from trueloom.tailor.domain.intents import fired_lanes
 from trueloom.tailor.domain.model_tier import ModelOutcome
 from trueloom.tailor.domain.parts import Part
 from trueloom.tailor.domain.query import Query
+from trueloom.tailor.domain.ranking import Ranking
 from trueloom.tailor.domain.routing import Route, Tier, advised, route, with_kept
 from trueloom.tailor.domain.tenant_index import TenantIndex
 
@@ -21,11 +22,12 @@ class FitBuilder:
         index: TenantIndex,
         parts: Sequence[Part],
         queries: Sequence[Query],
+        ranking: Ranking,
     ) -> None:
         self._turn, self._state = turn, state
         self._catalogue, self._pinned = index.toolbox.catalogue, index.rule_book.pinned
-        self._hits = _hits(index.lanes, parts)
-        self._ranking = index.toolbox.rank(queries, turn.allow_list)
+        self._hits = fired_lanes(index.lanes, parts)
+        self._ranking = ranking
         self._sermon = index.rule_book.sermon(queries)
 
     def route(self) -> Route:
@@ -79,14 +81,3 @@ class FitBuilder:
         aliases = [tool.entry.alias for tool in sorted(tools, key=lambda tool: tool.rank)]
         remind = turn.sentinel and turn.sentinel_compliance < prompt.POOR_COMPLIANCE
         return prompt.turn_prompt(rules, granted, aliases, remind=remind)
-
-
-def _hits(lanes: LaneMap, parts: Sequence[Part]) -> list[Hit]:
-    """Lanes fire on the request, not on what was pasted. An intent needs the user's own words."""
-    hits: dict[str, Hit] = {}
-    for part in parts:
-        if part.fires_lanes:
-            for hit in lanes.fired_by(part.text):
-                if not (part.from_history and hit.lane.intent):
-                    hits.setdefault(hit.lane.id, hit)
-    return list(hits.values())

@@ -28,6 +28,8 @@ class Part:
     from_history: bool = False
     pasted: bool = False
     """It stands beside a plain question, whose best tool it must not outrank."""
+    trimmed: bool = False
+    """The message says more than this."""
 
     @property
     def fires_lanes(self) -> bool:
@@ -100,6 +102,10 @@ def gist(message: str) -> str:
     return _parts(message)[0].text
 
 
+def is_pleasantry(text: str) -> bool:
+    return set(terms(text)) <= _ASSENT | _PLEASANTRY
+
+
 def _is_brief(message: str) -> bool:
     return len(message) <= 120 and len(message.split()) <= _FOLLOW_UP_WORDS
 
@@ -116,7 +122,7 @@ def _closes(message: str) -> bool:
     """Whether it declines, thanks or greets, and asks for nothing."""
     if not _CLOSING.match(message) or re.search(r"\b(?:yes|go ahead|(?<!n't )do it)\b", message):
         return False
-    return set(terms(message)) <= _ASSENT | _PLEASANTRY
+    return is_pleasantry(message)
 
 
 def _subject(history: Sequence[HistoryMessage], discount: float) -> list[Part]:
@@ -144,7 +150,7 @@ def _parts(message: str) -> list[Part]:
         return _long_parts(prose)
     # A few lines of code or data may be all that says what the request is about.
     pasted = [Part(message, 0.06)] if prose != message and _is_short(message) else []
-    return [Part(prose), *pasted]
+    return [Part(prose, trimmed=prose != message), *pasted]
 
 
 def _prose(message: str) -> str:

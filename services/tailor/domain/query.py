@@ -24,7 +24,6 @@ class Query:
     addresses_agent: bool
     vector: Vectors | None = None
     discount: float = 0.0
-    pasted: bool = False
 
     @classmethod
     def of(cls, text: str, vector: Vectors | None = None) -> "Query":
@@ -39,7 +38,7 @@ class Query:
 
     @classmethod
     def of_part(cls, part: Part) -> "Query":
-        return replace(cls.of(part.text), discount=part.discount, pasted=part.pasted)
+        return replace(cls.of(part.text), discount=part.discount)
 
     def word_scores(self, words: Bm25) -> Scores:
         """BM25 on a scale that holds for any size of index or query: one rare word alone is 1."""

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from trueloom.tailor.domain.abstention import Belief
 from trueloom.tailor.domain.lanes import Hit, LaneKind
-from trueloom.tailor.domain.toolbox import Ranking
+from trueloom.tailor.domain.ranking import Ranking
 
 _USUAL_TOOLS = 5
 _MOST_LEARNED = 2
@@ -41,7 +41,7 @@ class Route:
 
 
 def route(ranking: Ranking, hits: Sequence[Hit], limit: int | None, *, abstain: bool) -> Route:
-    """Only an authored lane can move a tool ahead of a better match, or push one out."""
+    """Only its name or an authored lane moves a tool ahead of a better match, or pushes one out."""
     if limit == 0:
         return Route([])
     most = limit or _USUAL_TOOLS
@@ -57,17 +57,20 @@ def route(ranking: Ranking, hits: Sequence[Hit], limit: int | None, *, abstain: 
     if abstain and not ranking.belief.sure and (authored or has_intent):
         found = []  # The lane has answered, so search adds only what it is sure of.
 
-    chosen = _distinct([*authored, *found])[:most]
+    first = _distinct([*ranking.named, *authored])
+    leads = ranking.leads if found else ()
+    most = limit or max(most, len({*ranking.named, *leads}))
+    chosen = _distinct([*first, *leads, *found])[:most]
     chosen += [number for number in learned if number not in chosen][:_MOST_LEARNED]
     chosen = _distinct([*chosen, *shipped])[: limit or max(most, len(chosen))]
-    ordered = [n for n in chosen if n in authored]
-    ordered += ranking.in_order([n for n in chosen if n not in authored])
+    ordered = [n for n in chosen if n in first]
+    ordered += ranking.in_order([n for n in chosen if n not in first])
     by_lane = shipped | learned | authored
     picks = [
         _by_lane(number, by_lane[number]) if number in by_lane else _by_search(number, ranking)
         for number in ordered
     ]
-    settled = any(pick.tier is Tier.LANE for pick in picks) or has_intent
+    settled = any(pick.tier is Tier.LANE for pick in picks) or has_intent or bool(ranking.named)
     return Route(picks, unsure=not (settled or ranking.belief.sure))
 
 
@@ -109,6 +112,8 @@ def _by_lane(number: int, hit: Hit) -> Pick:
 
 
 def _by_search(number: int, ranking: Ranking) -> Pick:
+    if number in ranking.named:
+        return Pick(number, Tier.SEARCH, "the message names it")
     return Pick(number, Tier.SEARCH, f"search scored it {ranking.merit[number]:.2f}")
 
 

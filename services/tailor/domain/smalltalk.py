@@ -7,6 +7,7 @@ import numpy as np
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
 from trueloom.tailor.domain.query import Query
+from trueloom.tailor.domain.request_kinds import FOR_A_TOOL, FOR_THE_MODEL, RequestKinds
 
 _PLEASANTRIES = (
     "hello", "hi there", "hey, how are you?", "good evening to you", "pleased to meet you",
@@ -36,6 +37,7 @@ _ABOUT_THE_AGENT = (
 )  # fmt: skip
 
 SMALL_TALK = (*_PLEASANTRIES, *_ABOUT_THE_AGENT)
+REFERENCE_TEXTS = (*SMALL_TALK, *FOR_THE_MODEL, *FOR_A_TOOL)
 
 _PLEASANT_TERMS = frozenset(terms(" ".join(_PLEASANTRIES)))
 _PERSONAL_TERMS = _PLEASANT_TERMS.union(terms(" ".join(_ABOUT_THE_AGENT)))
@@ -47,12 +49,13 @@ def says_nothing(query: Query) -> bool:
 
 
 class SmallTalk:
-    """The vectors of `SMALL_TALK`, which also show how the embedder scores unrelated texts."""
+    """The vectors of `REFERENCE_TEXTS`, which also show how the embedder scores unrelated texts."""
 
     def __init__(self, vectors: Vectors) -> None:
         self.width: int = vectors.shape[1]
-        self._talk = vectors
-        self._unrelated = float(np.quantile(vectors @ vectors.T, 0.05))
+        self._talk = talk = vectors[: len(SMALL_TALK)]
+        self._unrelated = float(np.quantile(talk @ talk.T, 0.05))
+        self.kinds = RequestKinds(vectors[len(SMALL_TALK) :], self._unrelated)
 
     def rescale(self, cosines: Any) -> Any:
         """Puts unrelated texts near 0. MiniLM has them there already, but E5 has them at 0.7."""

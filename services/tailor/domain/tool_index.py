@@ -77,6 +77,17 @@ class ToolIndex:
     def tools_using(self, term: str) -> int:
         return self._words.frequency(term)
 
+    def knows(self, number: int, term: str) -> bool:
+        """Whether the tool's definition or one of its examples has this word."""
+        return self._words.holds(number, term)
+
+    def object_fit(
+        self, numbers: Sequence[int], command: Vectors, verb: Vectors, noun: Vectors
+    ) -> Scores:
+        """How near each tool is to a command's object, and to the command without its verb."""
+        assert self._meaning
+        return self._meaning.object_fit(numbers, command, verb, noun)
+
     def match(self, query: Query) -> Match:
         words = self._word_weights * query.word_scores(self._words)
         if self._meaning is None or query.vector is None:
@@ -117,6 +128,17 @@ class _Meaning:
         cosines = np.vecdot(self._centres, vector)
         distinct = (cosines - self._common @ vector) / self._lengths
         return self._rescale(cosines) + self._breadth, self._rescale(distinct) + self._breadth
+
+    def object_fit(
+        self, numbers: Sequence[int], command: Vectors, verb: Vectors, noun: Vectors
+    ) -> Scores:
+        def without_verb(vectors: Vectors) -> Vectors:
+            return unit_length(vectors - np.multiply.outer(np.vecdot(vectors, verb), verb))
+
+        tools = self._centres[numbers]
+        fit: Scores = self._rescale(np.vecdot(tools, noun))
+        fit += np.vecdot(without_verb(tools), without_verb(command))
+        return fit
 
     def _centred_lengths(self, centres: Vectors) -> Vectors:
         lengths: Vectors = np.linalg.norm(centres - self._common, axis=1)

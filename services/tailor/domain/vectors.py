@@ -10,7 +10,7 @@ from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors, uni
 from trueloom.search.passages import passages
 from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.domain.profiles import tool_views
-from trueloom.tailor.domain.smalltalk import SMALL_TALK, SmallTalk
+from trueloom.tailor.domain.smalltalk import REFERENCE_TEXTS, SmallTalk
 
 _WHOLE_RULE_BYTES = 1000
 
@@ -34,10 +34,10 @@ class Vectoriser:
         """Until this has succeeded, no other vector is made."""
         if self.small_talk is None:
             with contextlib.suppress(EmbedderUnavailable):
-                self.small_talk = SmallTalk(await self._embedder.embed(SMALL_TALK))
+                self.small_talk = SmallTalk(await self._embedder.embed(REFERENCE_TEXTS))
 
     async def answers(self) -> bool:
-        return await self._embed(SMALL_TALK[:1]) is not None
+        return await self._embed(REFERENCE_TEXTS[:1]) is not None
 
     async def of_messages(self, messages: Sequence[str]) -> Sequence[Vectors | None]:
         vectors = await self._embed(messages)

@@ -13,6 +13,7 @@ from trueloom.tailor.domain.fit_builder import FitBuilder
 from trueloom.tailor.domain.model_tier import SHORTLIST, Advice, ModelOutcome
 from trueloom.tailor.domain.parts import Part, parts_of
 from trueloom.tailor.domain.query import Query
+from trueloom.tailor.domain.tool_search import ToolSearch
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
@@ -40,7 +41,11 @@ class Fitter:
         if index.lacks_vectors and not skipped:
             skipped = [Skip.EMBEDDER_UNAVAILABLE]
 
-        builder = FitBuilder(turn, state, index, parts, queries)
+        search = ToolSearch(index.toolbox, parts, queries, turn.allow_list)
+        further = search.further_texts()
+        vectors = await self._vectoriser.of_messages(further) if further else []
+        ranking = search.rank(dict(zip(further, vectors, strict=True)))
+        builder = FitBuilder(turn, state, index, parts, queries, ranking)
         routed = builder.route()
         advice = await self._advice(turn, parts, state, builder) if routed.unsure else None
         if advice and advice.outcome in MODEL_SKIPS:
