@@ -23,6 +23,7 @@ _COMMANDS = {
     "demo": "trueloom.cli.demo",
     "sample": "trueloom.cli.sample",
     "chat": "trueloom.cli.chat",
+    "mcp": "trueloom.cli.mcp",
 }
 _GROUPS = ("gate", "retry", "tailor", "recall")
 

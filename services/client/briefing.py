@@ -79,7 +79,9 @@ class Briefer:
 
     async def _memory(self, space: str) -> ComposeContextResponse | None:
         if space and (recall := self.services.recall):
-            request = ComposeContextRequest(context=self.request.context, space_id=space)
+            request = ComposeContextRequest(
+                context=self.request.context, space_id=space, user_message=self.request.user_message
+            )
             if known := await self.services.ask(
                 "recall", recall.ComposeContext, request, self.emit
             ):

@@ -12,6 +12,7 @@ from trueloom.client.events import Emit, Event, Skipped
 from trueloom.client.functions import Function
 from trueloom.client.history import Exchange, History
 from trueloom.client.loop import Loop, Model
+from trueloom.client.memory import MemoryTools
 from trueloom.client.messages import Content, Json, Message, from_user
 from trueloom.client.reply import Reply
 from trueloom.client.starts import ModeName, Policies, new_start
@@ -50,6 +51,7 @@ class Conversation:
         max_history: int = 20,
         prior_tool_calls_unknown: bool = False,
         corrections: bool = False,
+        memory_tools: bool = False,
     ) -> None:
         if not models or isinstance(models, str):
             raise ValueError("`models` must be a list with at least one model's name")
@@ -67,6 +69,9 @@ class Conversation:
         self._allow_list = allow_list if catalogue else AllowList()
         self._space_id = space_id
         self._actor_id = actor_id
+        self._memory_tools = memory_tools
+        if memory_tools and not (space_id and self._services.recall):
+            raise ValueError("`memory_tools` needs a `space_id`, and a client with recall")
         self._prior_calls_unknown = prior_tool_calls_unknown
         self._corrections = corrections
         self._mode = mode
@@ -151,14 +156,14 @@ class Conversation:
             context=context,
             user_message=said.text,
             history=self._history.for_tailor(),
-            offered_tools=[tool.definition.name for tool in self._tools],
+            offered_tools=[tool.definition.name for tool in self._functions(context)],
             allow_list=self._allow_list,
         )
         return Briefer(self._services, request, emit)
 
     def _prepare(self, context: TurnContext, said: Message, briefing: Briefing) -> AgentTurn:
         fit, route, memory = briefing.fit, briefing.route, briefing.memory
-        functions = [*self._tools, *map(self._routed, fit.tools)]
+        functions = [*self._functions(context), *map(self._routed, fit.tools)]
         step = Step(
             route.model,
             _paragraphs(self._system, fit.stable_prompt, memory.prompt if memory else ""),
@@ -186,6 +191,14 @@ class Conversation:
         )
         loop = Loop(self._model, step, functions, self._max_steps)
         return AgentTurn(self._services, start, loop, memory)
+
+    def _functions(self, context: TurnContext) -> list[Function]:
+        """A tool of the caller's keeps its name, should one of memory's have it too."""
+        if not (self._memory_tools and self._services.recall):
+            return list(self._tools)
+        taken = {tool.definition.name for tool in self._tools}
+        memory = MemoryTools(self._services.recall, self._space_id, context).functions()
+        return [*self._tools, *(tool for tool in memory if tool.definition.name not in taken)]
 
     def _routed(self, routed: RoutedTool) -> Function:
         def run(**arguments: Any) -> object:

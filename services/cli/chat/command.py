@@ -47,7 +47,7 @@ def chat(
             exists=True, file_okay=False, metavar="DIR", help="Let the agent list and search this."
         ),
     ] = None,
-    space: Annotated[str, typer.Option(metavar="ID", help="The space to recall from.")] = "",
+    space: Annotated[str, typer.Option(metavar="ID", help="The space to remember in.")] = "",
     system: Annotated[
         str, typer.Option(metavar="TEXT", help="The system prompt.")
     ] = "You are an assistant.",
@@ -90,6 +90,7 @@ def chat(
                 tools=tools,
                 catalogue=_not_connected,
                 space_id=space,
+                memory_tools=bool(space),
                 mode=mode,
             )
             converse(runner, new_conversation)

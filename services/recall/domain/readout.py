@@ -78,7 +78,8 @@ def _entry(note: Note) -> str:
 
 def _body(note: Note, title: str) -> str:
     delegation = note.heading.delegation
-    if relative := dates.relative_date(note.text[:_DATED_CHARACTERS], note.heading.time.date()):
+    relative = dates.relative_date(note.text[:_DATED_CHARACTERS], note.heading.time.date())
+    if relative and note.revision == 1:  # A later text was said on another day than the note's.
         phrase, (first, last) = relative
         title += f' · "{phrase}" is {date.fromordinal(first)}' if first == last else ""
     permission = [f"A permission to {grant(delegation)}."] if delegation else []

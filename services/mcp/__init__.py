@@ -1,0 +1,1 @@
+"""Memory for an MCP host."""
