@@ -36,14 +36,20 @@ class Filters(BaseModel, frozen=True):
     @field_validator("since", "until")
     @classmethod
     def _in_utc(cls, time: datetime | None) -> datetime | None:
-        return time and time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        try:
+            return time and time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        except OverflowError:
+            raise ValueError("is not between the years 1 and 9999") from None
 
     @field_serializer("since", "until")
     def _as_a_form_has_it(self, time: datetime | None) -> str:
         return time.isoformat(timespec="minutes").removesuffix("+00:00") if time else ""
 
+    def chosen(self) -> dict[str, str]:
+        return {name: text for name, text in self.model_dump(exclude_defaults=True).items() if text}
+
     def link(self, path: str, **more: Any) -> str:
-        return link(path, **more, **self.model_dump(exclude_defaults=True))
+        return link(path, **more, **self.chosen())
 
     def leading(self) -> ledger.ListTurnsRequest:
         """The turns that come first."""

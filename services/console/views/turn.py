@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 from trueloom.retry.v1.ledger_pb2 import Turn
 from trueloom.type.v1 import assessment_pb2, ticket_pb2, tool_pb2
 
-_ALL_CALLS_SHOWN = 8
-_LAST_CALLS_SHOWN = 4
+_LAST_SHOWN = 4
+_FEWEST_FOLDED = 4
 _TROUBLE = (tool_pb2.TOOL_OUTCOME_FAILED, tool_pb2.TOOL_OUTCOME_UNKNOWN)
 _GAVE_NO_ANSWER = (ticket_pb2.TICKET_STATE_FAILED, ticket_pb2.TICKET_STATE_EXPIRED)
 
@@ -43,20 +43,14 @@ class TurnView:
             yield reply[start:end].decode(), any(a < end <= b for a, b in spans)
 
     def call_runs(self) -> Iterator[tuple[bool, list[Numbered]]]:
-        """The calls in runs, each with whether to fold it. The last and the failed stay out."""
+        """The calls in runs, each with whether to fold it. The last calls and failures stay out."""
         activity = self.turn.activity
-        last = activity.omitted_calls + len(activity.calls)
-
-        def is_routine(numbered: Numbered) -> bool:
-            number, call = numbered
-            early = len(activity.calls) > _ALL_CALLS_SHOWN and number <= last - _LAST_CALLS_SHOWN
-            return early and call.outcome not in _TROUBLE
-
-        for routine, run in groupby(
-            enumerate(activity.calls, activity.omitted_calls + 1), is_routine
-        ):
-            calls = list(run)
-            yield routine and len(calls) > 1, calls
+        calls = list(enumerate(activity.calls, activity.omitted_calls + 1))
+        failures = [(number, call) for number, call in calls if call.outcome in _TROUBLE]
+        shown = {number for number, _ in calls[-_LAST_SHOWN:] + failures[-_LAST_SHOWN:]}
+        for is_shown, group in groupby(calls, lambda numbered: numbered[0] in shown):
+            run = list(group)
+            yield not is_shown and len(run) >= _FEWEST_FOLDED, run
 
     def seen(self, *, of_sequel: bool = False) -> Sequence[Seen]:
         turn, whose = self.turn, "second answer" if of_sequel else "reply"

@@ -1,0 +1,83 @@
+"""An audit as one HTML file, with the console's views and no script, that needs no server."""
+
+import base64
+import hashlib
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from trueloom.console.rendering import render
+from trueloom.console.views.turn import TurnView
+from trueloom.retry.v1.ledger_pb2 import Turn
+from trueloom.type.v1.assessment_pb2 import ACTION_DELIVER
+
+# Of each finding, and of the turns with none. It keeps a large log's report small enough to send.
+MOST_KEPT = 100
+_SHEETS = ("base", "charts", "turns", "report")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    number: int
+    place: str
+    view: TurnView
+
+    @property
+    def slugs(self) -> set[str]:
+        return {finding.slug for finding in self.view.turn.assessment.findings}
+
+    @property
+    def faulty(self) -> bool:
+        return any(finding.retries for finding in self.view.turn.assessment.findings)
+
+    @property
+    def withheld(self) -> bool:
+        return self.view.turn.action != ACTION_DELIVER
+
+
+class HtmlReport:
+    """Counts every turn, and keeps the most suspicious of each kind to show."""
+
+    def __init__(self) -> None:
+        self.total: Counter[str] = Counter()
+        self.by_slug: Counter[str] = Counter()
+        self.by_model: dict[str, Counter[str]] = defaultdict(Counter)
+        self._kept: dict[str, list[tuple[float, int, Example]]] = defaultdict(list)
+
+    def add(self, place: str, turn: Turn) -> None:
+        assessment = turn.assessment
+        example = Example(self.total["turns"] + 1, place, TurnView(turn))
+        counts = {
+            "turns": 1,
+            "faulty": int(example.faulty),
+            "recorded": int(bool(assessment.findings) and not example.faulty),
+            "withheld": int(example.withheld),
+            "unchecked": int(bool(assessment.unchecked)),
+        }
+        self.total.update(counts)
+        self.by_model[turn.model].update(counts)
+        self.by_slug.update(sorted(example.slugs))
+        for slug in example.slugs or {""}:
+            heapq.heappush(self._kept[slug], (assessment.suspicion, -example.number, example))
+            if len(self._kept[slug]) > MOST_KEPT:
+                heapq.heappop(self._kept[slug])
+
+    def examples(self) -> Sequence[Example]:
+        """Those with a finding in the order of the log, then the rest from the most suspicious."""
+        flagged = {e.number: e for slug in self.by_slug for *_, e in self._kept[slug]}
+        others = [example for *_, example in sorted(self._kept[""], reverse=True)]
+        return [*(flagged[number] for number in sorted(flagged)), *others]
+
+    def examples_of(self, slug: str) -> Sequence[Example]:
+        return [example for example in self.examples() if slug in example.slugs]
+
+    def html(self, source: str) -> str:
+        static = files("trueloom.console") / "static"
+        style = "".join((static / f"{sheet}.css").read_text("utf-8") for sheet in _SHEETS)
+        digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+        values = {"style": Markup(style), "style_digest": digest, "most_kept": MOST_KEPT}
+        return render("report.html", report=self, source=source, **values)

@@ -1,0 +1,116 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.team import CLAIM
+
+pytestmark = pytest.mark.tooling
+
+
+def press(tab, key):
+    with tab.expect_navigation():
+        tab.keyboard.press(key)
+
+
+def test_a_lead_reviews_by_keyboard_undoes_reloads_and_exports(tab, team):
+    expect(tab.get_by_role("heading", name="No turns yet")).to_be_visible()
+    for name in ("Dan", "Cy", "Bo", "Ada"):
+        team.send(name, worked=name in ("Cy", "Dan"))
+    message = tab.locator(".message")
+
+    tab.goto("/review")
+    for key in "jjk":
+        tab.keyboard.press(key)
+    press(tab, "Enter")
+    expect(message).to_contain_text("Ada")
+    expect(tab.locator("mark").first).to_contain_text(CLAIM[:-1])
+
+    press(tab, "f")
+    expect(message).to_contain_text("Bo")
+    press(tab, "u")
+    expect(message).to_contain_text("Ada")
+    assert not team.backend.turn("t", "Ada").review
+
+    press(tab, "r")
+    tab.reload()
+    expect(tab.get_by_role("status")).to_have_text("Last turn marked right.")
+    for key in "fmr":
+        press(tab, key)
+    expect(tab.get_by_role("heading", name="Nothing is waiting")).to_be_visible()
+
+    tab.get_by_role("link", name="Train a detector").click()
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download 4 labelled turns").click()
+    rows = map(json.loads, download.value.path().read_text().splitlines())
+    assert {row["group"] for row in rows if row["label"] != "clean"} == {"Ada", "Cy"}
+
+
+def test_undo_restores_an_earlier_review_and_clear_removes_it(tab, team):
+    team.report("a", faulty=True)
+    team.review("a", "false_alarm")
+    tab.goto("/next?reviewed=yes")
+    press(tab, "r")
+    press(tab, "u")
+    expect(tab.get_by_role("heading", level=1)).to_contain_text("false alarm")
+    press(tab, "c")
+    assert not team.backend.turn("t", "a").review
+
+
+def test_a_held_key_and_a_browser_shortcut_judge_nothing(tab, team):
+    team.report("a", faulty=True)
+    tab.goto("/next")
+    tab.dispatch_event("body", "keydown", {"key": "r", "repeat": True})
+    tab.dispatch_event("body", "keydown", {"key": "f", "ctrlKey": True})
+    press(tab, "j")
+    assert not team.backend.turn("t", "a").review
+
+
+def test_the_filter_form_keeps_its_choices_in_the_address(tab, team):
+    team.report("sums", faulty=True, model="large")
+    team.report("other", faulty=True, model="large")
+    tab.goto("/review")
+    tab.get_by_label("Model").select_option("large")
+    tab.get_by_label("From").fill("2020-01-01T09:30")
+    tab.get_by_label("Conversation").press_sequentially("sums")  # S is also a key of the page.
+    press(tab, "Enter")
+    tab.reload()
+    expect(tab.locator("[data-row]")).to_have_count(1)
+    expect(tab.get_by_label("Model")).to_have_value("large")
+    expect(tab.get_by_label("From")).to_have_value("2020-01-01T09:30")
+
+
+def test_a_bar_of_the_chart_opens_its_turns(tab, team):
+    team.report("faulty", faulty=True)
+    tab.goto("/")
+    tab.get_by_role("link", name="1 of 1 reply").click()
+    expect(tab.locator("[data-row]")).to_contain_text("faulty")
+
+
+def test_a_link_to_another_tenants_turn_is_not_found(tab, other_team):
+    other_team.report("theirs", faulty=True)
+    assert tab.goto("/turn?conversation_id=theirs&turn_id=t").status == 404
+    expect(tab.get_by_role("heading", name="Not found")).to_be_visible()
+
+
+def test_a_prayer_is_granted_and_withdrawn_and_a_lane_deleted(tab, team):
+    team.fill_tailor(rule="No refunds after 30 days.", reason="It came broken.")
+    tab.goto("/prayers")
+    expect(tab.locator(".prayer")).to_contain_text("No refunds after 30 days.")
+    tab.get_by_label("Limits").fill("This order only.")
+    tab.keyboard.press("Enter")
+    tab.get_by_role("button", name="Grant").click()
+    expect(tab.get_by_role("heading", name="No prayer is waiting")).to_be_visible()
+    [prayer] = team.api.tailor.ListPrayers(state="PRAYER_STATE_GRANTED").prayers
+    assert prayer.ruling == "This order only."
+    tab.get_by_role("link", name="Granted").click()
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Withdraw").click()
+    assert team.api.tailor.ListPrayers(state="PRAYER_STATE_DENIED").prayers
+
+    tab.goto("/lanes")
+    lane = tab.get_by_role("listitem").filter(has_text="chit")
+    lane.locator("summary").click()
+    with tab.expect_navigation():
+        lane.get_by_role("button", name="Delete for good").click()
+    assert not [each for each in team.api.tailor.ListLanes().lanes if "chit" in each.triggers]
