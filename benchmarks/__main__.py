@@ -14,6 +14,7 @@ FAMILIES = {
         "gate.memory",
         "gate.scaling",
         "retry.report_rate",
+        "console.scale",
         "tailor.speed",
         "recall.speed",
         "recall.scale",

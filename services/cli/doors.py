@@ -34,10 +34,11 @@ async def serving(
     *,
     probes_port: int | None = None,
     upstream: str | None = None,
+    grpc_address: str = "",
 ) -> AsyncIterator[None]:
     from trueloom.runtime.http import Site
 
-    flags: dict[str, list[Any]] = {"proxy": [upstream]}
+    flags: dict[str, list[Any]] = {"proxy": [upstream], "console": [grpc_address]}
     async with AsyncExitStack() as stack:
         sites = []
         for name in names:

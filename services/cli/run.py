@@ -110,7 +110,11 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
     with ExitStack() as stack:
         server = Server(settings, TlsSettings())
         front = None if settings.http_port is None else doors.bind(settings, settings.http_port)
-        beside = partial(doors.serving, front, doors.NAMES, upstream=upstream) if front else None
+        address, beside = f"{settings.host}:{server.port}", None
+        if front:
+            beside = partial(
+                doors.serving, front, doors.NAMES, upstream=upstream, grpc_address=address
+            )
         url, folder = stack.enter_context(supervised_database(data_dir))
         try:
             metrics_port = stack.enter_context(serve_metrics(settings.host, settings.metrics_port))
@@ -124,7 +128,7 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
         async with suite.serving(server, list(ServiceName), url, beside, folder):
             stop = stop_signal()
             banner = _BANNER.format(
-                address=f"{settings.host}:{server.port}",
+                address=address,
                 metrics=f"{settings.host}:{metrics_port}",
                 http=f"HTTP is served at {front.url} (open it for the console)\n" if front else "",
                 program=_program(),

@@ -23,7 +23,10 @@ _LARGEST_FORM_BYTES = 64 * 1024
 
 
 @asynccontextmanager
-async def open_app(inside: str | None, keyring: Keyring) -> AsyncIterator[ASGIApp]:
+async def open_app(
+    inside: str | None, keyring: Keyring, grpc_address: str
+) -> AsyncIterator[ASGIApp]:
+    """`grpc_address` is where commands reach the suite, if that is known."""
     settings, caller = ConsoleSettings(), CallerSettings()
     tls = None if inside else TlsSettings()
     app = Starlette(
@@ -40,5 +43,6 @@ async def open_app(inside: str | None, keyring: Keyring) -> AsyncIterator[ASGIAp
     ):
         app.state.retry = RetryServiceStub(to_retry)
         app.state.tailor = TailorServiceStub(to_tailor)
+        app.state.grpc_address = grpc_address or "HOST:PORT"
         app.state.sessions = Sessions(keyring, caller.key.get_secret_value().strip())
         yield guarded(app, settings.hosts())

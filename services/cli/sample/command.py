@@ -49,8 +49,9 @@ async def _serve(url: str) -> None:
     settings, services = ServerSettings(port=0), list(suite.ServiceName)
     server, front = Server(settings, TlsSettings()), doors.bind(settings, 0)
     await suite.migrate(services, url)
-    async with suite.serving(server, services, url, partial(doors.serving, front, ["console"])):
-        address = f"127.0.0.1:{server.port}"
+    address = f"127.0.0.1:{server.port}"
+    console = partial(doors.serving, front, ["console"], grpc_address=address)
+    async with suite.serving(server, services, url, console):
         ages = await asyncio.to_thread(_send, address, with_tailor=True)
         async with connected(DatabaseSettings().at(url)) as sql:
             await sql.execute(_BACKDATE, list(ages), list(ages.values()))

@@ -66,8 +66,8 @@ def session_of(request: Request) -> Session | None:
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    text = render(template, session=session_of(request), path=request.url.path, **values)
-    return HTMLResponse(text, status)
+    values |= {"session": session_of(request), "server": request.app.state.grpc_address}
+    return HTMLResponse(render(template, path=request.url.path, **values), status)
 
 
 def see_other(address: str) -> RedirectResponse:

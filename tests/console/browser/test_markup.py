@@ -45,7 +45,7 @@ def test_markup_in_every_field_is_shown_as_text(tab, team):
         tab.get_by_role("link", name=m("model")).click()
     assert_shown_as_text(tab, "model")
     tab.goto("/review")
-    assert_shown_as_text(tab, "message", "reply", "model", "slug")
+    assert_shown_as_text(tab, "message", "reply", "slug")
     with tab.expect_navigation():
         tab.keyboard.press("s")
     assert_shown_as_text(

@@ -1,10 +1,12 @@
 """What any release wrote, this one must open. `record` makes the dumps."""
 
 import gzip
+import html
 import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from scripts.surface import RELEASES
@@ -29,18 +31,21 @@ def expected(release):
 
 
 @pytest.fixture(scope="module")
-def api(cluster, release):
+def upgraded(cluster, release):
     """Today's services, on that release's database after `trueloom migrate`."""
     url, dump = new_database(cluster), gzip.decompress((release / "dump.sql.gz").read_bytes())
     restore = [cluster.bin / "psql", url, "-Xq", "-v", "ON_ERROR_STOP=1"]
     subprocess.run(restore, input=dump, stdout=subprocess.DEVNULL, check=True)
     migrated = trueloom("migrate", database_url=url)
     assert migrated.returncode == 0, migrated.stderr
-    with (
-        Server("up", database_url=url, report_timeout_seconds=30) as suite,
-        Api.at(suite.address) as upgraded,
-    ):
-        yield upgraded
+    with Server("up", database_url=url, report_timeout_seconds=30, http_port=0) as suite:
+        yield suite
+
+
+@pytest.fixture(scope="module")
+def api(upgraded):
+    with Api.at(upgraded.address) as opened:
+        yield opened
 
 
 def known_to(old, new):
@@ -69,6 +74,15 @@ def test_old_records_read_the_same_are_still_found_and_take_new_writes(api, expe
     assert f"Ask {MARK} before refunding." in fit.stable_prompt
 
     turns.run_across_all_four(api, "after-the-upgrade")
+
+
+def test_the_console_shows_every_old_turn_with_what_it_has(upgraded, api):
+    with httpx.Client(base_url=upgraded.url, timeout=60) as web:
+        assert "narration" in web.get("/review?show=all&reviewed=any").text
+        for turn in api.retry.ListTurns().turns:
+            key = {"conversation_id": turn.conversation_id, "turn_id": turn.turn_id}
+            page = web.get("/turn", params=key).raise_for_status()
+            assert turn.user_message in html.unescape(page.text)
 
 
 def test_what_was_erased_stays_erased(api):

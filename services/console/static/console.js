@@ -1,5 +1,7 @@
-// A key presses the control that has it as `data-key`. J and K also move through a list of turns.
+// On a phone, a form of filters that nobody has set would push the turns off the screen.
+if (innerWidth <= 720) document.querySelector(".choices:not(.chosen)")?.removeAttribute("open");
 
+// A key presses the control that has it as `data-key`. J and K also move through a list of turns.
 let leaving = false;
 addEventListener("pageshow", () => (leaving = false));
 

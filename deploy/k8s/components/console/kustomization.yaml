@@ -1,0 +1,5 @@
+# The console. List it before the mtls component, which then covers it too.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - console.yaml
