@@ -16,7 +16,7 @@ from typing import Protocol
 from benchmarks.harness import print_table, read_jsonl
 from trueloom.retry.domain.experience import Experience, Lesson
 from trueloom.retry.domain.policy import Model
-from trueloom.retry.domain.router import Question, route
+from trueloom.retry.domain.router import RoutingQuestion, route
 from trueloom.retry.domain.tasks import GENERAL
 
 
@@ -27,9 +27,9 @@ class Row:
 
 
 class Picker(Protocol):
-    def pick(self, question: Question) -> str: ...
+    def pick(self, question: RoutingQuestion) -> str: ...
 
-    def learn(self, question: Question, model: str, right: bool) -> None: ...
+    def learn(self, question: RoutingQuestion, model: str, right: bool) -> None: ...
 
 
 class Trueloom:
@@ -37,10 +37,10 @@ class Trueloom:
         self._models = [Model(name) for name in rows[0].right]
         self._experience, self._chance = Experience(), chance
 
-    def pick(self, question: Question) -> str:
+    def pick(self, question: RoutingQuestion) -> str:
         return route(question, self._models, self._experience, self._chance).model
 
-    def learn(self, question: Question, model: str, right: bool) -> None:
+    def learn(self, question: RoutingQuestion, model: str, right: bool) -> None:
         self._experience.learn(Lesson(question.task, model, right, question.failed_model))
 
 
@@ -48,10 +48,10 @@ class AtRandom:
     def __init__(self, rows: Sequence[Row], chance: random.Random) -> None:
         self._models, self._chance = list(rows[0].right), chance
 
-    def pick(self, question: Question) -> str:
+    def pick(self, question: RoutingQuestion) -> str:
         return self._chance.choice(self._models)
 
-    def learn(self, question: Question, model: str, right: bool) -> None:
+    def learn(self, question: RoutingQuestion, model: str, right: bool) -> None:
         pass
 
 
@@ -62,14 +62,14 @@ class PlainThompson:
         self._models, self._chance = list(rows[0].right), chance
         self._seen: dict[tuple[str, str], Counter[bool]] = defaultdict(Counter)
 
-    def pick(self, question: Question) -> str:
+    def pick(self, question: RoutingQuestion) -> str:
         def draw(model: str) -> float:
             seen = self._seen[question.task, model]
             return self._chance.betavariate(seen[True] + 1, seen[False] + 1)
 
         return max(self._models, key=draw)
 
-    def learn(self, question: Question, model: str, right: bool) -> None:
+    def learn(self, question: RoutingQuestion, model: str, right: bool) -> None:
         self._seen[question.task, model][right] += 1
 
 
@@ -80,10 +80,10 @@ class Hindsight:
         self._first = best_model(rows)
         self._second = best_model([row for row in rows if not row.right[self._first]] or rows)
 
-    def pick(self, question: Question) -> str:
+    def pick(self, question: RoutingQuestion) -> str:
         return self._second if question.failed_model else self._first
 
-    def learn(self, question: Question, model: str, right: bool) -> None:
+    def learn(self, question: RoutingQuestion, model: str, right: bool) -> None:
         pass
 
 
@@ -103,7 +103,7 @@ def best_model(rows: Sequence[Row]) -> str:
 
 def play(picker: Picker, rows: Sequence[Row], chance: random.Random) -> Pass:
     def ask(row: Row, failed_model: str | None) -> str:
-        question = Question(row.task, failed_model)
+        question = RoutingQuestion(row.task, failed_model)
         model = picker.pick(question)
         picker.learn(question, model, row.right[model])
         return model

@@ -21,7 +21,7 @@ _SHEETS = ("base", "charts", "turns", "report")
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class ReportedTurn:
     number: int
     place: str
     view: TurnView
@@ -46,11 +46,11 @@ class HtmlReport:
         self.total: Counter[str] = Counter()
         self.by_slug: Counter[str] = Counter()
         self.by_model: dict[str, Counter[str]] = defaultdict(Counter)
-        self._kept: dict[str, list[tuple[float, int, Example]]] = defaultdict(list)
+        self._kept: dict[str, list[tuple[float, int, ReportedTurn]]] = defaultdict(list)
 
     def add(self, place: str, turn: Turn) -> None:
         assessment = turn.assessment
-        example = Example(self.total["turns"] + 1, place, TurnView(turn))
+        example = ReportedTurn(self.total["turns"] + 1, place, TurnView(turn))
         counts = {
             "turns": 1,
             "faulty": int(example.faulty),
@@ -66,13 +66,13 @@ class HtmlReport:
             if len(self._kept[slug]) > MOST_KEPT:
                 heapq.heappop(self._kept[slug])
 
-    def examples(self) -> Sequence[Example]:
+    def examples(self) -> Sequence[ReportedTurn]:
         """Those with a finding in the order of the log, then the rest from the most suspicious."""
         flagged = {e.number: e for slug in self.by_slug for *_, e in self._kept[slug]}
         others = [example for *_, example in sorted(self._kept[""], reverse=True)]
         return [*(flagged[number] for number in sorted(flagged)), *others]
 
-    def examples_of(self, slug: str) -> Sequence[Example]:
+    def examples_of(self, slug: str) -> Sequence[ReportedTurn]:
         return [example for example in self.examples() if slug in example.slugs]
 
     def html(self, source: str) -> str:

@@ -19,7 +19,7 @@ LIFETIME_SECONDS = 12 * 3600
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Session:
+class SignedIn:
     tenant: str
     """Empty where the console asks for no key."""
     key: str
@@ -29,7 +29,7 @@ class Sessions:
     def __init__(self, keyring: Keyring, own_key: str) -> None:
         """With no keys in `keyring`, nobody signs in and every call carries `own_key`."""
         self._keyring = keyring
-        self._without_keys = None if keyring.required else Session("", own_key)
+        self._without_keys = None if keyring.required else SignedIn("", own_key)
 
     def begin(self, key: str) -> str:
         """The cookie for an admin key."""
@@ -38,14 +38,14 @@ class Sessions:
             raise KeyRefused("this is a backend key, and the console needs an admin key")
         return f"{principal.tenant}:{_seal(digest(key)).encrypt(key.encode()).decode()}"
 
-    def find(self, cookie: str) -> Session | None:
+    def find(self, cookie: str) -> SignedIn | None:
         if self._without_keys:
             return self._without_keys
         tenant, _, sealed = cookie.partition(":")
         for known in self._keyring.admin_digests(tenant):
             with suppress(InvalidToken):
                 key = _seal(known).decrypt(sealed.encode(), LIFETIME_SECONDS)
-                return Session(tenant, key.decode())
+                return SignedIn(tenant, key.decode())
         return None
 
 

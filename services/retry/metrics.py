@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from prometheus_client import Counter, Gauge
 
-from trueloom.retry.domain.router import Route, RouteReason
-from trueloom.retry.domain.ticket import OPEN_STATES, State, Ticket
-from trueloom.retry.domain.turn import Outcome, Reason, Turn
+from trueloom.retry.domain.router import ModelPick, RouteReason
+from trueloom.retry.domain.ticket import OPEN_STATES, Ticket, TicketState
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import Reason, ReplyOutcome
 from trueloom.runtime.metrics import BoundedLabel
 
 _DECISIONS = Counter(
@@ -33,8 +34,8 @@ _model = BoundedLabel()
 # Made now, so that a rate is zero and not absent before the first event.
 _DECIDED = {reason: _DECISIONS.labels(reason) for reason in Reason}
 _FLAGGED = {reason: _FLAGS.labels(reason) for reason in Reason}
-_ENDED_AS = {state: _ENDED.labels(state) for state in State if state not in OPEN_STATES}
-for _outcome in Outcome:
+_ENDED_AS = {state: _ENDED.labels(state) for state in TicketState if state not in OPEN_STATES}
+for _outcome in ReplyOutcome:
     _OUTCOMES.labels(_model(""), _outcome)
 _ROUTES.labels(_model(""), RouteReason.BEST)
 
@@ -47,11 +48,11 @@ def count_flag(reason: Reason) -> None:
     _FLAGGED[reason].inc()
 
 
-def count_retry(retry: Turn) -> None:
+def count_retry(retry: LedgerTurn) -> None:
     _OUTCOMES.labels(_model(retry.model), retry.outcome).inc()
 
 
-def count_route(route: Route) -> None:
+def count_route(route: ModelPick) -> None:
     _ROUTES.labels(_model(route.model), route.reason).inc()
 
 
@@ -63,10 +64,10 @@ def count_endings(before: Iterable[Ticket], after: Iterable[Ticket]) -> None:
 
 
 def count_cancelled(tickets: int) -> None:
-    _ENDED_AS[State.SUPERSEDED].inc(tickets)
+    _ENDED_AS[TicketState.SUPERSEDED].inc(tickets)
 
 
-def show_backlog(backlog: Mapping[State, tuple[int, float]]) -> None:
+def show_backlog(backlog: Mapping[TicketState, tuple[int, float]]) -> None:
     for state in OPEN_STATES:
         _DEPTH.labels(state).set(backlog.get(state, (0, 0))[0])
-    _AGE.set(backlog.get(State.PENDING, (0, 0))[1])
+    _AGE.set(backlog.get(TicketState.PENDING, (0, 0))[1])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.retry.backend import REFUND, reason
-from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.operations.upkeep import apply_retention
 from trueloom.retry.service import SCHEMA
 from trueloom.runtime.postgres.connecting import DatabaseSettings
@@ -12,7 +12,7 @@ from trueloom.runtime.postgres.database import open_database
 async def forget(retry_server):
     settings = DatabaseSettings().at(retry_server.settings["database_url"])
     async with open_database(settings, SCHEMA) as database:
-        yield lambda: apply_retention(database, Policy())
+        yield lambda: apply_retention(database, RetryPolicy())
 
 
 async def test_text_goes_after_30_days_and_verdicts_after_400(backend, let_pass, forget, query):

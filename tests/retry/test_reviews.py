@@ -7,7 +7,7 @@ from tests.retry.backend import DEFLECTION
 from tests.support.calls import refused
 from trueloom.formats.activity import MOST_BYTES, Activity
 from trueloom.retry.domain.reviews import Sampler
-from trueloom.retry.domain.turn import Finding, Turn
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn
 from trueloom.retry.v1.ledger_pb2 import Review
 
 LOOKUP = {"name": "get_order", "arguments": '{"id": 7}', "result": "walnut\0", "outcome": 1}
@@ -65,8 +65,8 @@ def test_activity_and_signals_go_with_the_reply(backend, query, how):
 
 
 def test_every_suspect_turn_is_kept_whole_and_a_thinning_sample_of_the_rest():
-    sampler, plain = Sampler(True, random.Random(1)), Turn("c", "t", activity=Activity())
-    found = Turn("c", "t", activity=Activity(), findings=(Finding("narration", False),))
+    sampler, plain = Sampler(True, random.Random(1)), LedgerTurn("c", "t", activity=Activity())
+    found = LedgerTurn("c", "t", activity=Activity(), findings=(LedgerFinding("narration", False),))
 
     kept = [bool(sampler.thinned("a", plain, 0).activity) for _ in range(10_000)]
 

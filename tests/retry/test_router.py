@@ -6,11 +6,11 @@ from collections import Counter
 import pytest
 
 from trueloom.retry.domain.experience import FIRST_ANSWERS, Experience, Lesson
-from trueloom.retry.domain.policy import Model, Policy
-from trueloom.retry.domain.router import Question, RouteReason, route
+from trueloom.retry.domain.policy import Model, RetryPolicy
+from trueloom.retry.domain.router import RouteReason, RoutingQuestion, route
 from trueloom.retry.domain.tasks import task_of
 
-CHAT = Question("chat")
+CHAT = RoutingQuestion("chat")
 
 
 class World:
@@ -50,8 +50,8 @@ def test_a_model_added_late_wins_the_traffic_if_it_is_better():
 def test_each_task_finds_its_own_best_model():
     world = World()
     for _ in range(10):
-        coding = world.shares({"a": 0.95, "b": 0.5}, 40, Question("code"))
-        writing = world.shares({"a": 0.5, "b": 0.95}, 40, Question("writing"))
+        coding = world.shares({"a": 0.95, "b": 0.5}, 40, RoutingQuestion("code"))
+        writing = world.shares({"a": 0.5, "b": 0.95}, 40, RoutingQuestion("writing"))
     assert coding["a"] > 0.8 < writing["b"]
 
 
@@ -60,7 +60,9 @@ def test_a_new_task_starts_from_what_other_tasks_showed():
     for model, clean in [("a", True), ("b", False)] * 20:
         world.experience.learn(Lesson("chat", model, clean))
 
-    picked = route(Question("unseen"), [Model("a"), Model("b")], world.experience, world.chance)
+    picked = route(
+        RoutingQuestion("unseen"), [Model("a"), Model("b")], world.experience, world.chance
+    )
     assert (picked.model, picked.reason) == ("a", RouteReason.BEST)
     assert picked.estimates[0].verdicts == 0
 
@@ -68,7 +70,7 @@ def test_a_new_task_starts_from_what_other_tasks_showed():
 @pytest.mark.parametrize(("rates", "better"), [((0.9, 0.3), "same"), ((0.1, 0.6), "other")])
 def test_it_learns_whether_asking_the_same_model_again_helps(rates, better):
     rates = dict(zip(("same", "other"), rates, strict=True))
-    assert World().shares(rates, 1000, Question("chat", failed_model="same"))[better] > 0.8
+    assert World().shares(rates, 1000, RoutingQuestion("chat", failed_model="same"))[better] > 0.8
 
 
 def test_a_cost_weight_trades_a_little_quality_for_price():
@@ -79,7 +81,7 @@ def test_a_cost_weight_trades_a_little_quality_for_price():
 
 
 def test_a_candidate_with_no_listed_price_is_not_taken_for_free():
-    policy = Policy(models=(Model("dear", 10), Model("cheap", 1)))
+    policy = RetryPolicy(models=(Model("dear", 10), Model("cheap", 1)))
     assert policy.eligible(private=False, candidates=["unlisted"]) == [Model("unlisted", 10)]
 
 

@@ -8,12 +8,13 @@ from cachetools import LRUCache
 
 from trueloom.cli.gate.cases import Case
 from trueloom.gate import Assessment, ToolOutcome
-from trueloom.retry.domain.conversation import CAP_PERIOD, Conversation
+from trueloom.retry.domain.conversation import CAP_PERIOD, ConversationState
 from trueloom.retry.domain.experience import Experience
 from trueloom.retry.domain.grants import Grantor
-from trueloom.retry.domain.reports import Report, rule_on_report
+from trueloom.retry.domain.reports import TurnReport, rule_on_report
 from trueloom.retry.domain.ticket import Ticket
-from trueloom.retry.domain.turn import Finding, Reason, Turn, Write
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn, WriteCall
+from trueloom.retry.domain.verdict import Reason
 from trueloom.retry.settings import RetrySettings
 
 _CONVERSATIONS_REMEMBERED = 20_000
@@ -36,17 +37,17 @@ class LocalRetries:
         now = case.turn.time or self._started
         granted = self._granted.get(case.thread, ())
         near = tuple(ticket for ticket in granted if abs(ticket.create_time - now) <= CAP_PERIOD)
-        turn = Turn(
+        turn = LedgerTurn(
             conversation_id=case.thread,
             turn_id=str(next(self._numbers)),
             private=case.private,
-            findings=tuple(Finding(f.slug, f.retries) for f in assessment.findings),
+            findings=tuple(LedgerFinding(f.slug, f.retries) for f in assessment.findings),
             writes=tuple(
-                Write(call.id, call.name, call.outcome is ToolOutcome.SUCCEEDED)
+                WriteCall(call.id, call.name, call.outcome is ToolOutcome.SUCCEEDED)
                 for call in assessment.writes
             ),
         )
-        ruling = rule_on_report(Report(turn), Conversation(now, near), None, self._grantor)
+        ruling = rule_on_report(TurnReport(turn), ConversationState(now, near), None, self._grantor)
         if ticket := ruling.decision.ticket:
             self._granted[case.thread] = (*near, ticket)
         return ruling.decision.reason

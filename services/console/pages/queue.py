@@ -4,14 +4,16 @@ from contextlib import aclosing
 from itertools import islice
 
 from trueloom.console.pages.visit import Visit
-from trueloom.console.views.filters import Filters
-from trueloom.console.views.queue import Bookmark, Entry, Place, entries
+from trueloom.console.views.filters import QueueFilters
+from trueloom.console.views.queue import Bookmark, QueueEntry, QueuePlace, entries
 from trueloom.retry.v1.ledger_pb2 import ListTurnsRequest, Turn
 
 _MOST_OF_ONE_TIME = 1000
 
 
-async def read_queue(visit: Visit, filters: Filters, place: Place, count: int) -> list[Entry]:
+async def read_queue(
+    visit: Visit, filters: QueueFilters, place: QueuePlace, count: int
+) -> list[QueueEntry]:
     """The next `count` turns after `place`."""
     leading = await _after(visit, filters.leading(), place.leading, count)
     request = filters.mixed_in()

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from trueloom.console.pages.queue import read_queue
 from trueloom.console.pages.visit import Visit, page, route, see_other
-from trueloom.console.views.filters import Filters
+from trueloom.console.views.filters import QueueFilters
 from trueloom.console.views.overview import totals
-from trueloom.console.views.queue import PLACE_PATTERN, ROUND, Place
+from trueloom.console.views.queue import PLACE_PATTERN, ROUND, QueuePlace
 from trueloom.console.views.turn import TurnView
 from trueloom.retry.v1 import ledger_pb2 as ledger
 from trueloom.retry.v1.queue_pb2 import GetTicketRequest
@@ -43,15 +43,15 @@ class _Judgement(BaseModel):
 
 
 async def _queue(visit: Visit) -> Response:
-    filters, trail = visit.query(Filters), visit.query(_Trail)
-    entries = await read_queue(visit, filters, Place.read(trail.place), ROUND + 1)
+    filters, trail = visit.query(QueueFilters), visit.query(_Trail)
+    entries = await read_queue(visit, filters, QueuePlace.read(trail.place), ROUND + 1)
     stats = await visit.ask(visit.retry.GetStats, GetStatsRequest())
     values = {"entries": entries[:ROUND], "more": len(entries) > ROUND, "total": totals(stats)}
     return page(visit.request, "queue.html", filters=filters, trail=trail, stats=stats, **values)
 
 
 async def _turn(visit: Visit) -> Response:
-    filters, trail = visit.query(Filters), visit.query(_Trail)
+    filters, trail = visit.query(QueueFilters), visit.query(_Trail)
     key = visit.query(_TurnKey).model_dump()
     view = await _view(visit, await _get(visit, **key))
     here = filters.link("", **key, place=trail.place)
@@ -59,7 +59,7 @@ async def _turn(visit: Visit) -> Response:
 
 
 async def _judge(visit: Visit) -> Response:
-    filters, trail = visit.query(Filters), visit.query(_Trail)
+    filters, trail = visit.query(QueueFilters), visit.query(_Trail)
     key, judgement = visit.query(_TurnKey).model_dump(), await visit.form(_Judgement)
     review = ledger.Review.Value(f"REVIEW_{judgement.review.upper()}")
     await visit.ask(visit.retry.ReviewTurn, ledger.ReviewTurnRequest(**key, review=review))
@@ -70,8 +70,8 @@ async def _judge(visit: Visit) -> Response:
 
 
 async def _move_on(visit: Visit, **undoing: str) -> Response:
-    filters, trail = visit.query(Filters), visit.query(_Trail)
-    for entry in await read_queue(visit, filters, Place.read(trail.place), 1):
+    filters, trail = visit.query(QueueFilters), visit.query(_Trail)
+    for entry in await read_queue(visit, filters, QueuePlace.read(trail.place), 1):
         key = {name: getattr(entry.turn, name) for name in _TurnKey.model_fields}
         return see_other(filters.link("/turn", **key, place=entry.place, **undoing))
     return see_other(filters.link("/review", **undoing))

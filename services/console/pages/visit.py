@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from trueloom.console.rendering import link, render
-from trueloom.console.sessions import COOKIE, Session
+from trueloom.console.sessions import COOKIE, SignedIn
 from trueloom.runtime.calls import Call
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _DEADLINE_SECONDS = 15
 
 
 class Visit:
-    def __init__(self, request: Request, session: Session) -> None:
+    def __init__(self, request: Request, session: SignedIn) -> None:
         self.request = request
         self.retry: RetryServiceAsyncStub = request.app.state.retry
         self.tailor: TailorServiceAsyncStub = request.app.state.tailor
@@ -60,8 +60,8 @@ def route(path: str, handler: Callable[[Visit], Awaitable[Response]], method: st
     return Route(path, endpoint, methods=[method])
 
 
-def session_of(request: Request) -> Session | None:
-    session: Session | None = request.app.state.sessions.find(request.cookies.get(COOKIE, ""))
+def session_of(request: Request) -> SignedIn | None:
+    session: SignedIn | None = request.app.state.sessions.find(request.cookies.get(COOKIE, ""))
     return session
 
 

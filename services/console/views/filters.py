@@ -22,7 +22,7 @@ _SUBSETS = {
 }
 
 
-class Filters(BaseModel, frozen=True):
+class QueueFilters(BaseModel, frozen=True):
     show: Literal["queue", "suspect", "random", "faulty", "withheld", "mended", "shown", "all"] = (
         "queue"
     )

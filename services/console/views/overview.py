@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from trueloom.console.rendering import counted, percent
-from trueloom.console.views.filters import Filters
+from trueloom.console.views.filters import QueueFilters
 from trueloom.console.views.trend import Axis, ceiling, direction
 from trueloom.retry.v1.stats_pb2 import GetStatsResponse, Period
 
@@ -50,7 +50,7 @@ class Overview:
     def turns(self, **chosen: Any) -> str:
         """The address of the turns behind a figure."""
         scope = {"model": self.model, "since": self.axis.start, "reviewed": "any"}
-        return Filters.model_validate(scope | chosen).link("/review")
+        return QueueFilters.model_validate(scope | chosen).link("/review")
 
     def by_fate(self) -> list[Bar]:
         return self._bars(

@@ -30,13 +30,13 @@ class Bookmark(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class QueuePlace:
     step: int = 0
     leading: Bookmark = Bookmark()  # noqa: RUF009
     mixed_in: Bookmark = Bookmark()  # noqa: RUF009
 
     @classmethod
-    def read(cls, text: str) -> "Place":
+    def read(cls, text: str) -> "QueuePlace":
         if not text:
             return cls()
         step, *marks = map(int, text.split("-"))
@@ -47,14 +47,16 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class QueueEntry:
     turn: Turn
-    place: Place
+    place: QueuePlace
     """Where the queue goes on after this turn."""
     random: bool
 
 
-def entries(place: Place, leading: Iterable[Turn], mixed_in: Iterable[Turn]) -> Iterator[Entry]:
+def entries(
+    place: QueuePlace, leading: Iterable[Turn], mixed_in: Iterable[Turn]
+) -> Iterator[QueueEntry]:
     """Merges the turns that follow `place`. When either list runs out, the other fills in."""
     first, second = deque(leading), deque(mixed_in)
     while first or second:
@@ -63,4 +65,4 @@ def entries(place: Place, leading: Iterable[Turn], mixed_in: Iterable[Turn]) -> 
         mark = Bookmark.of(turn)
         place = replace(place, mixed_in=mark) if random else replace(place, leading=mark)
         place = replace(place, step=(place.step + 1) % ROUND)
-        yield Entry(turn, place, random)
+        yield QueueEntry(turn, place, random)

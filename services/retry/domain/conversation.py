@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from trueloom.retry.domain.experience import Lesson
-from trueloom.retry.domain.ticket import Holder, State, Ticket
-from trueloom.retry.domain.turn import Reason, Turn
+from trueloom.retry.domain.ticket import Holder, Ticket, TicketState
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import Reason
 
 CAP_PERIOD = timedelta(hours=1)
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class ConversationState:
     now: datetime
     # The open tickets, those granted within the cap's period, and the turn's own.
     tickets: tuple[Ticket, ...] = ()
     # The turn's recorded attempts, first to last.
-    attempts: tuple[Turn, ...] = ()
+    attempts: tuple[LedgerTurn, ...] = ()
     # The turn was routed or reported before this call.
     heard: bool = False
     # And another human turn was first heard of after that.
@@ -48,7 +49,7 @@ class Decision:
         """The answer to a call that was granted before: the same lease, while it stands."""
         if ticket and ticket.held and ticket.holder is holder:
             return cls(Reason.SCHEDULED, ticket)
-        superseded = ticket and ticket.state is State.SUPERSEDED
+        superseded = ticket and ticket.state is TicketState.SUPERSEDED
         return cls(Reason.SUPERSEDED if superseded else Reason.ALREADY_RETRIED)
 
 
@@ -57,7 +58,7 @@ class Ruling:
     """A decision, and all that must be stored with it."""
 
     decision: Decision
-    new_turn: Turn | None = None
-    amended_turn: Turn | None = None
+    new_turn: LedgerTurn | None = None
+    amended_turn: LedgerTurn | None = None
     tickets: tuple[Ticket, ...] = ()
     lesson: Lesson | None = None

@@ -45,7 +45,7 @@ def retry_kind(model: str, failed_model: str) -> str:
     return "same" if model == failed_model else "other"
 
 
-class Tally(NamedTuple):
+class ReplyTally(NamedTuple):
     good: float = 0.0
     bad: float = 0.0
 
@@ -87,10 +87,10 @@ class Lesson:
 class Experience:
     """One tenant's tallies, or as many of its subjects as the job in hand needs."""
 
-    subjects: dict[Subject, Mapping[str, Tally]] = field(default_factory=dict)
+    subjects: dict[Subject, Mapping[str, ReplyTally]] = field(default_factory=dict)
 
-    def tally(self, subject: Subject, entry: str) -> Tally:
-        return self.subjects.get(subject, {}).get(entry, Tally())
+    def tally(self, subject: Subject, entry: str) -> ReplyTally:
+        return self.subjects.get(subject, {}).get(entry, ReplyTally())
 
     def learn(self, *lessons: Lesson) -> None:
         """Takes lessons oldest first. Many at once come to the same as one by one, for less."""
@@ -106,16 +106,18 @@ class Experience:
         return tally.good / tally.total if tally.total else None
 
 
-def _after(tallies: Mapping[str, Tally], verdicts: list[tuple[str, bool]]) -> dict[str, Tally]:
+def _after(
+    tallies: Mapping[str, ReplyTally], verdicts: list[tuple[str, bool]]
+) -> dict[str, ReplyTally]:
     added: dict[tuple[str, bool], float] = defaultdict(float)
     weight = 1.0
     for verdict in reversed(verdicts):
         added[verdict] += weight
         weight *= _FADE
     # The weight is now that of whatever came before all of these.
-    known = {entry: Tally() for entry, _ in added} | dict(tallies)
+    known = {entry: ReplyTally() for entry, _ in added} | dict(tallies)
     faded = {
-        entry: Tally(good * weight + added[entry, True], bad * weight + added[entry, False])
+        entry: ReplyTally(good * weight + added[entry, True], bad * weight + added[entry, False])
         for entry, (good, bad) in known.items()
     }
     return {entry: tally for entry, tally in faded.items() if tally.total > _NEGLIGIBLE}

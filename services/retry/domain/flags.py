@@ -2,23 +2,24 @@
 
 from dataclasses import replace
 
-from trueloom.retry.domain.conversation import Conversation, Decision, Ruling
+from trueloom.retry.domain.conversation import ConversationState, Decision, Ruling
 from trueloom.retry.domain.experience import Lesson
 from trueloom.retry.domain.grants import Grantor
 from trueloom.retry.domain.ticket import Holder
-from trueloom.retry.domain.turn import Mode, Reason, Turn
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import GateMode, Reason
 from trueloom.runtime.context import Origin
 
 
 def rule_on_flag(
-    turn: Turn, complaint: str, conversation: Conversation, grantor: Grantor
+    turn: LedgerTurn, complaint: str, conversation: ConversationState, grantor: Grantor
 ) -> Ruling:
     """`turn` is the last recorded attempt."""
     ticket = conversation.ticket_for(turn.turn_id)
     noted = Ruling(
         Decision(Reason.ALREADY_RETRIED),
         amended_turn=replace(turn, flagged=True),
-        lesson=_correction(turn),
+        lesson=_lesson_of_flag(turn),
     )
     if ticket and ticket.flagged and (ticket.held or ticket.has_begun):
         return replace(noted, decision=Decision.repeated(ticket, Holder.FLAG))
@@ -30,17 +31,17 @@ def rule_on_flag(
     return replace(noted, decision=Decision(Reason.SCHEDULED, granted), tickets=(granted,))
 
 
-def _refusal(turn: Turn, grantor: Grantor) -> Reason | None:
+def _refusal(turn: LedgerTurn, grantor: Grantor) -> Reason | None:
     if turn.origin is Origin.RETRY:
         return Reason.NOT_HUMAN
-    if turn.mode is Mode.SHADOW:
+    if turn.mode is GateMode.SHADOW:
         return Reason.SHADOW
     if grantor.policy.has_no_model_for(private=turn.private):
         return Reason.NO_PRIVATE_MODEL
     return None
 
 
-def _correction(turn: Turn) -> Lesson | None:
+def _lesson_of_flag(turn: LedgerTurn) -> Lesson | None:
     """A fault against the model, once, where the router had been told that the reply was good."""
     lesson = turn.lesson()
     if lesson and lesson.clean and not turn.flagged:

@@ -6,21 +6,21 @@ from datetime import datetime
 
 from trueloom.retry.domain.experience import Experience
 from trueloom.retry.domain.nudge import compose_nudge
-from trueloom.retry.domain.policy import Policy
-from trueloom.retry.domain.router import Question, route
-from trueloom.retry.domain.ticket import Holder, State, Terms, Ticket
-from trueloom.retry.domain.turn import Turn
+from trueloom.retry.domain.policy import RetryPolicy
+from trueloom.retry.domain.router import RoutingQuestion, route
+from trueloom.retry.domain.ticket import Holder, Terms, Ticket, TicketState
+from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.runtime.context import new_ticket_id
 
 
 @dataclass(frozen=True, slots=True)
 class Grantor:
-    policy: Policy
+    policy: RetryPolicy
     terms: Terms
     experience: Experience
     chance: random.Random
 
-    def for_fault(self, turn: Turn, failed_writes: tuple[str, ...], now: datetime) -> Ticket:
+    def for_fault(self, turn: LedgerTurn, failed_writes: tuple[str, ...], now: datetime) -> Ticket:
         correction = bool(turn.writes) and not self.policy.retry_after_writes
         nudge = compose_nudge(turn, correction=correction, failed_writes=failed_writes)
         ticket = replace(
@@ -28,7 +28,9 @@ class Grantor:
         )
         return ticket.leased_to(Holder.REPORT, now, self.terms)
 
-    def for_flag(self, turn: Turn, complaint: str, now: datetime, unbegun: Ticket | None) -> Ticket:
+    def for_flag(
+        self, turn: LedgerTurn, complaint: str, now: datetime, unbegun: Ticket | None
+    ) -> Ticket:
         """A new ticket, or the turn's unbegun one made afresh under its old id."""
         nudge = compose_nudge(turn, complaint)
         ticket = replace(self._draft(turn, nudge, now), automatic=False, flagged=True)
@@ -38,7 +40,7 @@ class Grantor:
             )
         return ticket.leased_to(Holder.FLAG, now, self.terms)
 
-    def _draft(self, turn: Turn, nudge: str, now: datetime) -> Ticket:
+    def _draft(self, turn: LedgerTurn, nudge: str, now: datetime) -> Ticket:
         return Ticket(
             id=new_ticket_id(turn.private),
             conversation_id=turn.conversation_id,
@@ -55,7 +57,7 @@ class Grantor:
             writes=turn.writes,
             metadata=turn.metadata,
             traceparent=turn.traceparent,
-            state=State.PENDING,
+            state=TicketState.PENDING,
             holder=Holder.REPORT,
             lease_token="",
             lease_expire_time=now,
@@ -64,9 +66,9 @@ class Grantor:
             create_time=now,
         )
 
-    def _model_after(self, turn: Turn) -> str:
+    def _model_after(self, turn: LedgerTurn) -> str:
         models = self.policy.eligible(private=turn.private)
         if not models:
             return ""
-        question = Question(turn.task, failed_model=turn.model)
+        question = RoutingQuestion(turn.task, failed_model=turn.model)
         return route(question, models, self.experience, self.chance, self.policy.cost_weight).model

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trueloom.retry.domain.turn import Finding, Turn
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn
 from trueloom.runtime import notices
 from trueloom.runtime.fencing import block
 
@@ -45,7 +45,7 @@ _UNKNOWN = ("failed the check of this name", "Find the cause and avoid it.")
 
 
 def compose_nudge(
-    turn: Turn,
+    turn: LedgerTurn,
     complaint: str | None = None,
     *,
     correction: bool = False,
@@ -62,7 +62,7 @@ def compose_nudge(
     return notices.compose(opening, faults, writes, failed_writes)
 
 
-def _fault(finding: Finding, reply: bytes) -> notices.Fault:
+def _fault(finding: LedgerFinding, reply: bytes) -> notices.Fault:
     fault, remedy = _FAULT_AND_REMEDY.get(finding.slug, _UNKNOWN)
     return notices.Fault(
         finding.slug,

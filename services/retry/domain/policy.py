@@ -28,7 +28,7 @@ class Model:
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
+class RetryPolicy:
     models: tuple[Model, ...] = ()
     auto_retry: bool = True
     cap: int = 2
@@ -37,7 +37,7 @@ class Policy:
     text_retention_days: int = 30
     verdict_retention_days: int = 400
 
-    def overridden(self, overrides: Mapping[str, Any]) -> "Policy":
+    def overridden(self, overrides: Mapping[str, Any]) -> "RetryPolicy":
         """These defaults under a tenant's choices, which cannot undo the operator's kill switch."""
         policy = replace(self, **overrides)
         return policy if self.auto_retry else replace(policy, auto_retry=False)

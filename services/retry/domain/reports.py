@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-from trueloom.retry.domain.conversation import Conversation, Decision, Ruling
+from trueloom.retry.domain.conversation import ConversationState, Decision, Ruling
 from trueloom.retry.domain.grants import Grantor
-from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.domain.ticket import Holder, Ticket
-from trueloom.retry.domain.turn import Action, Mode, Reason, Turn
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import GateAction, GateMode, Reason
 from trueloom.runtime.context import Origin
 from trueloom.runtime.errors import AlreadyExists
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    turn: Turn
+class TurnReport:
+    turn: LedgerTurn
     # On a retry: the ticket that it answers, and the lease token if the caller passed that on.
     ticket_id: str = ""
     lease_token: str = ""
@@ -26,15 +27,15 @@ class Report:
     shared: bool = False
 
 
-def plain_reason(turn: Turn) -> Reason | None:
+def plain_reason(turn: LedgerTurn) -> Reason | None:
     """Why a turn gets no retry whatever the policy and the past, if there is such a reason."""
     if not turn.faults:
         return Reason.NO_FAULT
     if turn.interrupted:
         return Reason.INTERRUPTED
-    if turn.mode is Mode.SHADOW:
+    if turn.mode is GateMode.SHADOW:
         return Reason.SHADOW
-    if turn.action is Action.COACH:
+    if turn.action is GateAction.COACH:
         return Reason.COACHING
     if turn.origin is not Origin.HUMAN:
         return Reason.NOT_HUMAN
@@ -42,7 +43,11 @@ def plain_reason(turn: Turn) -> Reason | None:
 
 
 def reason_in(
-    conversation: Conversation, turn: Turn, policy: Policy, *, can_correct: bool = False
+    conversation: ConversationState,
+    turn: LedgerTurn,
+    policy: RetryPolicy,
+    *,
+    can_correct: bool = False,
 ) -> Reason:
     """The guards that need the policy or the past."""
     if conversation.ticket_for(turn.turn_id):
@@ -60,7 +65,7 @@ def reason_in(
     return Reason.SCHEDULED
 
 
-def rule_plainly(report: Report) -> Turn | None:
+def rule_plainly(report: TurnReport) -> LedgerTurn | None:
     """The turn to record, if the ruling is the same in any conversation with no open ticket."""
     turn = report.turn
     if report.ticket_id or report.delivered or turn.attempt > 1:
@@ -70,7 +75,7 @@ def rule_plainly(report: Report) -> Turn | None:
 
 
 def rule_on_report(
-    report: Report, conversation: Conversation, answered: Ticket | None, grantor: Grantor
+    report: TurnReport, conversation: ConversationState, answered: Ticket | None, grantor: Grantor
 ) -> Ruling:
     """`answered` is the stored ticket that the report names, if it names one."""
     turn = _inherit(report.turn, conversation, answered).fit_to_keep()
@@ -107,7 +112,9 @@ def rule_on_report(
     )
 
 
-def _inherit(turn: Turn, conversation: Conversation, answered: Ticket | None) -> Turn:
+def _inherit(
+    turn: LedgerTurn, conversation: ConversationState, answered: Ticket | None
+) -> LedgerTurn:
     """What is stored of a turn's privacy, origin and writes outranks what its caller says."""
     for earlier in conversation.attempts:
         listed = {(write.id, write.name) for write in turn.writes}
@@ -125,7 +132,9 @@ def _inherit(turn: Turn, conversation: Conversation, answered: Ticket | None) ->
     return turn
 
 
-def _answer_again(recorded: Turn, report: Report, conversation: Conversation) -> Decision:
+def _answer_again(
+    recorded: LedgerTurn, report: TurnReport, conversation: ConversationState
+) -> Decision:
     if recorded.slugs != report.turn.slugs:
         # The old answer could have a good reply suppressed, so a reused id must not get it.
         raise AlreadyExists("was reported before with other findings", field="context.turn_id")
@@ -138,7 +147,7 @@ def _answer_again(recorded: Turn, report: Report, conversation: Conversation) ->
 
 
 def _delivered_after_all(
-    recorded: Turn, conversation: Conversation, tickets: list[Ticket]
+    recorded: LedgerTurn, conversation: ConversationState, tickets: list[Ticket]
 ) -> Ruling:
     """Voids a grant that the gate never heard of, unless it has begun or a person asked for it."""
     turn, reason = _shown(recorded), recorded.reason
@@ -151,14 +160,16 @@ def _delivered_after_all(
     return Ruling(Decision(reason), amended_turn=turn, tickets=tuple(tickets))
 
 
-def _decided(turn: Turn, reason: Reason) -> Turn:
-    if turn.action is Action.SUPPRESS and reason is not Reason.SCHEDULED:
+def _decided(turn: LedgerTurn, reason: Reason) -> LedgerTurn:
+    if turn.action is GateAction.SUPPRESS and reason is not Reason.SCHEDULED:
         turn = _shown(turn)
     return turn if turn.reason is reason else replace(turn, reason=reason)
 
 
-def _shown(turn: Turn) -> Turn:
+def _shown(turn: LedgerTurn) -> LedgerTurn:
     """Blocked text is never shown. In shadow mode the action is what would have happened."""
     return (
-        turn if turn.blocked or turn.mode is Mode.SHADOW else replace(turn, action=Action.DELIVER)
+        turn
+        if turn.blocked or turn.mode is GateMode.SHADOW
+        else replace(turn, action=GateAction.DELIVER)
     )

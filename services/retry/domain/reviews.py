@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from trueloom.retry.domain.turn import Review, Turn
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import Review
 from trueloom.runtime.context import Origin
 from trueloom.runtime.errors import InvalidField
 
@@ -13,7 +14,7 @@ SUSPICIOUS = 0.2
 _ALL_KEPT_AN_HOUR = 100
 
 
-def reviewed(turn: Turn, review: Review | None) -> Turn:
+def reviewed(turn: LedgerTurn, review: Review | None) -> LedgerTurn:
     """The turn with a judgement of the whole of it, which its findings follow. None undoes it."""
     if review is Review.FALSE_ALARM and not turn.findings:
         raise InvalidField("review", "a turn with no findings cannot be a false alarm")
@@ -24,7 +25,7 @@ def reviewed(turn: Turn, review: Review | None) -> Turn:
     return replace(turn, review=review, findings=findings)
 
 
-def finding_reviewed(turn: Turn, index: int, correct: bool) -> Turn:
+def finding_reviewed(turn: LedgerTurn, index: int, correct: bool) -> LedgerTurn:
     """The turn with a judgement of one finding, and what follows from it for the whole."""
     if not 0 <= index < len(turn.findings):
         cause = f"{index} is not among the turn's {len(turn.findings)} findings"
@@ -51,7 +52,7 @@ class Sampler:
     _hour: int = 0
     _seen: Counter[str] = field(default_factory=Counter)
 
-    def thinned(self, tenant: str, turn: Turn, seconds: float) -> Turn:
+    def thinned(self, tenant: str, turn: LedgerTurn, seconds: float) -> LedgerTurn:
         """The turn, without its activity and signals unless it is one to keep whole."""
         if turn.activity and self.keeps_activity and not turn.private:
             answers_again = turn.origin is Origin.RETRY or turn.attempt > 1

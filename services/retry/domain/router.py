@@ -19,8 +19,8 @@ from trueloom.retry.domain.experience import (
     RETRIES,
     SENTINEL,
     Experience,
+    ReplyTally,
     Subject,
-    Tally,
     Topic,
     retry_kind,
 )
@@ -48,7 +48,7 @@ class RouteReason(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class RoutingQuestion:
     """What a model is wanted for: a first answer, or a retry after `failed_model`."""
 
     task: str
@@ -72,21 +72,21 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class ModelPick:
     model: str
     reason: RouteReason
     estimates: tuple[Estimate, ...]
 
-    def preferring(self, model: str | None, reason: RouteReason) -> "Route":
+    def preferring(self, model: str | None, reason: RouteReason) -> "ModelPick":
         """Overrides the draw with a model that has a prior claim, if it is still eligible."""
         if model and any(estimate.model == model for estimate in self.estimates):
-            return Route(model, reason, self.estimates)
+            return ModelPick(model, reason, self.estimates)
         return self
 
 
 @dataclass(frozen=True, slots=True)
 class _Belief:
-    seen: Tally
+    seen: ReplyTally
     prior: float
     weight: float
 
@@ -101,12 +101,12 @@ class _Belief:
 
 
 def route(
-    question: Question,
+    question: RoutingQuestion,
     candidates: Sequence[Model],
     experience: Experience,
     chance: random.Random,
     cost_weight: float = 0.0,
-) -> Route:
+) -> ModelPick:
     """Picks one of the candidates, of which there must be at least one."""
     beliefs = {m.name: _first_answer(experience, question.task, m.name) for m in candidates}
     if question.failed_model is not None:
@@ -120,7 +120,7 @@ def route(
         draw = belief.draw(chance) - penalty
         estimates.append(Estimate(model.name, belief.rate, belief.seen.total, penalty, draw))
     estimates.sort(key=lambda estimate: -estimate.draw)
-    return Route(estimates[0].model, _explain(estimates), tuple(estimates))
+    return ModelPick(estimates[0].model, _explain(estimates), tuple(estimates))
 
 
 def _first_answer(experience: Experience, task: str, model: str) -> _Belief:

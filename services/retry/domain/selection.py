@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from trueloom.retry.domain.turn import Fate
+from trueloom.retry.domain.verdict import Fate
 from trueloom.runtime.errors import InvalidField
 
 

@@ -16,11 +16,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from trueloom.retry.domain.turn import Action, Finish, Turn, Write
+from trueloom.retry.domain.turn import LedgerTurn, WriteCall
+from trueloom.retry.domain.verdict import Finish, GateAction
 from trueloom.runtime.errors import InvalidField, StaleLease, WrongState
 
 
-class State(StrEnum):
+class TicketState(StrEnum):
     PENDING = "pending"
     LEASED = "leased"
     BEGUN = "begun"
@@ -30,7 +31,7 @@ class State(StrEnum):
     EXPIRED = "expired"
 
 
-OPEN_STATES = (State.PENDING, State.LEASED, State.BEGUN)
+OPEN_STATES = (TicketState.PENDING, TicketState.LEASED, TicketState.BEGUN)
 
 
 class Holder(StrEnum):
@@ -65,10 +66,10 @@ class Ticket:
     model: str
     nudge: str
     slugs: tuple[str, ...]
-    writes: tuple[Write, ...]
+    writes: tuple[WriteCall, ...]
     metadata: Mapping[str, str]
     traceparent: str
-    state: State
+    state: TicketState
     holder: Holder
     lease_token: str
     lease_expire_time: datetime
@@ -87,7 +88,7 @@ class Ticket:
 
     @property
     def held(self) -> bool:
-        return self.state in (State.LEASED, State.BEGUN)
+        return self.state in (TicketState.LEASED, TicketState.BEGUN)
 
     @property
     def has_begun(self) -> bool:
@@ -96,27 +97,27 @@ class Ticket:
     def at(self, now: datetime) -> "Ticket":
         """The ticket once time has had its effect."""
         lapsed = now >= self.lease_expire_time
-        if self.state is State.BEGUN:
-            return replace(self, state=State.FAILED) if lapsed else self
+        if self.state is TicketState.BEGUN:
+            return replace(self, state=TicketState.FAILED) if lapsed else self
         if self.open and now >= self.expire_time:
-            return replace(self, state=State.EXPIRED)
-        if self.state is State.LEASED and lapsed:
-            return replace(self, state=State.PENDING)
+            return replace(self, state=TicketState.EXPIRED)
+        if self.state is TicketState.LEASED and lapsed:
+            return replace(self, state=TicketState.PENDING)
         return self
 
     def leased_to(self, holder: Holder, now: datetime, terms: Terms) -> "Ticket":
         if self.has_begun:
             raise WrongState("a ticket that has begun is never leased again")
-        leased = replace(self, state=State.LEASED, holder=holder, lease_token=new_token())
+        leased = replace(self, state=TicketState.LEASED, holder=holder, lease_token=new_token())
         return leased._renewed(now, terms)
 
     def begun(self, token: str, request_id: str, now: datetime, terms: Terms) -> "Ticket":
         ticket = self._presented(token, now)
-        if ticket.state is State.BEGUN and ticket.begin_id == request_id:
+        if ticket.state is TicketState.BEGUN and ticket.begin_id == request_id:
             return ticket
-        if ticket.state is not State.LEASED:
+        if ticket.state is not TicketState.LEASED:
             raise WrongState(f"the ticket is already {ticket.state}; do not answer the user")
-        begun = replace(ticket, state=State.BEGUN, begin_id=request_id or new_token())
+        begun = replace(ticket, state=TicketState.BEGUN, begin_id=request_id or new_token())
         return begun._renewed(now, terms)
 
     def extended(self, token: str, now: datetime, terms: Terms) -> "Ticket":
@@ -126,17 +127,19 @@ class Ticket:
     def released(self, token: str, now: datetime, *, fail: bool) -> "Ticket":
         self._check_token(token)
         ticket = self.at(now)
-        if ticket.state is State.PENDING and fail:
+        if ticket.state is TicketState.PENDING and fail:
             raise StaleLease("the lease has ended, and the ticket waits for another worker")
         if not ticket.held:
             return ticket
-        return replace(ticket, state=State.FAILED if fail or ticket.has_begun else State.PENDING)
+        return replace(
+            ticket, state=TicketState.FAILED if fail or ticket.has_begun else TicketState.PENDING
+        )
 
     def superseded(self, now: datetime) -> "Ticket":
         ticket = self.at(now)
-        return replace(ticket, state=State.SUPERSEDED) if ticket.open else ticket
+        return replace(ticket, state=TicketState.SUPERSEDED) if ticket.open else ticket
 
-    def answered_by(self, retry: Turn, token: str, now: datetime) -> "Ticket":
+    def answered_by(self, retry: LedgerTurn, token: str, now: datetime) -> "Ticket":
         """Pairs the ticket with its retry. One that has ended stays so, and is still paired."""
         if retry.conversation_id != self.conversation_id:
             raise InvalidField("context.conversation_id", "is not the ticket's conversation")
@@ -149,10 +152,10 @@ class Ticket:
         if self.retry_turn_id not in (None, retry.turn_id):
             raise WrongState("the ticket has already been answered by another turn")
         ticket = replace(self.at(now), retry_turn_id=retry.turn_id)
-        if not ticket.open or retry.action is Action.COACH:
+        if not ticket.open or retry.action is GateAction.COACH:
             return ticket
         no_answer = retry.finish in (Finish.ERROR, Finish.CANCELLED)
-        return replace(ticket, state=State.FAILED if no_answer else State.COMPLETED)
+        return replace(ticket, state=TicketState.FAILED if no_answer else TicketState.COMPLETED)
 
     def _renewed(self, now: datetime, terms: Terms) -> "Ticket":
         until = now + terms.lease
@@ -162,7 +165,7 @@ class Ticket:
     def _presented(self, token: str, now: datetime) -> "Ticket":
         self._check_token(token)
         ticket = self.at(now)
-        if ticket.state in (State.PENDING, State.EXPIRED, State.FAILED):
+        if ticket.state in (TicketState.PENDING, TicketState.EXPIRED, TicketState.FAILED):
             raise StaleLease(f"the lease has ended and the ticket is {ticket.state}")
         return ticket
 

@@ -11,12 +11,13 @@ from trueloom.retry.domain.conversation import Decision
 from trueloom.retry.domain.experience import Experience
 from trueloom.retry.domain.flags import rule_on_flag
 from trueloom.retry.domain.grants import Grantor
-from trueloom.retry.domain.policy import Policy
-from trueloom.retry.domain.reports import Report, plain_reason, rule_on_report, rule_plainly
+from trueloom.retry.domain.policy import RetryPolicy
+from trueloom.retry.domain.reports import TurnReport, plain_reason, rule_on_report, rule_plainly
 from trueloom.retry.domain.reviews import Sampler
-from trueloom.retry.domain.router import Question
+from trueloom.retry.domain.router import RoutingQuestion
 from trueloom.retry.domain.ticket import Terms, Ticket
-from trueloom.retry.domain.turn import Action, Outcome, Reason, Turn
+from trueloom.retry.domain.turn import LedgerTurn
+from trueloom.retry.domain.verdict import GateAction, Reason, ReplyOutcome
 from trueloom.retry.store import conversations, experience, policies, tickets, turns
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.context import TurnContext
@@ -30,12 +31,12 @@ log = structlog.get_logger()
 @dataclass(frozen=True, slots=True)
 class Decider:
     database: Database
-    defaults: Policy
+    defaults: RetryPolicy
     terms: Terms
     chance: random.Random
     sampler: Sampler
 
-    async def report(self, tenant: str, report: Report) -> Decision:
+    async def report(self, tenant: str, report: TurnReport) -> Decision:
         report = replace(report, turn=self.sampler.thinned(tenant, report.turn, time.time()))
         if turn := rule_plainly(report):
             async with self.database.statement("record turn") as sql:
@@ -45,7 +46,7 @@ class Decider:
                 return Decision(turn.reason)
         return await self._report_under_lock(tenant, report)
 
-    async def _report_under_lock(self, tenant: str, report: Report) -> Decision:
+    async def _report_under_lock(self, tenant: str, report: TurnReport) -> Decision:
         turn, answered = report.turn, None
         async with self.database.transaction("decide on turn") as sql:
             conversation = await conversations.lock(
@@ -65,7 +66,7 @@ class Decider:
             metrics.count_decision(ruling.decision.reason)
         if answered:
             link_to_first_turn(answered.traceparent)
-            if ruling.new_turn and ruling.new_turn.action is not Action.COACH:
+            if ruling.new_turn and ruling.new_turn.action is not GateAction.COACH:
                 _announce_pair(tenant, answered, ruling.new_turn)
         return ruling.decision
 
@@ -90,18 +91,18 @@ class Decider:
         granted = ruling.decision.ticket
         return ruling.decision, granted.id if granted else turn.ticket_id or ""
 
-    async def _grantor(self, sql: Connection, tenant: str, hopeful: Turn | None) -> Grantor:
-        """Reads only as much as it takes to grant `hopeful` a ticket."""
+    async def _grantor(self, sql: Connection, tenant: str, candidate: LedgerTurn | None) -> Grantor:
+        """Reads only as much as it takes to grant `candidate` a ticket."""
         policy, known = self.defaults, Experience()
-        if hopeful:
+        if candidate:
             policy = await policies.load(sql, tenant, self.defaults)
-        if hopeful and policy.models:
-            question = Question(hopeful.fit_to_keep().task, failed_model=hopeful.model)
+        if candidate and policy.models:
+            question = RoutingQuestion(candidate.fit_to_keep().task, failed_model=candidate.model)
             known = await experience.load(sql, tenant, question.subjects())
         return Grantor(policy, self.terms, known, self.chance)
 
 
-def _announce_pair(tenant: str, ticket: Ticket, retry: Turn) -> None:
+def _announce_pair(tenant: str, ticket: Ticket, retry: LedgerTurn) -> None:
     metrics.count_retry(retry)
     log.info(
         "retry answered",
@@ -114,5 +115,5 @@ def _announce_pair(tenant: str, ticket: Ticket, retry: Turn) -> None:
         first_slugs=list(ticket.slugs),
         retry_model=retry.model,
         retry_slugs=list(retry.slugs),
-        clean=retry.outcome is Outcome.CLEAN,
+        clean=retry.outcome is ReplyOutcome.CLEAN,
     )

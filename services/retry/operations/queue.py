@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trueloom.retry import metrics
-from trueloom.retry.domain.ticket import Holder, State, Terms, Ticket
+from trueloom.retry.domain.ticket import Holder, Terms, Ticket, TicketState
 from trueloom.retry.store import tickets
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.postgres.database import Database
@@ -17,7 +17,7 @@ _SWEEP_BATCH = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class TicketClaim:
     most: int
     wait_seconds: float
     metadata: Mapping[str, str]
@@ -33,7 +33,7 @@ class Queue:
         self._looking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         database.listen(tickets.PENDING_CHANNEL, self._wake)
 
-    async def claim(self, tenant: str, claim: Claim) -> list[Ticket]:
+    async def claim(self, tenant: str, claim: TicketClaim) -> list[Ticket]:
         clock = asyncio.get_running_loop().time
         deadline = clock() + claim.wait_seconds
         while True:
@@ -97,7 +97,7 @@ class Queue:
         metrics.count_endings([before], [after])
         return after
 
-    async def _claim_now(self, tenant: str, claim: Claim) -> list[Ticket]:
+    async def _claim_now(self, tenant: str, claim: TicketClaim) -> list[Ticket]:
         async with self._database.transaction("claim tickets") as sql:
             found = await tickets.lock_claimable(
                 sql,
@@ -108,7 +108,7 @@ class Queue:
                 limit=claim.most,
             )
             now = await tickets.clock(sql)
-            pending = [ticket for ticket in found if ticket.at(now).state is State.PENDING]
+            pending = [ticket for ticket in found if ticket.at(now).state is TicketState.PENDING]
             claimed = [ticket.leased_to(Holder.CLAIM, now, self._terms) for ticket in pending]
             await tickets.save(sql, tenant, claimed)
         return claimed

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from trueloom.retry import metrics
-from trueloom.retry.domain.policy import Policy, check_overrides
+from trueloom.retry.domain.policy import RetryPolicy, check_overrides
 from trueloom.retry.domain.selection import Selection
 from trueloom.retry.domain.stats import Bucket, Stats
-from trueloom.retry.domain.ticket import State, Ticket
-from trueloom.retry.domain.turn import Turn
+from trueloom.retry.domain.ticket import Ticket, TicketState
+from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.retry.store import conversations, listing, policies, stats, tickets, turns
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.paging import Page
@@ -32,15 +32,17 @@ class TurnKey:
 @dataclass(frozen=True, slots=True)
 class Records:
     database: Database
-    defaults: Policy
+    defaults: RetryPolicy
     # One count at a time, so that a dashboard cannot take the connections that turns need.
     _counting: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def turn(self, tenant: str, key: TurnKey) -> Turn:
+    async def turn(self, tenant: str, key: TurnKey) -> LedgerTurn:
         async with self.database.read("get turn") as sql:
             return await _find(sql, tenant, key)
 
-    async def review(self, tenant: str, key: TurnKey, judge: Callable[[Turn], Turn]) -> Turn:
+    async def review(
+        self, tenant: str, key: TurnKey, judge: Callable[[LedgerTurn], LedgerTurn]
+    ) -> LedgerTurn:
         async with self.database.transaction("review turn") as sql:
             turn = judge(await _find(sql, tenant, key, lock=True))
             await turns.review(sql, tenant, turn)
@@ -48,12 +50,12 @@ class Records:
 
     async def turns(
         self, tenant: str, page: Page, selection: Selection, *, with_activity: bool
-    ) -> tuple[Sequence[Turn], str]:
+    ) -> tuple[Sequence[LedgerTurn], str]:
         async with self.database.snapshot("list turns", timeout=_PATIENCE_SECONDS) as sql:
             return await listing.newest(sql, tenant, page, selection, with_activity=with_activity)
 
     async def tickets(
-        self, tenant: str, page: Page, *, conversation_id: str, state: State | None
+        self, tenant: str, page: Page, *, conversation_id: str, state: TicketState | None
     ) -> tuple[Sequence[Ticket], str]:
         async with self.database.snapshot("list tickets", timeout=_PATIENCE_SECONDS) as sql:
             return await tickets.newest(
@@ -67,13 +69,13 @@ class Records:
         ):
             return await stats.count(sql, tenant, selection, bucket)
 
-    async def policy(self, tenant: str) -> Policy:
+    async def policy(self, tenant: str) -> RetryPolicy:
         async with self.database.read("get policy") as sql:
             return await policies.load(sql, tenant, self.defaults)
 
     async def update_policy(
         self, tenant: str, overrides: Mapping[str, Any], cleared: Collection[str]
-    ) -> Policy:
+    ) -> RetryPolicy:
         check_overrides(overrides)
         async with self.database.transaction("update policy") as sql:
             await policies.update(sql, tenant, overrides, cleared)
@@ -86,7 +88,7 @@ class Records:
         return erased_turns, cancelled
 
 
-async def _find(sql: Connection, tenant: str, key: TurnKey, *, lock: bool = False) -> Turn:
+async def _find(sql: Connection, tenant: str, key: TurnKey, *, lock: bool = False) -> LedgerTurn:
     ids = (tenant, key.conversation_id, key.turn_id)
     for turn in reversed(await turns.attempts(sql, *ids, with_activity=True, lock=lock)):
         if key.attempt in (0, turn.attempt):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trueloom.retry import metrics
-from trueloom.retry.domain.policy import Model, Policy
-from trueloom.retry.domain.router import Question, Route, RouteReason, route
+from trueloom.retry.domain.policy import Model, RetryPolicy
+from trueloom.retry.domain.router import ModelPick, RouteReason, RoutingQuestion, route
 from trueloom.retry.domain.tasks import GENERAL, task_of
 from trueloom.retry.domain.ticket import Ticket
 from trueloom.retry.store import arrivals, conversations, experience, policies, tickets
@@ -26,7 +26,7 @@ class RouteRequest:
 
 @dataclass(frozen=True, slots=True)
 class Routed:
-    route: Route
+    route: ModelPick
     task: str
     sentinel_compliance: float | None
 
@@ -34,7 +34,7 @@ class Routed:
 @dataclass(frozen=True, slots=True)
 class Routing:
     database: Database
-    defaults: Policy
+    defaults: RetryPolicy
     chance: random.Random
 
     async def route(self, tenant: str, request: RouteRequest) -> Routed:
@@ -75,12 +75,12 @@ class Routing:
         metrics.count_endings(conversation.tickets, ended)
 
 
-def _question(request: RouteRequest, ticket: Ticket | None, *, private: bool) -> Question:
+def _question(request: RouteRequest, ticket: Ticket | None, *, private: bool) -> RoutingQuestion:
     task = request.task or (GENERAL if private else task_of(request.user_message))
-    return Question(task, failed_model=ticket.failed_model if ticket else None)
+    return RoutingQuestion(task, failed_model=ticket.failed_model if ticket else None)
 
 
-def _eligible(policy: Policy, candidates: Sequence[str], *, private: bool) -> list[Model]:
+def _eligible(policy: RetryPolicy, candidates: Sequence[str], *, private: bool) -> list[Model]:
     if not candidates and not policy.models:
         raise InvalidField(
             "candidates", "name some, or list models in the policy with `trueloom retry policy`"

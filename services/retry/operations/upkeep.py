@@ -1,6 +1,6 @@
 """Background work on the ledger. Any number of replicas may run it at once."""
 
-from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.store import experience, policies, retention, stats
 from trueloom.runtime.postgres.database import Database
 
@@ -23,7 +23,7 @@ async def fold_counts(database: Database) -> None:
             folded = await stats.fold(sql, _COUNT_BATCH)
 
 
-async def apply_retention(database: Database, defaults: Policy) -> None:
+async def apply_retention(database: Database, defaults: RetryPolicy) -> None:
     async with database.read("list tenants") as sql:
         tenants = await retention.tenants(sql)
     for tenant in tenants:

@@ -3,14 +3,14 @@
 Locks are taken in one order: the conversation, then its tickets, then its turns.
 """
 
-from trueloom.retry.domain.conversation import CAP_PERIOD, Conversation, Ruling
+from trueloom.retry.domain.conversation import CAP_PERIOD, ConversationState, Ruling
 from trueloom.retry.store import arrivals, experience, retention, tickets, turns
 from trueloom.runtime.postgres.schema import Connection
 
 
 async def lock(
     sql: Connection, tenant: str, conversation_id: str, turn_id: str, *, private: bool = False
-) -> Conversation | None:
+) -> ConversationState | None:
     """The conversation as it bears on one turn, or None if it was erased.
 
     If the caller says that the turn is private, what is already stored of it is made so first.
@@ -33,7 +33,7 @@ async def lock(
         attempts = await turns.attempts(sql, *key)
     relevant = await tickets.lock_relevant(sql, *key, since=locked_at - CAP_PERIOD)
     overtaken = await arrivals.overtaken(sql, *key)
-    return Conversation(
+    return ConversationState(
         now=await tickets.clock(sql) if relevant else locked_at,
         tickets=tuple(relevant),
         attempts=tuple(attempts),

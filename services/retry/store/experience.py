@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from asyncpg import Record
 
-from trueloom.retry.domain.experience import Experience, Lesson, Subject, Tally, Topic
+from trueloom.retry.domain.experience import Experience, Lesson, ReplyTally, Subject, Topic
 from trueloom.runtime.postgres.schema import Connection
 
 _LESSON = "task, model, clean, failed_model, sentinel_followed"
@@ -81,7 +81,7 @@ async def _folded(sql: Connection, tenant: str, subjects: Collection[Subject]) -
     experience = Experience()
     for topic, name, tallies in rows:
         subject = Subject(Topic(topic), name)
-        experience.subjects[subject] = {entry: Tally(*pair) for entry, pair in tallies.items()}
+        experience.subjects[subject] = {entry: ReplyTally(*pair) for entry, pair in tallies.items()}
     return experience
 
 

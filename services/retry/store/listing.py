@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from trueloom.retry.domain.selection import Selection, Subset
-from trueloom.retry.domain.turn import Turn
+from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.retry.store import turns
 from trueloom.retry.store.pages import fetch_page
 from trueloom.runtime.paging import Page
@@ -34,7 +34,7 @@ _BYTES = """
 
 async def newest(
     sql: Connection, tenant: str, page: Page, selection: Selection, *, with_activity: bool
-) -> tuple[list[Turn], str]:
+) -> tuple[list[LedgerTurn], str]:
     """A page, and the next one's token."""
     given = {name: value for name, value in asdict(selection).items() if name in _MATCHES and value}
     conditions = [

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from trueloom.retry.domain.policy import Model, Policy
+from trueloom.retry.domain.policy import Model, RetryPolicy
 from trueloom.runtime.postgres.schema import Connection
 
 
-async def load(sql: Connection, tenant: str, defaults: Policy) -> Policy:
+async def load(sql: Connection, tenant: str, defaults: RetryPolicy) -> RetryPolicy:
     stored = await sql.fetchval("SELECT overrides FROM retry.policies WHERE tenant = $1", tenant)
     if not stored:
         return defaults
     # A newer release may have stored a field that this one does not know.
-    overrides = {name: stored[name] for name in stored.keys() & Policy.__dataclass_fields__}
+    overrides = {name: stored[name] for name in stored.keys() & RetryPolicy.__dataclass_fields__}
     overrides["models"] = tuple(
         Model(model["name"], model["cost"], model["fit_for_private"])
         for model in stored.get("models", ())

@@ -1,6 +1,6 @@
 """Forgets what is past its retention, a batch at a time, and what turns out to be private."""
 
-from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.store.tickets import IS_OPEN
 from trueloom.runtime.postgres.schema import Connection
 
@@ -83,7 +83,7 @@ async def tenants(sql: Connection) -> list[str]:
     return [row["tenant"] for row in rows]
 
 
-async def forget_batch(sql: Connection, tenant: str, policy: Policy) -> bool:
+async def forget_batch(sql: Connection, tenant: str, policy: RetryPolicy) -> bool:
     """Returns whether there may be more to forget."""
     verdict_days = policy.verdict_retention_days
     text_days = min(policy.text_retention_days, verdict_days)

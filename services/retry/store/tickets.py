@@ -7,8 +7,8 @@ from typing import Any
 
 from asyncpg import Record
 
-from trueloom.retry.domain.ticket import Holder, State, Ticket
-from trueloom.retry.domain.turn import Write
+from trueloom.retry.domain.ticket import Holder, Ticket, TicketState
+from trueloom.retry.domain.turn import WriteCall
 from trueloom.retry.store.pages import fetch_page
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.paging import Page
@@ -40,7 +40,7 @@ async def save(sql: Connection, tenant: str, tickets: Iterable[Ticket]) -> None:
         row = {column: getattr(ticket, column) for column in _COLUMNS}
         row["writes"] = [asdict(write) for write in ticket.writes]
         await sql.execute(_SAVE, tenant, *row.values())
-        if ticket.state is State.PENDING:
+        if ticket.state is TicketState.PENDING:
             await sql.execute("SELECT pg_notify($1, $2)", PENDING_CHANNEL, tenant)
 
 
@@ -111,7 +111,7 @@ async def tenants_with_pending(sql: Connection) -> list[str]:
     return [row["tenant"] for row in rows]
 
 
-async def backlog(sql: Connection) -> dict[State, tuple[int, float]]:
+async def backlog(sql: Connection) -> dict[TicketState, tuple[int, float]]:
     """For each open state in use, how many tickets are in it and the oldest one's age."""
     rows = await sql.fetch(
         f"""
@@ -119,11 +119,11 @@ async def backlog(sql: Connection) -> dict[State, tuple[int, float]]:
         FROM retry.tickets WHERE {IS_OPEN} GROUP BY state
         """
     )
-    return {State(row["state"]): (row["count"], row["age"]) for row in rows}
+    return {TicketState(row["state"]): (row["count"], row["age"]) for row in rows}
 
 
 async def newest(
-    sql: Connection, tenant: str, page: Page, *, conversation_id: str, state: State | None
+    sql: Connection, tenant: str, page: Page, *, conversation_id: str, state: TicketState | None
 ) -> tuple[list[Ticket], str]:
     """A page, and the next one's token. An empty filter lets everything through."""
     rows, token = await fetch_page(
@@ -144,10 +144,10 @@ async def newest(
 
 def _ticket(row: Record) -> Ticket:
     typed: dict[str, Any] = {
-        "state": State(row["state"]),
+        "state": TicketState(row["state"]),
         "holder": Holder(row["holder"]),
         "slugs": tuple(row["slugs"]),
         "failed_writes": tuple(row["failed_writes"]),
-        "writes": tuple(Write(**write) for write in row["writes"]),
+        "writes": tuple(WriteCall(**write) for write in row["writes"]),
     }
     return Ticket(**{name: row[name] for name in _COLUMNS} | typed)

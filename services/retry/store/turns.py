@@ -7,18 +7,16 @@ from asyncpg import Record
 from pydantic import TypeAdapter
 
 from trueloom.formats.activity import Activity
-from trueloom.retry.domain.turn import (
-    Action,
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn, WriteCall
+from trueloom.retry.domain.verdict import (
     Fate,
-    Finding,
     Finish,
-    Mode,
+    GateAction,
+    GateMode,
     Reason,
+    ReplyShape,
     Review,
-    Shape,
-    Turn,
-    Unchecked,
-    Write,
+    UncheckedReason,
 )
 from trueloom.runtime.context import Origin
 from trueloom.runtime.postgres.schema import Connection
@@ -70,15 +68,15 @@ def select(*, with_activity: bool) -> str:
     }
     if not with_activity:
         computed |= {"activity": "NULL", "signals": "NULL"}
-    columns = (f"{computed.get(name, name)} AS {name}" for name in Turn.__dataclass_fields__)
+    columns = (f"{computed.get(name, name)} AS {name}" for name in LedgerTurn.__dataclass_fields__)
     return f"SELECT {', '.join(columns)} FROM retry.turns AS turn"
 
 
-async def insert(sql: Connection, tenant: str, turn: Turn) -> None:
+async def insert(sql: Connection, tenant: str, turn: LedgerTurn) -> None:
     await sql.execute(_INSERT, *_values(tenant, turn))
 
 
-async def insert_if_quiet(sql: Connection, tenant: str, turn: Turn) -> bool:
+async def insert_if_quiet(sql: Connection, tenant: str, turn: LedgerTurn) -> bool:
     """Records a turn and its lesson in one statement, as most reports allow.
 
     Does nothing if the turn is known, or its conversation is erased or may have an open ticket.
@@ -88,7 +86,7 @@ async def insert_if_quiet(sql: Connection, tenant: str, turn: Turn) -> bool:
     return bool(await sql.fetchval(_INSERT_IF_QUIET, *_values(tenant, turn), clean))
 
 
-async def amend(sql: Connection, tenant: str, turn: Turn) -> None:
+async def amend(sql: Connection, tenant: str, turn: LedgerTurn) -> None:
     await sql.execute(
         """
         UPDATE retry.turns SET action = $5, reason = $6, flagged = $7
@@ -101,7 +99,7 @@ async def amend(sql: Connection, tenant: str, turn: Turn) -> None:
     )
 
 
-async def review(sql: Connection, tenant: str, turn: Turn) -> None:
+async def review(sql: Connection, tenant: str, turn: LedgerTurn) -> None:
     """Stores the turn's review and its findings'. Call it with the turn locked."""
     await sql.execute(
         """
@@ -122,7 +120,7 @@ async def attempts(
     *,
     with_activity: bool = False,
     lock: bool = False,
-) -> list[Turn]:
+) -> list[LedgerTurn]:
     rows = await sql.fetch(
         f"""
         {select(with_activity=with_activity)}
@@ -136,11 +134,11 @@ async def attempts(
     return [read_row(row) for row in rows]
 
 
-def _key(tenant: str, turn: Turn) -> tuple[str, str, str, int]:
+def _key(tenant: str, turn: LedgerTurn) -> tuple[str, str, str, int]:
     return tenant, turn.conversation_id, turn.turn_id, turn.attempt
 
 
-def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
+def _values(tenant: str, turn: LedgerTurn) -> tuple[Any, ...]:
     return (
         *(tenant, turn.conversation_id, turn.turn_id, turn.model, turn.task, turn.attempt),
         *(turn.actor_id, turn.origin, turn.private, turn.mode, turn.action, turn.shape, turn.score),
@@ -155,21 +153,21 @@ def _values(tenant: str, turn: Turn) -> tuple[Any, ...]:
     )
 
 
-def read_row(row: Record) -> Turn:
+def read_row(row: Record) -> LedgerTurn:
     typed: dict[str, Any] = {
         "origin": Origin(row["origin"]),
-        "mode": Mode(row["mode"]),
-        "action": Action(row["action"]),
-        "shape": row["shape"] and Shape(row["shape"]),
+        "mode": GateMode(row["mode"]),
+        "action": GateAction(row["action"]),
+        "shape": row["shape"] and ReplyShape(row["shape"]),
         "finish": Finish(row["finish"]),
         "reason": Reason(row["reason"]),
-        "unchecked": tuple(map(Unchecked, row["unchecked"] or ())),
-        "findings": tuple(Finding(**finding) for finding in row["findings"] or ()),
-        "writes": tuple(Write(**write) for write in row["writes"] or ()),
+        "unchecked": tuple(map(UncheckedReason, row["unchecked"] or ())),
+        "findings": tuple(LedgerFinding(**finding) for finding in row["findings"] or ()),
+        "writes": tuple(WriteCall(**write) for write in row["writes"] or ()),
         "metadata": row["metadata"] or {},
         "fate": row["fate"] and Fate(row["fate"]),
         "review": row["review"] and Review(row["review"]),
         "activity": None if row["activity"] is None else _ACTIVITY.validate_python(row["activity"]),
         "signals": row["signals"] or {},
     }
-    return Turn(**{name: row[name] for name in Turn.__dataclass_fields__} | typed)
+    return LedgerTurn(**{name: row[name] for name in LedgerTurn.__dataclass_fields__} | typed)

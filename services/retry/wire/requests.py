@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from trueloom.retry.domain.policy import MOST_MODELS, Model
-from trueloom.retry.domain.reports import Report
+from trueloom.retry.domain.reports import TurnReport
 from trueloom.retry.domain.reviews import finding_reviewed, reviewed
 from trueloom.retry.domain.selection import Selection
-from trueloom.retry.domain.turn import Action, Finding, Finish, Mode, Turn, Unchecked, Write
-from trueloom.retry.operations.queue import Claim
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn, WriteCall
+from trueloom.retry.domain.verdict import Finish, GateAction, GateMode, UncheckedReason
+from trueloom.retry.operations.queue import TicketClaim
 from trueloom.retry.operations.records import TurnKey
 from trueloom.retry.operations.routing import RouteRequest
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, queue_pb2, retry_pb2, router_pb2, stats_pb2
@@ -34,14 +35,14 @@ LONGEST_WAIT_SECONDS = 30
 LONGEST_ARGUMENTS = 4096
 
 
-def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Report:
+def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> TurnReport:
     context, assessment = read_context(request.context), request.assessment
     for name in ("score", "suspicion"):
         if not 0 <= getattr(assessment, name) <= 1:
             raise InvalidField(f"assessment.{name}", "must be from 0 to 1")
     if request.shown_bytes < 0:
         raise InvalidField("shown_bytes", "must not be negative")
-    turn = Turn(
+    turn = LedgerTurn(
         conversation_id=context.conversation_id,
         turn_id=context.turn_id,
         attempt=_attempt(request.attempt) or 1,
@@ -50,8 +51,8 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         private=context.private,
         model=checked_id("model", request.model, required=False),
         task=checked_id("task", request.task, required=False),
-        mode=MODES.read(request.mode, "mode") or Mode.LIVE,
-        action=ACTIONS.read(request.action, "action") or Action.DELIVER,
+        mode=MODES.read(request.mode, "mode") or GateMode.LIVE,
+        action=ACTIONS.read(request.action, "action") or GateAction.DELIVER,
         shape=SHAPES.read(assessment.shape, "assessment.shape"),
         score=assessment.score,
         sentinel_followed=assessment.sentinel_followed,
@@ -71,7 +72,7 @@ def read_report(request: retry_pb2.ReportTurnRequest, traceparent: str) -> Repor
         blocked=request.blocked,
         fault_shown=request.fault_shown,
     )
-    return Report(
+    return TurnReport(
         turn,
         context.ticket_id,
         request.context.ticket.lease_token,
@@ -94,14 +95,14 @@ def read_route_request(request: router_pb2.RouteTurnRequest) -> RouteRequest:
     )
 
 
-def read_claim(request: queue_pb2.ClaimTicketsRequest) -> Claim:
+def read_claim(request: queue_pb2.ClaimTicketsRequest) -> TicketClaim:
     wait = request.wait.seconds + request.wait.nanos / 1e9
     if not 0 <= request.max_tickets <= MOST_CLAIMED:
         raise InvalidField("max_tickets", f"must be from 0 to {MOST_CLAIMED}")
     if wait < 0:
         raise InvalidField("wait", "must not be negative")
     wait, metadata = min(wait, LONGEST_WAIT_SECONDS), checked_metadata("metadata", request.metadata)
-    return Claim(
+    return TicketClaim(
         request.max_tickets or 1, wait, metadata, request.skip_private, request.can_correct
     )
 
@@ -123,7 +124,7 @@ def read_turn_key(request: ledger_pb2.GetTurnRequest | ledger_pb2.ReviewTurnRequ
     )
 
 
-def read_review(request: ledger_pb2.ReviewTurnRequest) -> Callable[[Turn], Turn]:
+def read_review(request: ledger_pb2.ReviewTurnRequest) -> Callable[[LedgerTurn], LedgerTurn]:
     """What the request does to a turn."""
     if request.HasField("correct") == request.HasField("review"):
         raise InvalidField("correct", "either this or `review` is required, and not both")
@@ -173,19 +174,19 @@ def _attempt(number: int) -> int:
     return number
 
 
-def _unchecked(number: int) -> Unchecked:
+def _unchecked(number: int) -> UncheckedReason:
     if reason := UNCHECKED.read(number, "assessment.unchecked"):
         return reason
     raise InvalidField("assessment.unchecked", "must name a reason")
 
 
-def _finding(message: assessment_pb2.Finding) -> Finding:
+def _finding(message: assessment_pb2.Finding) -> LedgerFinding:
     slug = checked_id("assessment.findings.slug", message.slug)
     evidence, coaching = without_nul(message.evidence), without_nul(message.coaching)
-    return Finding(slug, message.retries, message.start, message.end, evidence, coaching)
+    return LedgerFinding(slug, message.retries, message.start, message.end, evidence, coaching)
 
 
-def _write(call: tool_pb2.ToolCall) -> Write:
+def _write(call: tool_pb2.ToolCall) -> WriteCall:
     arguments = without_nul(call.arguments) if len(call.arguments) <= LONGEST_ARGUMENTS else ""
     succeeded = call.outcome == tool_pb2.TOOL_OUTCOME_SUCCEEDED
-    return Write(without_nul(call.id), without_nul(call.name), succeeded, arguments)
+    return WriteCall(without_nul(call.id), without_nul(call.name), succeeded, arguments)

@@ -3,10 +3,11 @@
 from dataclasses import asdict
 
 from trueloom.retry.domain.conversation import Decision
-from trueloom.retry.domain.policy import Policy
+from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.domain.stats import Stats
 from trueloom.retry.domain.ticket import Ticket
-from trueloom.retry.domain.turn import Finding, Reason, Turn, Write
+from trueloom.retry.domain.turn import LedgerFinding, LedgerTurn, WriteCall
+from trueloom.retry.domain.verdict import Reason
 from trueloom.retry.operations.routing import Routed
 from trueloom.retry.v1 import ledger_pb2, policy_pb2, router_pb2, stats_pb2
 from trueloom.retry.wire import enums
@@ -47,7 +48,7 @@ def write_ticket(ticket: Ticket) -> ticket_pb2.Ticket:
     )
 
 
-def write_turn(turn: Turn) -> ledger_pb2.Turn:
+def write_turn(turn: LedgerTurn) -> ledger_pb2.Turn:
     return ledger_pb2.Turn(
         conversation_id=turn.conversation_id,
         turn_id=turn.turn_id,
@@ -88,7 +89,7 @@ def write_routed(routed: Routed) -> router_pb2.RouteTurnResponse:
     )
 
 
-def write_policy(policy: Policy) -> policy_pb2.Policy:
+def write_policy(policy: RetryPolicy) -> policy_pb2.Policy:
     return policy_pb2.Policy(**asdict(policy))
 
 
@@ -107,7 +108,7 @@ def write_stats(stats: Stats) -> stats_pb2.GetStatsResponse:
     )
 
 
-def _assessment(turn: Turn) -> assessment_pb2.Assessment:
+def _assessment(turn: LedgerTurn) -> assessment_pb2.Assessment:
     return assessment_pb2.Assessment(
         shape=enums.SHAPES.write(turn.shape),
         findings=map(_finding, turn.findings),
@@ -121,7 +122,7 @@ def _assessment(turn: Turn) -> assessment_pb2.Assessment:
     )
 
 
-def _finding(finding: Finding) -> assessment_pb2.Finding:
+def _finding(finding: LedgerFinding) -> assessment_pb2.Finding:
     return assessment_pb2.Finding(
         slug=finding.slug,
         start=finding.start,
@@ -132,7 +133,7 @@ def _finding(finding: Finding) -> assessment_pb2.Finding:
     )
 
 
-def _tool_call(write: Write) -> tool_pb2.ToolCall:
+def _tool_call(write: WriteCall) -> tool_pb2.ToolCall:
     outcome = tool_pb2.TOOL_OUTCOME_SUCCEEDED if write.succeeded else tool_pb2.TOOL_OUTCOME_UNKNOWN
     return tool_pb2.ToolCall(
         id=write.id, name=write.name, arguments=write.arguments, outcome=outcome
