@@ -20,7 +20,7 @@ demo: $(ENV) ## Replay a few scripted turns through a throwaway suite
 test: $(ENV) ## Run every test that needs only Python
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not tooling" $(ARGS)
 
-test-tooling: $(ENV) ## Test the manifests, alerts, snippets and console with real programs; needs chromium
+test-tooling: $(ENV) ## Test the manifests, alerts, snippets, console and agent frameworks; needs chromium and Node
 	$(BIN)/pytest -q -m tooling --ignore tests/examples $(ARGS)
 
 soak: $(ENV) ## Run 100,000 random operations under 50 kills, and check the history; ARGS="--seed 2"

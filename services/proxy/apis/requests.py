@@ -17,7 +17,6 @@ _SCHEMA_FIELDS = (
     ("output_config", "format"),
     ("output_format",),
 )
-_UNSEEN_ITEMS = {"item_reference", "compaction"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +137,10 @@ def _is_the_users(message: object) -> bool:
 
 
 def _stands_for_others(message: object) -> bool:
-    return bool(_UNSEEN_ITEMS & {field(message, "type"), *_kinds(message)})
+    """Whether it may hide a call. A reference to a stored message or to reasoning does not."""
+    kinds = {field(message, "type"), *_kinds(message)}
+    is_words = str(field(message, "id")).startswith(("msg_", "rs_"))
+    return "compaction" in kinds or ("item_reference" in kinds and not is_words)
 
 
 def _kinds(message: object) -> list[object]:
