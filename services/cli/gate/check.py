@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ import typer
 from trueloom.cli.failures import FAULTS_FOUND, BadInput
 from trueloom.cli.gate.audit import Audit
 from trueloom.cli.gate.cases import cases_in
+from trueloom.cli.gate.html import HtmlFile
 from trueloom.cli.gate.local import LocalGate
 from trueloom.cli.gate.logs import Found, Logs
 from trueloom.cli.gate.report import counted, report
@@ -52,6 +54,10 @@ def check(
     fail_on_findings: Annotated[
         bool, typer.Option("--fail-on-findings", help="Exit with 1 if anything is found.")
     ] = False,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the audit as one page, to send to someone."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Audit logged turns, or try one reply. Needs no server."""
@@ -61,11 +67,16 @@ def check(
         raise BadInput("--reply, --user and --tool describe one turn, and cannot go with a file")
     audit, bad = Audit(), _Complaints()
     logs = Logs(file or [], bad, log_format)
+    page = HtmlFile(html, logs.files) if html else None
     with _gate(server, mode) as gate, progress("Checking", logs.size, of_bytes=True) as advance:
         found = logs.read(advance) if file else _one_reply(user, reply, tool or [])
         run = Run(gate.check, bad, as_json=as_json, name_files=len(logs.files) > 1)
         for case, result in run.checked(cases_in(found, bad)):
             audit.add(case, result)
+            if page:
+                page.add(case, result)
+    if page and audit.total.turns:
+        page.write()
     _conclude(audit, logs, bad.count, as_json)
     if fail_on_findings and audit.total.flagged:
         raise typer.Exit(FAULTS_FOUND)

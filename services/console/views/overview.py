@@ -1,27 +1,14 @@
 """The overview's figures, and its bars with the turns that each one leads to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from trueloom.console.rendering import counted, percent
 from trueloom.console.views.filters import QueueFilters
-from trueloom.console.views.trend import Axis, ceiling, direction
+from trueloom.console.views.trend import Axis, Bar, direction
 from trueloom.retry.v1.stats_pb2 import GetStatsResponse, Period
 
 FATES = ("shown", "withheld", "mended")
-
-
-@dataclass(frozen=True, slots=True)
-class Bar:
-    label: str
-    title: str
-    address: str
-    replies: int
-    shares: Mapping[str, float]
-    """Of the period's replies, by the name of the style that draws each part."""
 
 
 def totals(stats: GetStatsResponse) -> Counter[str]:
@@ -44,7 +31,6 @@ class Overview:
         self.stats, self.axis, self.model = stats, axis, model
         self.total = totals(stats)
         self.headline, self.grounds = direction(stats.trend, axis)
-        self.top = ceiling(max((p.faulty / p.replies for p in stats.trend if p.replies), default=0))
         self._periods = axis.filled(stats.trend)
 
     def turns(self, **chosen: Any) -> str:
@@ -75,15 +61,8 @@ class Overview:
     def _bars(
         self, counts: Callable[[Period], tuple[int, dict[str, int]]], **chosen: str
     ) -> list[Bar]:
-        return [self._bar(at, *counts(period), chosen) for at, period in self._periods.items()]
-
-    def _bar(self, at: datetime, replies: int, parts: dict[str, int], chosen: Any) -> Bar:
-        label, found = self.axis.label(at), sum(parts.values())
-        of_replies = f"{found:,} of {counted(replies, 'reply', 'replies')}"
-        return Bar(
-            label=label,
-            title=f"{label}: {of_replies} ({percent(found, replies)})",
-            address=self.turns(since=at, until=at + self.axis.step, **chosen) if found else "",
-            replies=replies,
-            shares={name: count / replies for name, count in parts.items() if count and replies},
-        )
+        bars = []
+        for at, period in self._periods.items():
+            address = self.turns(since=at, until=at + self.axis.step, **chosen)
+            bars.append(Bar.of(self.axis.label(at), *counts(period), address))
+        return bars

@@ -1,11 +1,11 @@
 """The hours or days of a chart, and whether faults are getting rarer along them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from trueloom.console.rendering import percent
+from trueloom.console.rendering import counted, percent
 from trueloom.retry.v1.stats_pb2 import BUCKET_DAY, BUCKET_HOUR, Bucket, Period
 
 _FEWEST_TO_COMPARE = 30
@@ -42,6 +42,28 @@ class Axis:
         return {start: known.get(start, Period()) for start in starts}
 
 
+@dataclass(frozen=True, slots=True)
+class Bar:
+    label: str
+    title: str
+    address: str
+    replies: int
+    shares: Mapping[str, float]
+    """Of the period's replies, by the name of the style that draws each part."""
+
+    @classmethod
+    def of(cls, label: str, replies: int, parts: Mapping[str, int], address: str) -> "Bar":
+        found = sum(parts.values())
+        share = f"{found:,} of {counted(replies, 'reply', 'replies')} ({percent(found, replies)})"
+        shares = {name: count / replies for name, count in parts.items() if count and replies}
+        title = f"{label}: {share if replies else 'no replies'}"
+        return cls(label, title, address if found else "", replies, shares)
+
+    @property
+    def height(self) -> float:
+        return sum(self.shares.values())
+
+
 def direction(trend: Sequence[Period], axis: Axis) -> tuple[str, str]:
     """A headline and its grounds, from the later half of the periods against the earlier."""
     earlier, later = trend[: len(trend) // 2], trend[len(trend) // 2 :]
@@ -59,9 +81,3 @@ def direction(trend: Sequence[Period], axis: Axis) -> tuple[str, str]:
     if abs(change) <= _SURE * math.sqrt(overall * (1 - overall) * (1 / before + 1 / after)):
         return "No clear change in faults", grounds
     return f"Faults are getting {'rarer' if change < 0 else 'more common'}", grounds
-
-
-def ceiling(share: float) -> float:
-    """The round share at the top of a chart whose tallest bar is `share`."""
-    steps = (0.002, 0.01, 0.02, 0.04, 0.06, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)
-    return next((step for step in steps if share <= step), 1)
