@@ -7,7 +7,7 @@ So each part of a message goes to whichever format knows it.
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from trueloom.formats.entries import Entry, Instructed, Noted, Said, Wrote, read_stop, returned
+from trueloom.formats.entries import Entry, Instructed, Noted, Said, Stamped, Wrote, read_stop, returned
 from trueloom.formats.logs import anthropic, bedrock, gemini, langchain, openai, otel, vercel
 from trueloom.formats.tools import FormatError
 from trueloom.formats.values import Json, as_object, as_text, first
@@ -65,6 +65,8 @@ def _from_user(parts: list[Entry]) -> Iterator[Entry]:
 
 
 def _from_assistant(message: Json) -> Iterator[Entry]:
+    if isinstance(stamp := message.get("stamp"), Stamped):
+        yield stamp
     entries = [*_parts(message), *openai.read_beside_content(message)]
     for is_text, run in groupby(entries or [Wrote("")], lambda entry: isinstance(entry, Wrote)):
         if is_text:

@@ -175,7 +175,7 @@ class TurnBuilder:
             )
         elif not (result.is_update or any(map(result.answers, calls))):
             # The log was trimmed, or begins in the middle of a turn.
-            self._add_context(entries.Missing())
+            self._add_context(entries.Missing(this_turn_only=bool(self._history)))
             self._add_context(entries.Noted(result.result))
 
 

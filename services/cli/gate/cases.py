@@ -12,8 +12,8 @@ from trueloom.formats.entries import Stop
 from trueloom.formats.logs.found import FoundTurn
 from trueloom.formats.logs.known import LogFormat
 from trueloom.formats.tools import Tool
-from trueloom.formats.turns import LoggedTurn, Step
-from trueloom.gate import FinishReason, Mode
+from trueloom.formats.turns import LoggedTurn
+from trueloom.gate import FinishReason, Mode, Policy
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +54,9 @@ def cases_in(found: Iterable[Found], on_bad: Callable[[BadInput], None]) -> Iter
             on_bad(bad)
 
 
-def steps_to_replay(turn: LoggedTurn) -> tuple[Step, ...]:
-    """Giving up is judged in the last step, and a provider's refusal is not the agent giving up."""
-    return (*turn.steps, Step()) if turn.stop is Stop.REFUSAL else turn.steps
+def policy_for(turn: LoggedTurn) -> dict[str, Policy]:
+    """A reply that its provider refused or filtered is not the agent giving up."""
+    return {"capability_surrender": Policy.OFF} if turn.stop is Stop.REFUSAL else {}
 
 
 def finish_reason(turn: LoggedTurn) -> FinishReason:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from trueloom.cli.gate.cases import Case, finish_reason, steps_to_replay
+from trueloom.cli.gate.cases import Case, finish_reason, policy_for
 from trueloom.cli.gate.results import Result
 from trueloom.cli.gate.retries import LocalRetries
 from trueloom.formats.turns import LoggedTurn
@@ -32,6 +32,7 @@ class LocalGate:
             system=turn.system,
             history=turn.history,
             prior_tool_calls_unknown=turn.prior_calls_unknown,
+            policy=policy_for(turn),
             preview=self._preview,
             fallback_wording=self._fallback_wording,
         )
@@ -59,7 +60,7 @@ class LocalGate:
 
 
 def _replay(turn: LoggedTurn, gate: Gate) -> Iterator[str]:
-    for number, step in enumerate(steps_to_replay(turn)):
+    for number, step in enumerate(turn.steps):
         if number:
             yield gate.end_step()
         yield from map(gate.feed, step.deltas)

@@ -7,7 +7,7 @@ from typing import Any
 
 import grpc
 
-from trueloom.cli.gate.cases import Case, finish_reason, steps_to_replay
+from trueloom.cli.gate.cases import Case, finish_reason, policy_for
 from trueloom.cli.gate.results import Result
 from trueloom.cli.remote import Remote, is_about_input
 from trueloom.formats.turns import LoggedTurn
@@ -55,6 +55,7 @@ class ServedGate:
             ),
             model=case.model,
             mode=wire.MODES.write(case.mode or self._mode),
+            policy={slug: wire.POLICIES.write(each) for slug, each in policy_for(turn).items()},
             user_message=turn.user_message,
             tools=map(write_tool, case.tools),
             prior_tool_calls=map(write_tool_call, turn.prior_calls),
@@ -69,7 +70,7 @@ class ServedGate:
 
 
 def _events(turn: LoggedTurn) -> Iterator[Request]:
-    for number, step in enumerate(steps_to_replay(turn)):
+    for number, step in enumerate(turn.steps):
         if number:
             yield Request(step_end=events_pb2.StepEnd())
         yield from _deltas(step.deltas)

@@ -48,6 +48,8 @@ class ClaudeCode:
                 yield from self._from_user(message.get("content"))
             case {"attachment": {"type": "queued_command", "prompt": prompt}}:
                 yield from self._from_user(prompt)
+            case {"attachment": {"type": "prompt_snapshot", "systemPrompt": list(parts)}}:
+                yield entries.Instructed("\n".join(map(as_text, parts)))
             case {"attachment": {**attachment}}:
                 yield from (Noted(as_text(attachment)), Skipped("attachment"))
             case _:
@@ -55,9 +57,9 @@ class ClaudeCode:
 
     def _placed(self, line: Json) -> Iterator[Entry]:
         """A resumed session may go on in the same file under a new id, or in a new file."""
-        if not {"uuid", "message"} & line.keys():
-            return
         session, parent = as_text(first(line, "sessionId", "session_id")), line.get("parentUuid")
+        if not (session and line.get("uuid")):
+            return
         if session != self._session and (not parent or parent != self._last_uuid):
             yield entries.Began(session)
             if parent:

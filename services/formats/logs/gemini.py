@@ -1,8 +1,8 @@
 """Gemini's contents, as REST and the SDKs spell them, and the chats that Gemini CLI saves."""
 
-from trueloom.formats.entries import Entry, Returned, called
+from trueloom.formats.entries import Entry, Returned, Stamped, called
 from trueloom.formats.tools import ToolOutcome
-from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose
+from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose, moment
 
 _CLI_ROLES = {"user": "user", "gemini": "model"}
 
@@ -34,7 +34,8 @@ def with_role(message: Json) -> Json | None:
     parts = list(as_list(message["content"]) or [message["content"] or ""])
     for call in map(as_object, as_list(message.get("toolCalls"))):
         parts += [{"functionCall": call}, *as_list(call.get("result"))]
-    return {"role": role, "parts": parts}
+    stamp = Stamped(as_text(message.get("model")), moment(message.get("timestamp")))
+    return {"role": role, "parts": parts, "stamp": stamp}
 
 
 def definitions(tool: Json) -> list[object] | None:

@@ -1,6 +1,6 @@
 """LangChain's messages, as LangGraph's state and LangSmith's runs hold them."""
 
-from trueloom.formats.entries import Entry, returned
+from trueloom.formats.entries import Entry, Stamped, returned
 from trueloom.formats.values import Json, as_list, as_object, as_text, first
 
 _ROLES = {
@@ -29,7 +29,7 @@ def with_role(message: Json) -> Json | None:
         "content": _without(calls, fields["content"]),
         "tool_calls": calls,
         "function_call": extras.get("function_call") if not calls else None,
-        "model": first(about, "model_name", "model"),
+        "stamp": Stamped(as_text(first(about, "model_name", "model"))),
         "finish_reason": first(about, "finish_reason", "stop_reason", "stopReason"),
     }
 

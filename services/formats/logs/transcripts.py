@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from trueloom.formats.entries import Began, Entry, Said, Skipped, Wrote
+from trueloom.formats.entries import Began, Called, Entry, Said, Skipped, Wrote
 from trueloom.formats.logs.found import FoundTurn, tools_called
 from trueloom.formats.tools import FormatError
 from trueloom.formats.turns import LoggedTurn, TurnBuilder
@@ -46,7 +46,7 @@ class TranscriptReader:
     def _add(self, entry: Entry, line: int) -> Iterator[list[FoundTurn]]:
         if ended := self._turns.add(entry):
             yield [self._found(ended)]
-        if ended or (not self._first_line and isinstance(entry, Said | Wrote)):
+        if ended or (not self._first_line and isinstance(entry, Said | Wrote | Called)):
             self._first_line = line
 
     def _found(self, turn: LoggedTurn) -> FoundTurn:
