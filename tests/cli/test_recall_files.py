@@ -23,6 +23,8 @@ def read(tmp_path):
     [
         'text,at\n"Café, at 9",2024-02-01\nTea,2024-02-25\n',
         "\ufeffText ; AT\r\nCafé, at 9;01.02.2024\r\n;\r\n\r\nTea;25.02.2024\r\n",
+        "cost, EUR;text;at\n4;Café, at 9;2024-02-01\n2;Tea;2024-02-25\n",
+        '"text" ; "at"\n"Café, at 9" ; "2024-02-01"\n"Tea" ; "2024-02-25"',
         "sep=;\nMy notes\n\nDate;Note;\n2/1/2024;Café, at 9;\nDate;Note;\n2/25/24;Tea;",
         "text\tat\nCafé, at 9\t1 Feb 2024\nTea\t45347\n".encode("utf-16"),
         "| text | at |\n|---|---|\n| Café, at 9 | 2024/02/01 |\n| Tea | 20240225 |".encode(

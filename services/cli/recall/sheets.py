@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 # How far down the header may be, under a title and blank rows.
 _HEADER_DEPTH = 30
+_SAMPLE_CHARACTERS = 2048
 _OPENS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$')
 _BARE_NAMES = re.compile(r'[\w",;\t|]+')
 _MARKDOWN = re.compile(r":?-{3,}:?|```")
@@ -78,12 +79,20 @@ def _table_or_text(file: TextFile, columns: Columns, *, is_table: bool) -> list[
 def _find_header(lines: list[str], columns: Columns, least: int) -> tuple[int, str] | None:
     """The first line with the main column and `least` known ones, and its separator."""
     for position, line in enumerate(lines[:_HEADER_DEPTH]):
-        splits = {s: columns.named(next(_reader(line[:4096], s), [])) for s in _SEPARATORS}
-        known = {s: len({columns.main, *columns.others} & {*names}) for s, names in splits.items()}
-        for separator in sorted(_SEPARATORS, key=lambda s: (-known[s], -len(splits[s]))):
-            if columns.main in splits[separator] and known[separator] >= least:
+        # The rows below settle a heading such as "cost, EUR", unless they are ragged themselves.
+        for sample in (line, "\n".join(lines[position : position + 10])):
+            separator = _separator(sample[:_SAMPLE_CHARACTERS])
+            names = columns.named(next(_reader(line[:_SAMPLE_CHARACTERS], separator), []))
+            if columns.main in names and len({columns.main, *columns.others} & {*names}) >= least:
                 return position, separator
     return None
+
+
+def _separator(sample: str) -> str:
+    try:
+        return csv.Sniffer().sniff(sample, _SEPARATORS).delimiter
+    except csv.Error:  # One column.
+        return ","
 
 
 def _table_rows(
@@ -113,20 +122,17 @@ def _records(
     """Each record's first line and its trimmed cells."""
     text = "\n".join(lines[start:])
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    # A quote that never closes would swallow the rows after it. This last line must survive.
-    reader, line = _reader(f"{text}\n\x1e", separator), start + 1
+    reader, line = _reader(text, separator), start + 1
     for cells in reader:
-        if cells == ["\x1e"]:
-            return
         spanned = "\n".join(lines[line - 1 : start + reader.line_num])
-        if (cells[-1:] and cells[-1].endswith("\n\x1e")) or _is_misquoted(spanned, separator):
+        if _is_misquoted(spanned, separator):
             raise BadRow(source, line, 'a quote is not closed; write a quote inside text as ""')
         yield line, [cell.strip() for cell in cells]
         line = start + reader.line_num + 1
 
 
 def _is_misquoted(record: str, separator: str) -> bool:
-    """Whether text follows a closing quote, which a lenient reader would silently take apart."""
+    """Whether a quote stays open, or text follows one, which a lenient reader would let pass."""
     if '"' not in record:
         return False
     padded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', record)
