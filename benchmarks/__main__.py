@@ -13,6 +13,7 @@ FAMILIES = {
         "gate.streaming",
         "gate.memory",
         "gate.scaling",
+        "gate.logs",
         "retry.report_rate",
         "console.scale",
         "tailor.speed",

@@ -7,7 +7,16 @@ So each part of a message goes to whichever format knows it.
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from trueloom.formats.entries import Entry, Instructed, Noted, Said, Stamped, Wrote, read_stop, returned
+from trueloom.formats.entries import (
+    Entry,
+    Instructed,
+    Noted,
+    Said,
+    Stamped,
+    Wrote,
+    read_stop,
+    returned,
+)
 from trueloom.formats.logs import anthropic, bedrock, gemini, langchain, openai, otel, vercel
 from trueloom.formats.tools import FormatError
 from trueloom.formats.values import Json, as_object, as_text, first

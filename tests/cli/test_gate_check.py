@@ -49,7 +49,7 @@ def served(gate_server, tenant):
     return lambda *rows: check(*rows, options=options, key=tenant.key("backend"))
 
 
-def test_rows_come_out_in_order_as_if_each_retry_were_granted():
+def test_rows_come_out_in_order_each_with_its_decision():
     result = trueloom("gate", "check", STREAMS, "--json")
     assert result.returncode == 0
     assert result.stderr.count("unknown field") == 1

@@ -31,7 +31,7 @@ def with_role(message: Json) -> Json | None:
     role = _CLI_ROLES.get(as_text(message.get("type")))
     if role is None or "content" not in message:
         return None
-    parts = list(as_list(message["content"]) or [message["content"] or ""])
+    parts = list(filter(None, as_list(message["content"]) or [message["content"]]))
     for call in map(as_object, as_list(message.get("toolCalls"))):
         parts += [{"functionCall": call}, *as_list(call.get("result"))]
     stamp = Stamped(as_text(message.get("model")), moment(message.get("timestamp")))
