@@ -32,8 +32,11 @@ T = TypeVar("T")
 _NO_RETRY = WireEnum(NoRetry, ticket_pb2.RetryReason)
 SLICE = 256
 """The most characters that are fed at once."""
-_BULKY_TEXT = 2_048
-_BULKY_EVIDENCE = 32_768
+# A move to a thread costs as much as several deltas, so an ordinary turn makes none.
+_BULKY_TEXT = 8_192
+_BULKY_EVIDENCE = 131_072
+# Text is this much dearer to check in short sentences than whole.
+_BY_SENTENCE = 8
 # Memory for a reply is taken in steps of this size, so that a delta costs only a subtraction.
 _REPLY_STEP = 8_192
 
@@ -94,7 +97,7 @@ class Driver:
         # Shadow mode never says that it holds, and may have a step's sentences to check.
         may_wait = self.gate.flow is not Flow.OPEN or self._mode is Mode.SHADOW
         waiting = self._fed - self._fed_at_last_step if may_wait else 0
-        released = await _run(waiting, size, lambda: events.apply(self.gate, request))
+        released = await _run(waiting * _BY_SENTENCE, size, lambda: events.apply(self.gate, request))
         if self.gate.flow is Flow.OPEN:
             self._fed_at_last_step = self._fed
         return released

@@ -89,6 +89,7 @@ class _Relay:
         self._stream = stream
         self._driver = driver
         self._gate = driver.gate
+        self._shown = driver.gate.shown_bytes
         self._watch = watch
         self._head_timeout = head_timeout
         self._flow = Flow.OPEN
@@ -172,7 +173,7 @@ class _Relay:
         response = StreamReplyResponse()
         release = response.release
         release.text = text
-        release.shown_bytes = self._gate.shown_bytes
+        release.shown_bytes = self._shown = self._shown + len(text.encode())
         return response
 
     def _enter(self, flow: Flow) -> None:
