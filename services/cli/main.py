@@ -20,6 +20,7 @@ _COMMANDS = {
     "up": "trueloom.cli.run",
     "serve": "trueloom.cli.run",
     "migrate": "trueloom.cli.run",
+    "erase": "trueloom.cli.erase",
     "demo": "trueloom.cli.demo",
     "sample": "trueloom.cli.sample",
     "chat": "trueloom.cli.chat",

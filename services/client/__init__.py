@@ -7,6 +7,7 @@ async with Client() as loom:
 
 from trueloom.client.clients import Client, SyncClient
 from trueloom.client.conversation import Conversation
+from trueloom.client.erasure import IncompleteErasure
 from trueloom.client.events import Skipped
 from trueloom.client.files import file_tools
 from trueloom.client.functions import Function
@@ -18,6 +19,7 @@ __all__ = [
     "Client",
     "Conversation",
     "Function",
+    "IncompleteErasure",
     "Reply",
     "Skipped",
     "Step",

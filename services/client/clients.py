@@ -7,6 +7,7 @@ from typing import Self, cast
 
 import grpc
 
+from trueloom.client import erasure
 from trueloom.client.answering import Again, Answering
 from trueloom.client.connections import Connections
 from trueloom.client.corrections import Correct, asking_with
@@ -55,6 +56,7 @@ class Client:
         self.retry = RetryServiceStub(cast(grpc.aio.Channel, reach.keyed(retry)))
         self.tailor = TailorServiceStub(cast(grpc.aio.Channel, reach.keyed(tailor)))
         self.recall = RecallServiceStub(cast(grpc.aio.Channel, reach.keyed(recall)))
+        self._stores = _stores(self, retry=retry, tailor=tailor, recall=recall)
         self._services = Services(
             Gates(reach.channel(gate), reach.keyed(gate), timeout) if gate else None,
             self.retry if retry else None,
@@ -116,6 +118,13 @@ class Client:
             raise ValueError(f"answering {needed}")
         return Reply(lambda emit: answering(emit).retry(start, source))
 
+    async def erase_actor(self, actor_id: str) -> erasure.Erased:
+        """Erases a person from each service, and says what went. It needs an admin key.
+
+        If any service does not confirm, the others still erase, and `IncompleteErasure` is raised.
+        """
+        return await erasure.erase_actor(self._stores, actor_id)
+
     async def close(self) -> None:
         for channel in self._connections.opened.values():
             await channel.close()
@@ -136,15 +145,20 @@ class SyncClient:
         *,
         key: str | None = None,
         gate: str = "",
-        retry: str = "",
-        tailor: str = "",
-        recall: str = "",
+        retry: str | bool = "",
+        tailor: str | bool = "",
+        recall: str | bool = "",
     ) -> None:
         self._connections = reach = Connections(server, key, open_blocking_channel)
         self.gate = GateServiceStub(cast(grpc.Channel, reach.keyed(gate)))
         self.retry = RetryServiceStub(cast(grpc.Channel, reach.keyed(retry)))
         self.tailor = TailorServiceStub(cast(grpc.Channel, reach.keyed(tailor)))
         self.recall = RecallServiceStub(cast(grpc.Channel, reach.keyed(recall)))
+        self._stores = _stores(self, retry=retry, tailor=tailor, recall=recall)
+
+    def erase_actor(self, actor_id: str) -> erasure.Erased:
+        """As `Client.erase_actor`. A service given as False is left out."""
+        return erasure.erase_actor_blocking(self._stores, actor_id)
 
     def close(self) -> None:
         for channel in self._connections.opened.values():
@@ -155,6 +169,10 @@ class SyncClient:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _stores(client: Client | SyncClient, **services: str | bool) -> dict[str, object]:
+    return {name: getattr(client, name) for name, at in services.items() if at is not False}
 
 
 def _require_running_loop() -> None:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from trueloom.retry.domain.reviews import Sampler
 from trueloom.retry.operations.deciding import Decider
+from trueloom.retry.operations.erasing import LedgerEraser
 from trueloom.retry.operations.queue import Queue
 from trueloom.retry.operations.records import Records
 from trueloom.retry.operations.routing import Routing
@@ -36,4 +37,5 @@ async def open_servicer(database: Database) -> AsyncIterator[RetryServicer]:
             Decider(database, defaults, terms, chance, Sampler(settings.keep_activity, chance)),
             queue,
             Records(database, defaults),
+            LedgerEraser(database),
         )

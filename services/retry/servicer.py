@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from trueloom.retry.operations.deciding import Decider
+from trueloom.retry.operations.erasing import LedgerEraser
 from trueloom.retry.operations.queue import Queue
 from trueloom.retry.operations.records import Records
 from trueloom.retry.operations.routing import Routing
@@ -23,6 +24,7 @@ class RetryServicer:
     decider: Decider
     queue: Queue
     records: Records
+    eraser: LedgerEraser
 
     async def RouteTurn(
         self, request: router_pb2.RouteTurnRequest, call: Call
@@ -140,5 +142,12 @@ class RetryServicer:
         self, request: ledger_pb2.EraseConversationRequest, call: Call
     ) -> ledger_pb2.EraseConversationResponse:
         conversation_id = checked_id("conversation_id", request.conversation_id)
-        turns, tickets = await self.records.erase(call.tenant, conversation_id)
+        turns, tickets = await self.eraser.erase_conversation(call.tenant, conversation_id)
         return ledger_pb2.EraseConversationResponse(erased_turns=turns, cancelled_tickets=tickets)
+
+    async def EraseActor(
+        self, request: ledger_pb2.EraseActorRequest, call: Call
+    ) -> ledger_pb2.EraseActorResponse:
+        actor_id = checked_id("actor_id", request.actor_id)
+        turns, tickets = await self.eraser.erase_actor(call.tenant, actor_id)
+        return ledger_pb2.EraseActorResponse(erased_turns=turns, cancelled_tickets=tickets)

@@ -12,6 +12,7 @@ from trueloom.runtime.postgres.schema import Schema
 from trueloom.search.embedder import Embedder
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.catalogue_editing import CatalogueEditor
+from trueloom.tailor.operations.erasing import TurnEraser
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_editing import LaneEditor
@@ -35,7 +36,7 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
     vectoriser = Vectoriser(embedder)
     await vectoriser.prepare()
     indexes, log = Indexes(database, vectoriser), LaneLog(database)
-    upkeep = Upkeep(database, vectoriser, indexes)
+    upkeep, eraser = Upkeep(database, vectoriser, indexes), TurnEraser(database, indexes, log)
     expire = partial(upkeep.expire, settings.text_retention_days, settings.verdict_retention_days)
     async with AsyncExitStack() as stack:
         model_tier = await stack.enter_async_context(_open_model_tier(settings))
@@ -43,12 +44,14 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
         for background in (
             running(log.run()),
             every(2, upkeep.refresh_indexes),
+            every(2, eraser.clear_memory),
             every(3600, expire),
         ):
             await stack.enter_async_context(background)
         yield TailorServicer(
             Fitter(database, vectoriser, indexes, log, model_tier),
             Learner(database, vectoriser, indexes, log),
+            eraser,
             CatalogueEditor(database, vectoriser, settings.max_catalogue_tools),
             RuleEditor(database, vectoriser),
             Prayers(database),

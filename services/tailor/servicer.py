@@ -10,6 +10,7 @@ from trueloom.runtime.wire import read_context, read_tool_call
 from trueloom.tailor import metrics
 from trueloom.tailor.domain.rules import LONGEST_PRAYER_BYTES, PrayerState
 from trueloom.tailor.operations.catalogue_editing import CatalogueEditor
+from trueloom.tailor.operations.erasing import TurnEraser
 from trueloom.tailor.operations.fitting import Fitter
 from trueloom.tailor.operations.lane_editing import LaneEditor
 from trueloom.tailor.operations.learning import Learner
@@ -40,6 +41,7 @@ from trueloom.tailor.wire.responses import (
 class TailorServicer:
     fitter: Fitter
     learner: Learner
+    eraser: TurnEraser
     catalogue: CatalogueEditor
     rules: RuleEditor
     prayers: Prayers
@@ -66,10 +68,18 @@ class TailorServicer:
     async def EraseConversation(
         self, request: turn_pb2.EraseConversationRequest, call: Call
     ) -> turn_pb2.EraseConversationResponse:
-        await self.learner.erase(
+        await self.eraser.erase_conversation(
             call.tenant, checked_id("conversation_id", request.conversation_id)
         )
         return turn_pb2.EraseConversationResponse()
+
+    async def EraseActor(
+        self, request: turn_pb2.EraseActorRequest, call: Call
+    ) -> turn_pb2.EraseActorResponse:
+        erased = await self.eraser.erase_actor(
+            call.tenant, checked_id("actor_id", request.actor_id)
+        )
+        return turn_pb2.EraseActorResponse(**asdict(erased))
 
     async def ImportTools(
         self, request: catalogue_pb2.ImportToolsRequest, call: Call

@@ -51,6 +51,7 @@ def _retry(ids):
         "GetPolicy": {},
         "UpdatePolicy": {"policy": {"cap": 0}},
         "EraseConversation": {"conversation_id": "chat"},
+        "EraseActor": {"actor_id": TURN["actor_id"]},
     }
 
 
@@ -75,6 +76,7 @@ def _tailor(ids):
         "DecidePrayer": {"id": ids["prayer"], "state": "PRAYER_STATE_DENIED"},
         "ListPrayers": {"conversation_id": "chat"},
         "EraseConversation": {"conversation_id": "chat"},
+        "EraseActor": {"actor_id": TURN["actor_id"]},
     }
 
 

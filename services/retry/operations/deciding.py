@@ -18,7 +18,7 @@ from trueloom.retry.domain.router import RoutingQuestion
 from trueloom.retry.domain.ticket import Terms, Ticket
 from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.retry.domain.verdict import GateAction, Reason, ReplyOutcome
-from trueloom.retry.store import conversations, experience, policies, tickets, turns
+from trueloom.retry.store import conversations, erasure, experience, policies, tickets, turns
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import NotFound
@@ -52,11 +52,12 @@ class Decider:
             conversation = await conversations.lock(
                 sql, tenant, turn.conversation_id, turn.turn_id, private=turn.private
             )
-            if conversation is None:
-                metrics.count_decision(Reason.ERASED)
-                return Decision(Reason.ERASED)
+            if conversation is None or await erasure.is_erased(sql, tenant, turn.actor_id):
+                return _refused_as_erased()
             if report.ticket_id:
                 answered = await tickets.lock(sql, tenant, report.ticket_id, "context.ticket.id")
+                if await erasure.lost_its_turn(sql, tenant, answered):
+                    return _refused_as_erased()
             grantor = await self._grantor(sql, tenant, None if plain_reason(turn) else turn)
             ruling = rule_on_report(report, conversation, answered, grantor)
             await conversations.store(sql, tenant, turn.conversation_id, ruling)
@@ -77,7 +78,7 @@ class Decider:
             conversation = await conversations.lock(
                 sql, tenant, conversation_id, turn_id, private=context.private
             )
-            if conversation is None:
+            if conversation is None or await erasure.is_erased(sql, tenant, context.actor_id):
                 return Decision(Reason.ERASED), ""
             if not conversation.attempts:
                 raise NotFound("no such turn has been reported", field="context.turn_id")
@@ -100,6 +101,11 @@ class Decider:
             question = RoutingQuestion(candidate.fit_to_keep().task, failed_model=candidate.model)
             known = await experience.load(sql, tenant, question.subjects())
         return Grantor(policy, self.terms, known, self.chance)
+
+
+def _refused_as_erased() -> Decision:
+    metrics.count_decision(Reason.ERASED)
+    return Decision(Reason.ERASED)
 
 
 def _announce_pair(tenant: str, ticket: Ticket, retry: LedgerTurn) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from trueloom.retry import metrics
 from trueloom.retry.domain.policy import RetryPolicy, check_overrides
 from trueloom.retry.domain.selection import Selection
 from trueloom.retry.domain.stats import Bucket, Stats
 from trueloom.retry.domain.ticket import Ticket, TicketState
 from trueloom.retry.domain.turn import LedgerTurn
-from trueloom.retry.store import conversations, listing, policies, stats, tickets, turns
+from trueloom.retry.store import listing, policies, stats, tickets, turns
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
@@ -80,12 +79,6 @@ class Records:
         async with self.database.transaction("update policy") as sql:
             await policies.update(sql, tenant, overrides, cleared)
             return await policies.load(sql, tenant, self.defaults)
-
-    async def erase(self, tenant: str, conversation_id: str) -> tuple[int, int]:
-        async with self.database.transaction("erase", timeout=_PATIENCE_SECONDS) as sql:
-            erased_turns, cancelled = await conversations.erase(sql, tenant, conversation_id)
-        metrics.count_cancelled(cancelled)
-        return erased_turns, cancelled
 
 
 async def _find(sql: Connection, tenant: str, key: TurnKey, *, lock: bool = False) -> LedgerTurn:

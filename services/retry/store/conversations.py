@@ -1,4 +1,4 @@
-"""A conversation's lock, all that is read and written under it, and its erasure.
+"""A conversation's lock, and all that is read and written under it.
 
 Locks are taken in one order: the conversation, then its tickets, then its turns.
 """
@@ -83,31 +83,3 @@ async def last_good_model(sql: Connection, tenant: str, conversation_id: str) ->
         conversation_id,
     )
     return model
-
-
-async def erase(sql: Connection, tenant: str, conversation_id: str) -> tuple[int, int]:
-    """Returns how many turns were deleted and how many tickets were cancelled."""
-    key, its_own = (tenant, conversation_id), "(tenant, conversation_id) = ($1, $2)"
-    await sql.execute(
-        """
-        INSERT INTO retry.conversations (tenant, conversation_id, erased) VALUES ($1, $2, true)
-        ON CONFLICT (tenant, conversation_id) DO UPDATE SET erased = true
-        """,
-        *key,
-    )
-    # An open ticket is emptied and not deleted, so that its worker hears that it should stop.
-    cancelled = await sql.fetch(
-        f"""
-        UPDATE retry.tickets
-        SET state = 'superseded', actor_id = '', nudge = '', slugs = '{{}}', writes = '[]',
-            failed_writes = '{{}}', metadata = '{{}}', traceparent = ''
-        WHERE {its_own} AND {tickets.IS_OPEN}
-        RETURNING id
-        """,
-        *key,
-    )
-    ids = [row["id"] for row in cancelled]
-    await sql.execute(f"DELETE FROM retry.tickets WHERE {its_own} AND id <> ALL($3)", *key, ids)
-    await sql.execute(f"DELETE FROM retry.arrivals WHERE {its_own}", *key)
-    erased = await sql.fetch(f"DELETE FROM retry.turns WHERE {its_own} RETURNING 1", *key)
-    return len(erased), len(cancelled)

@@ -48,7 +48,7 @@ _FORGET_TICKET_TEXT = f"""
 """
 _DELETE_EXPERIENCE = f"DELETE FROM retry.experience WHERE tenant = $1 AND update_time < {_CUTOFF}"
 # A conversation's row is made again on demand, so only a tombstone outlasts its other rows.
-_DELETE_CONVERSATIONS = """
+DELETE_EMPTY_CONVERSATIONS = """
     DELETE FROM retry.conversations WHERE ctid = ANY(ARRAY(
         SELECT ctid FROM retry.conversations AS known
         WHERE tenant = $1 AND conversation_id = ANY($2) AND NOT erased
@@ -92,7 +92,7 @@ async def forget_batch(sql: Connection, tenant: str, policy: RetryPolicy) -> boo
         await _delete(sql, "tickets", tenant, verdict_days, f"NOT {IS_OPEN}"),
         await _delete(sql, "turns", tenant, verdict_days),
     ]
-    await sql.execute(_DELETE_CONVERSATIONS, tenant, list(set().union(*deleted)))
+    await sql.execute(DELETE_EMPTY_CONVERSATIONS, tenant, list(set().union(*deleted)))
     await sql.execute(_DELETE_EXPERIENCE, tenant, verdict_days)
     emptied_tickets = await sql.fetch(_FORGET_TICKET_TEXT, tenant, text_days)
     emptied_turns = await sql.fetch(_FORGET_TURN_TEXT, tenant, text_days)

@@ -41,7 +41,7 @@ LOCK_IF_QUIET = """
 """
 _INSERT_IF_QUIET = f"""
     WITH quiet AS ({LOCK_IF_QUIET}), recorded AS (
-        {_INSERT} FROM quiet
+        {_INSERT} FROM quiet WHERE NOT retry.is_erased($1, $7)
         ON CONFLICT DO NOTHING
         RETURNING 1
     ), taught AS (
@@ -79,7 +79,7 @@ async def insert(sql: Connection, tenant: str, turn: LedgerTurn) -> None:
 async def insert_if_quiet(sql: Connection, tenant: str, turn: LedgerTurn) -> bool:
     """Records a turn and its lesson in one statement, as most reports allow.
 
-    Does nothing if the turn is known, or its conversation is erased or may have an open ticket.
+    Does nothing if the turn is known, or erased, or its conversation may have an open ticket.
     """
     lesson = turn.lesson()
     clean = lesson.clean if lesson else None

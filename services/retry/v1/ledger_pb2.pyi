@@ -572,3 +572,51 @@ class EraseConversationResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EraseConversationResponse: _TypeAlias = EraseConversationResponse  # noqa: Y015
+
+@_typing.final
+class EraseActorRequest(_message.Message):
+    """Whom to erase."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    actor_id: _builtins.str
+    """The `actor_id` of their turns. It need not have been seen yet."""
+    def __init__(
+        self,
+        *,
+        actor_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseActorRequest: _TypeAlias = EraseActorRequest  # noqa: Y015
+
+@_typing.final
+class EraseActorResponse(_message.Message):
+    """What this call erased. Zeros on a repeat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERASED_TURNS_FIELD_NUMBER: _builtins.int
+    CANCELLED_TICKETS_FIELD_NUMBER: _builtins.int
+    erased_turns: _builtins.int
+    """Turns deleted with their reviews, counting each attempt and each retry."""
+    cancelled_tickets: _builtins.int
+    """Open tickets that were cancelled. Their workers see them as superseded."""
+    def __init__(
+        self,
+        *,
+        erased_turns: _builtins.int = ...,
+        cancelled_tickets: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cancelled_tickets", b"cancelled_tickets", "erased_turns", b"erased_turns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseActorResponse: _TypeAlias = EraseActorResponse  # noqa: Y015

@@ -120,6 +120,11 @@ class RetryServiceStub:
                 request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.SerializeToString,
                 response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.FromString,
                 _registered_method=True)
+        self.EraseActor = channel.unary_unary(
+                '/trueloom.retry.v1.RetryService/EraseActor',
+                request_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorRequest.SerializeToString,
+                response_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorResponse.FromString,
+                _registered_method=True)
 
 
 class RetryServiceServicer:
@@ -245,6 +250,14 @@ class RetryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EraseActor(self, request, context):
+        """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+        if it retries one of theirs, or if nobody else has a turn in its conversation.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -327,6 +340,11 @@ def add_RetryServiceServicer_to_server(servicer, server):
                     servicer.EraseConversation,
                     request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.FromString,
                     response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.SerializeToString,
+            ),
+            'EraseActor': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseActor,
+                    request_deserializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorRequest.FromString,
+                    response_serializer=trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -762,6 +780,33 @@ class RetryService:
             '/trueloom.retry.v1.RetryService/EraseConversation',
             trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationRequest.SerializeToString,
             trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseConversationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseActor(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trueloom.retry.v1.RetryService/EraseActor',
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorRequest.SerializeToString,
+            trueloom_dot_retry_dot_v1_dot_ledger__pb2.EraseActorResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -81,6 +81,10 @@ class RetryServiceStub:
     """Changes the tenant's policy, on every replica at once."""
     EraseConversation: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.EraseConversationRequest, _ledger_pb2.EraseConversationResponse]
     """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
+    EraseActor: _grpc.UnaryUnaryMultiCallable[_ledger_pb2.EraseActorRequest, _ledger_pb2.EraseActorResponse]
+    """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+    if it retries one of theirs, or if nobody else has a turn in its conversation.
+    """
 
 @_typing.type_check_only
 class RetryServiceAsyncStub(RetryServiceStub):
@@ -130,6 +134,10 @@ class RetryServiceAsyncStub(RetryServiceStub):
     """Changes the tenant's policy, on every replica at once."""
     EraseConversation: _aio.UnaryUnaryMultiCallable[_ledger_pb2.EraseConversationRequest, _ledger_pb2.EraseConversationResponse]  # type: ignore[assignment]
     """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
+    EraseActor: _aio.UnaryUnaryMultiCallable[_ledger_pb2.EraseActorRequest, _ledger_pb2.EraseActorResponse]  # type: ignore[assignment]
+    """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+    if it retries one of theirs, or if nobody else has a turn in its conversation.
+    """
 
 class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
     """The ledger of verdicts, the model router and the retry queue."""
@@ -272,5 +280,15 @@ class RetryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ledger_pb2.EraseConversationResponse, _abc.Awaitable[_ledger_pb2.EraseConversationResponse]]:
         """Deletes a conversation's turns, cancels its tickets and records nothing of it from then on."""
+
+    @_abc_1.abstractmethod
+    def EraseActor(
+        self,
+        request: _ledger_pb2.EraseActorRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ledger_pb2.EraseActorResponse, _abc.Awaitable[_ledger_pb2.EraseActorResponse]]:
+        """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+        if it retries one of theirs, or if nobody else has a turn in its conversation.
+        """
 
 def add_RetryServiceServicer_to_server(servicer: RetryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -36,7 +36,7 @@ class StoredState:
     granted: tuple[Prayer, ...] = ()
     earlier_tools: tuple[str, ...] = ()
     private_history: bool = False
-    """It had a private turn, or it was erased, and nothing is left to say that it had none."""
+    """It had a private turn, or an erasure has left nothing to say that it had none."""
 
 
 class Skip(StrEnum):

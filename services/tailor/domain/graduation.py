@@ -34,6 +34,7 @@ _GENERIC = frozenset(
 class Sighting:
     conversation_id: str
     used: tuple[str, ...]
+    actor_id: str = ""
 
 
 def lane_id(term: str) -> str:

@@ -82,7 +82,9 @@ class Fitter:
 
     async def _state(self, tenant: str, turn: FitRequest) -> StoredState:
         async with self._database.read("tailor.state") as sql:
-            return await read_state(sql, tenant, turn.context.conversation_id)
+            return await read_state(
+                sql, tenant, turn.context.conversation_id, turn.context.actor_id
+            )
 
     async def _advice(
         self, turn: FitRequest, parts: Sequence[Part], state: StoredState, builder: FitBuilder

@@ -1,4 +1,4 @@
-"""Learns from the tools that turns really called, and unlearns what an erased one taught."""
+"""Learns from the tools that turns really called."""
 
 import asyncio
 from collections.abc import Sequence
@@ -9,18 +9,17 @@ from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.domain.graduation import Sighting, candidate_words, earned_tools, graduate
-from trueloom.tailor.domain.lanes import Lane, LaneKind
+from trueloom.tailor.domain.graduation import Sighting, candidate_words, graduate
+from trueloom.tailor.domain.lanes import Lane
 from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
-from trueloom.tailor.store import examples, fits, forgetting, lanes, tenants
+from trueloom.tailor.store import erasure, examples, fits, lanes, tenants
 from trueloom.tailor.store.state import read_state
 
 # Another replica may have fitted the turn and not yet written its row.
 _PAUSES_SECONDS = (0.03, 0.07, 0.2, 0.7)
-_ERASURE_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,28 +54,16 @@ class Learner:
 
         async with self._database.transaction("tailor.report") as sql:
             await tenants.hold_off_erasure(sql, tenant)
-            await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+            await erasure.refuse_if_erased(sql, tenant, context)
             if not await fits.report(sql, tenant, context, used) or not message:
                 return Learned()
-            sighting = Sighting(context.conversation_id, used)
+            sighting = Sighting(context.conversation_id, used, context.actor_id)
             changed = await _graduate(sql, tenant, message, sighting, toolbox)
             added = example is not None and await examples.add_learned(
-                sql, tenant, context.conversation_id, example, self._vectoriser.identity
+                sql, tenant, context, example, self._vectoriser.identity
             )
         learned = [lane.id for lane in changed if not lane.demoted]
         return Learned(added, learned, [lane.id for lane in changed if lane.demoted])
-
-    async def erase(self, tenant: str, conversation_id: str) -> None:
-        async with self._database.transaction("tailor.erase", timeout=_ERASURE_SECONDS) as sql:
-            await tenants.lock_for_erasure(sql, tenant)
-            taught, sighted = await forgetting.erase(sql, tenant, conversation_id)
-            if taught:
-                await tenants.advance(sql, tenant, "tools")
-            known = await lanes.by_id(sql, tenant, sighted)
-            resting = [key for key, lane in known.items() if lane and lane.kind is LaneKind.LEARNED]
-            left = await lanes.latest_sightings(sql, tenant, resting)
-            if unearned := [key for key in resting if not earned_tools(left.get(key, ()))]:
-                await lanes.unlearn(sql, tenant, unearned)
 
     async def _fitted(self, tenant: str, context: TurnContext) -> tuple[fits.Logged, Toolbox]:
         await self._log.flush(tenant)
@@ -84,7 +71,7 @@ class Learner:
             await asyncio.sleep(pause)
             async with self._database.read("tailor.find_turn") as sql:
                 if not (logged := await fits.find(sql, tenant, context)):
-                    await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+                    await erasure.refuse_if_erased(sql, tenant, context)
                     continue
                 revisions = (await read_state(sql, tenant)).revisions
             return logged, (await self._indexes.at(tenant, revisions)).toolbox

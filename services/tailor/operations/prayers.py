@@ -6,7 +6,7 @@ from trueloom.runtime.paging import Page
 from trueloom.runtime.postgres.database import Database
 from trueloom.tailor.domain.rules import Prayer, PrayerState, RuleStatus
 from trueloom.tailor.operations.rule_editing import existing_rule
-from trueloom.tailor.store import forgetting, prayers, tenants
+from trueloom.tailor.store import erasure, prayers, tenants
 
 
 class Prayers:
@@ -20,7 +20,7 @@ class Prayers:
             )
         async with self._database.transaction("tailor.create_prayer") as sql:
             await tenants.hold_off_erasure(sql, tenant)
-            await forgetting.refuse_if_erased(sql, tenant, context.conversation_id)
+            await erasure.refuse_if_erased(sql, tenant, context)
             rule = await existing_rule(sql, tenant, rule_id, field="rule_id")
             if rule.status is not RuleStatus.ACTIVE:
                 raise WrongState(f"the rule is {rule.status}, so it binds nobody", field="rule_id")

@@ -5,7 +5,7 @@ from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.catalogue_editing import IMPORT_SECONDS
 from trueloom.tailor.operations.indexes import Indexes
-from trueloom.tailor.store import examples, forgetting, rules, tenants, tools
+from trueloom.tailor.store import examples, retention, rules, tenants, tools
 
 
 class Upkeep:
@@ -31,7 +31,7 @@ class Upkeep:
         more = True
         while more:
             async with self._database.statement("tailor.expire", timeout=IMPORT_SECONDS) as sql:
-                more = await forgetting.expire_some(sql, text_days, log_days)
+                more = await retention.expire_some(sql, text_days, log_days)
 
     async def _embed_rules(self, tenant: str) -> None:
         async with self._database.read("tailor.load_rules", timeout=IMPORT_SECONDS) as sql:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
+from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.toolbox import StoredExample
 from trueloom.tailor.store import tenants
@@ -46,16 +47,21 @@ async def save_imported(
     revision = await tenants.advance(sql, tenant, "examples")
     await sql.executemany(
         f"{_INSERT} DO UPDATE SET tools = $5, revision = $6, embedder = $7, vector = $8",
-        [(tenant, "", *_values(example, revision, embedder)) for example in examples],
+        [(tenant, "", *_values(example, revision, embedder), "") for example in examples],
     )
 
 
 async def add_learned(
-    sql: Connection, tenant: str, conversation_id: str, example: StoredExample, embedder: str
+    sql: Connection, tenant: str, context: TurnContext, example: StoredExample, embedder: str
 ) -> bool:
     """False if this conversation has already taught the same message."""
     revision = await tenants.advance(sql, tenant, "examples")
-    values = (tenant, conversation_id, *_values(example, revision, embedder))
+    values = (
+        tenant,
+        context.conversation_id,
+        *_values(example, revision, embedder),
+        context.actor_id,
+    )
     return bool(await sql.fetchval(f"{_INSERT} DO NOTHING RETURNING true", *values))
 
 
@@ -85,8 +91,8 @@ async def without_vectors(sql: Connection, tenant: str, embedder: str) -> list[s
 
 _INSERT = """
     INSERT INTO tailor.examples
-        (tenant, conversation_id, digest, message, tools, revision, embedder, vector)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        (tenant, conversation_id, digest, message, tools, revision, embedder, vector, actor_id)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
     ON CONFLICT (tenant, digest, conversation_id)
 """
 

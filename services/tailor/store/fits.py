@@ -7,6 +7,7 @@ from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.fit import Fit
 from trueloom.tailor.domain.model_tier import ModelOutcome
+from trueloom.tailor.store.erasure import is_erased
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,19 +29,17 @@ class Logged:
 async def append(sql: Connection, entries: Sequence[Entry]) -> None:
     """A turn fitted again replaces its row until it is reported. Once private, it stays so."""
     await sql.executemany(
-        """
+        f"""
         INSERT INTO tailor.fits AS old (
             tenant, conversation_id, turn_id, actor_id, private, message, teachable,
             tier, lanes, tools, rules, model_outcome, skipped
         )
         SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
-        WHERE NOT EXISTS (
-            SELECT FROM tailor.erased_conversations WHERE tenant = $1 AND conversation_id = $2
-        )
+        WHERE NOT {is_erased("$4")}
         ON CONFLICT (tenant, conversation_id, turn_id) DO UPDATE
         SET private = old.private OR $5, message = CASE WHEN NOT old.private THEN $6 END,
             teachable = $7, tier = $8, lanes = $9, tools = $10, rules = $11, model_outcome = $12,
-            skipped = $13
+            skipped = $13, actor_id = coalesce(nullif($4, ''), old.actor_id)
         WHERE old.used IS NULL OR $5
         """,
         [_values(entry) for entry in entries],

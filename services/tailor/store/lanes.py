@@ -66,13 +66,14 @@ async def add_sightings(
 ) -> None:
     await sql.execute(
         """
-        INSERT INTO tailor.sightings (tenant, lane_id, conversation_id, used)
-        SELECT $1, unnest($2::text[]), $3, $4
+        INSERT INTO tailor.sightings (tenant, lane_id, conversation_id, used, actor_id)
+        SELECT $1, unnest($2::text[]), $3, $4, $5
         """,
         tenant,
         list(ids),
         sighting.conversation_id,
         sighting.used,
+        sighting.actor_id,
     )
 
 

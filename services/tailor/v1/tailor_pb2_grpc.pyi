@@ -76,6 +76,10 @@ class TailorServiceStub:
     """Erases a conversation's log, prayers and examples, and the lanes that rested on it. Its later
     turns are still fitted, but leave nothing behind.
     """
+    EraseActor: _grpc.UnaryUnaryMultiCallable[_turn_pb2.EraseActorRequest, _turn_pb2.EraseActorResponse]
+    """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+    if nobody else has a turn in its conversation.
+    """
 
 @_typing.type_check_only
 class TailorServiceAsyncStub(TailorServiceStub):
@@ -121,6 +125,10 @@ class TailorServiceAsyncStub(TailorServiceStub):
     EraseConversation: _aio.UnaryUnaryMultiCallable[_turn_pb2.EraseConversationRequest, _turn_pb2.EraseConversationResponse]  # type: ignore[assignment]
     """Erases a conversation's log, prayers and examples, and the lanes that rested on it. Its later
     turns are still fitted, but leave nothing behind.
+    """
+    EraseActor: _aio.UnaryUnaryMultiCallable[_turn_pb2.EraseActorRequest, _turn_pb2.EraseActorResponse]  # type: ignore[assignment]
+    """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+    if nobody else has a turn in its conversation.
     """
 
 class TailorServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -272,6 +280,16 @@ class TailorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_turn_pb2.EraseConversationResponse, _abc.Awaitable[_turn_pb2.EraseConversationResponse]]:
         """Erases a conversation's log, prayers and examples, and the lanes that rested on it. Its later
         turns are still fitted, but leave nothing behind.
+        """
+
+    @_abc_1.abstractmethod
+    def EraseActor(
+        self,
+        request: _turn_pb2.EraseActorRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_turn_pb2.EraseActorResponse, _abc.Awaitable[_turn_pb2.EraseActorResponse]]:
+        """Does the same for one person, in every conversation. A turn that names nobody counts as theirs
+        if nobody else has a turn in its conversation.
         """
 
 def add_TailorServiceServicer_to_server(servicer: TailorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

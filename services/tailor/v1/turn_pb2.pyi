@@ -222,8 +222,8 @@ class FitTurnRequest(_message.Message):
     user_message: _builtins.str
     """What the user wrote."""
     max_tools: _builtins.int
-    """The most tools to route. If unset it is 5, and learned lanes may add two more. Tools that
-    `sticky` keeps do not count.
+    """The most tools to route. If unset it is 5, or more if the message names or asks for more, and
+    learned lanes may add two. Tools that `sticky` keeps do not count.
     """
     no_abstain: _builtins.bool
     """Return the best `max_tools` tools however poorly they match. The sermon keeps its floor."""
@@ -389,7 +389,9 @@ class FitTurnResponse(_message.Message):
     tier: Global___Tier.ValueType
     """The tier that settled the turn."""
     intent: _builtins.str
-    """The intent of a lane that fired, such as "recall". The backend may answer it with no model."""
+    """The intent of a lane that fired, such as "recall". The backend may answer it with no model.
+    "recall" is set only if the message asks for nothing else.
+    """
     @_builtins.property
     def tools(self) -> _containers.RepeatedCompositeFieldContainer[Global___RoutedTool]:
         """Tools to add to the caller's own. The order is stable from turn to turn; see `rank` for merit."""
@@ -523,3 +525,59 @@ class EraseConversationResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EraseConversationResponse: _TypeAlias = EraseConversationResponse  # noqa: Y015
+
+@_typing.final
+class EraseActorRequest(_message.Message):
+    """Whom to erase."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTOR_ID_FIELD_NUMBER: _builtins.int
+    actor_id: _builtins.str
+    """The `actor_id` of their turns. It need not have been seen yet."""
+    def __init__(
+        self,
+        *,
+        actor_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor_id", b"actor_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseActorRequest: _TypeAlias = EraseActorRequest  # noqa: Y015
+
+@_typing.final
+class EraseActorResponse(_message.Message):
+    """What this call erased. Zeros on a repeat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERASED_TURNS_FIELD_NUMBER: _builtins.int
+    ERASED_PRAYERS_FIELD_NUMBER: _builtins.int
+    ERASED_EXAMPLES_FIELD_NUMBER: _builtins.int
+    ERASED_LANES_FIELD_NUMBER: _builtins.int
+    erased_turns: _builtins.int
+    """Rows of the lane log."""
+    erased_prayers: _builtins.int
+    """Their prayers, whatever the ruling."""
+    erased_examples: _builtins.int
+    """Examples that were learned from their turns."""
+    erased_lanes: _builtins.int
+    """Learned lanes that are no longer earned without their turns."""
+    def __init__(
+        self,
+        *,
+        erased_turns: _builtins.int = ...,
+        erased_prayers: _builtins.int = ...,
+        erased_examples: _builtins.int = ...,
+        erased_lanes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased_examples", b"erased_examples", "erased_lanes", b"erased_lanes", "erased_prayers", b"erased_prayers", "erased_turns", b"erased_turns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseActorResponse: _TypeAlias = EraseActorResponse  # noqa: Y015

@@ -98,7 +98,7 @@ class _RetryReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RetryReas
     RETRY_REASON_ALREADY_RETRIED: _RetryReason.ValueType  # 12
     """The turn's one ticket is already another worker's, or has ended."""
     RETRY_REASON_ERASED: _RetryReason.ValueType  # 13
-    """The conversation was erased."""
+    """The conversation or the actor was erased."""
     RETRY_REASON_UNAVAILABLE: _RetryReason.ValueType  # 14
     """The gate has no retry service, or it did not answer in time."""
 
@@ -132,7 +132,7 @@ RETRY_REASON_SUPERSEDED: RetryReason.ValueType  # 11
 RETRY_REASON_ALREADY_RETRIED: RetryReason.ValueType  # 12
 """The turn's one ticket is already another worker's, or has ended."""
 RETRY_REASON_ERASED: RetryReason.ValueType  # 13
-"""The conversation was erased."""
+"""The conversation or the actor was erased."""
 RETRY_REASON_UNAVAILABLE: RetryReason.ValueType  # 14
 """The gate has no retry service, or it did not answer in time."""
 Global___RetryReason: _TypeAlias = RetryReason  # noqa: Y015
