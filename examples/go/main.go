@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	gatev1 "example.com/shop/gen/trueloom/gate/v1"
@@ -54,7 +55,7 @@ func (t *trueloom) answer(ctx context.Context, turn *typev1.TurnContext, message
 	if err != nil {
 		return fmt.Errorf("fit the turn: %w", err)
 	}
-	start := &gatev1.Start{Context: turn, Model: "scripted", UserMessage: message}
+	start := &gatev1.Start{Context: turn, Model: "scripted", UserMessage: message, CanCorrect: true}
 	for _, routed := range fit.Tools {
 		fmt.Println("tailor: tool", routed.Tool.Name)
 		start.Tools = append(start.Tools, routed.Tool)
@@ -63,7 +64,7 @@ func (t *trueloom) answer(ctx context.Context, turn *typev1.TurnContext, message
 		fmt.Println("tailor: rule", law.Rule.Id)
 	}
 
-	verdict, err := t.stream(ctx, start, scriptedModel(fit.StablePrompt, fit.TurnPrompt, ""))
+	verdict, err := t.stream(ctx, start, scriptedModel(fit, start.Tools, ""))
 	if err != nil {
 		return fmt.Errorf("gate the reply: %w", err)
 	}
@@ -82,7 +83,11 @@ func (t *trueloom) answer(ctx context.Context, turn *typev1.TurnContext, message
 	fmt.Println("retry:", begun.Ticket.State)
 	start.Context = newTurn(turn.ConversationId)
 	start.Context.Ticket = begun.Ticket
-	if _, err := t.stream(ctx, start, scriptedModel(fit.StablePrompt, fit.TurnPrompt, ticket.Nudge)); err != nil {
+	// CanCorrect promised this: after a write, the model gets only the tools that read.
+	tools := slices.DeleteFunc(slices.Clone(start.Tools), func(tool *typev1.Tool) bool {
+		return ticket.Correction && !tool.GetAnnotations().GetReadOnly()
+	})
+	if _, err := t.stream(ctx, start, scriptedModel(fit, tools, ticket.Nudge)); err != nil {
 		return fmt.Errorf("gate the retry: %w", err)
 	}
 

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	tailorv1 "example.com/shop/gen/trueloom/tailor/v1"
 	typev1 "example.com/shop/gen/trueloom/type/v1"
 )
 
@@ -14,8 +15,8 @@ type output struct {
 }
 
 // scriptedModel stands where your model and tools would. It gives up unless it is nudged.
-func scriptedModel(stablePrompt, turnPrompt, nudge string) iter.Seq[output] {
-	if nudge == "" {
+func scriptedModel(fit *tailorv1.FitTurnResponse, tools []*typev1.Tool, nudge string) iter.Seq[output] {
+	if nudge == "" || len(tools) == 0 {
 		return slices.Values([]output{
 			{text: "[[SHAPE: blo"},
 			{text: "cked]] I don't have access "},

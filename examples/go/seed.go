@@ -11,6 +11,7 @@ import (
 const getOrder = `{
   "name": "get_order",
   "description": "Look up where an order is and when it arrives.",
+  "annotations": {"readOnlyHint": true},
   "inputSchema": {"type": "object", "properties": {"number": {"type": "integer"}}}
 }`
 

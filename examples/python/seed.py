@@ -12,6 +12,7 @@ from trueloom.type.v1.context_pb2 import TurnContext
 GET_ORDER = {
     "name": "get_order",
     "description": "Look up where an order is and when it arrives.",
+    "annotations": {"readOnlyHint": True},
     "inputSchema": {"type": "object", "properties": {"number": {"type": "integer"}}},
 }
 RULE = Rule(id="arrival-day", text="When asked where an order is, give the day that it arrives.")

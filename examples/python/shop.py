@@ -26,7 +26,12 @@ async def answer(loom: Client, message: str) -> None:
     """`Conversation` fits the turn, gates the reply and answers the ticket. This only prints."""
     print("user:", message)
     chat = Conversation(
-        loom, scripted_model, models=["scripted"], catalogue=run_tool, actor_id="ada"
+        loom,
+        scripted_model,
+        models=["scripted"],
+        catalogue=run_tool,
+        actor_id="ada",
+        corrections=True,  # A turn that wrote is answered again too, with only the tools that read.
     )
     reply, ticket = chat.turn(message), None
     async for event in reply.events():

@@ -22,8 +22,8 @@ async function answer(context: TurnContext, message: string): Promise<void> {
   for (const tool of tools) console.log("tailor: tool", tool.name);
   for (const { rule } of fit.sermon) console.log("tailor: rule", rule?.id);
 
-  const start = { context, model: "scripted", userMessage: message, tools };
-  const verdict = await stream(start, scriptedModel(fit));
+  const start = { context, model: "scripted", userMessage: message, tools, canCorrect: true };
+  const verdict = await stream(start, scriptedModel(fit, tools));
   const granted = verdict.retry?.ticket;
   if (!granted) return;
 
@@ -34,7 +34,10 @@ async function answer(context: TurnContext, message: string): Promise<void> {
     requestId: randomUUID(),
   });
   console.log("retry:", ticket?.state);
-  await stream({ ...start, context: { ...newTurn(), ticket } }, scriptedModel(fit, granted.nudge));
+  // `canCorrect` promised this: after a write, the model gets only the tools that read.
+  const allowed = tools.filter((tool) => !granted.correction || tool.annotations?.readOnly);
+  const again = scriptedModel(fit, allowed, granted.nudge);
+  await stream({ ...start, context: { ...newTurn(), ticket } }, again);
 
   const ended = await retry.getTicket({ ticketId: granted.id });
   console.log("retry:", ended.ticket?.state);

@@ -1,12 +1,12 @@
 import type { FitTurnResponse } from "./gen/trueloom/tailor/v1/turn.js";
-import { ToolCall, ToolOutcome } from "./gen/trueloom/type/v1/tool.js";
+import { type Tool, ToolCall, ToolOutcome } from "./gen/trueloom/type/v1/tool.js";
 
 /** Deltas of text, and tool calls that have run. */
 export type Reply = AsyncIterable<string | ToolCall>;
 
 /** Stands where your model and tools would. It gives up unless it is nudged. */
-export async function* scriptedModel(fit: FitTurnResponse, nudge?: string): Reply {
-  if (!nudge) {
+export async function* scriptedModel(fit: FitTurnResponse, tools: Tool[], nudge?: string): Reply {
+  if (!nudge || !tools.length) {
     yield* ["[[SHAPE: blo", "cked]] I don't have access ", "to order information."];
     return;
   }

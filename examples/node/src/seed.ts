@@ -3,6 +3,7 @@ import { recall, tailor } from "./trueloom.js";
 const getOrder = {
   name: "get_order",
   description: "Look up where an order is and when it arrives.",
+  annotations: { readOnlyHint: true },
   inputSchema: { type: "object", properties: { number: { type: "integer" } } },
 };
 

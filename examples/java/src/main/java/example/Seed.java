@@ -14,6 +14,7 @@ final class Seed {
       {
         "name": "get_order",
         "description": "Look up where an order is and when it arrives.",
+        "annotations": {"readOnlyHint": true},
         "inputSchema": {"type": "object", "properties": {"number": {"type": "integer"}}}
       }""";
 

@@ -28,6 +28,7 @@ public record Shop(Trueloom loom, String conversationId) {
         loom.tailor.fitTurn(
             FitTurnRequest.newBuilder().setContext(turn).setUserMessage(message).build());
     var start = Start.newBuilder().setContext(turn).setModel("scripted").setUserMessage(message);
+    start.setCanCorrect(true);
     for (var routed : fit.getToolsList()) {
       System.out.println("tailor: tool " + routed.getTool().getName());
       start.addTools(routed.getTool());
@@ -36,7 +37,8 @@ public record Shop(Trueloom loom, String conversationId) {
       System.out.println("tailor: rule " + law.getRule().getId());
     }
 
-    var verdict = GatedReply.stream(loom, start.build(), new ScriptedModel(fit, ""));
+    var tools = start.getToolsList();
+    var verdict = GatedReply.stream(loom, start.build(), new ScriptedModel(fit, tools, ""));
     if (!verdict.getRetry().hasTicket()) {
       return;
     }
@@ -44,7 +46,11 @@ public record Shop(Trueloom loom, String conversationId) {
     var ticket = begin(verdict.getRetry().getTicket());
     System.out.println("retry: " + ticket.getState());
     start.setContext(newTurn().setTicket(ticket));
-    GatedReply.stream(loom, start.build(), new ScriptedModel(fit, ticket.getNudge()));
+    if (ticket.getCorrection()) {
+      // setCanCorrect promised this: after a write, the model gets only the tools that read.
+      tools = tools.stream().filter(tool -> tool.getAnnotations().getReadOnly()).toList();
+    }
+    GatedReply.stream(loom, start.build(), new ScriptedModel(fit, tools, ticket.getNudge()));
 
     var ended =
         loom.retry.getTicket(GetTicketRequest.newBuilder().setTicketId(ticket.getId()).build());
