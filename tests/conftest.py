@@ -80,5 +80,5 @@ def gate_server(retry_server, keys_file):
 def suite(cluster, keys_file):
     """All four services under `trueloom up`."""
     settings = {"database_url": new_database(cluster), "report_timeout_seconds": 30}
-    with Server("up", keys_file=keys_file, **settings) as server:
+    with Server("up", keys_file=keys_file, http_port=0, **settings) as server:
         yield server

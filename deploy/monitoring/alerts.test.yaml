@@ -336,3 +336,23 @@ tests:
             exp_annotations:
               summary: Over 20% of the retries that were granted get no answer.
               runbook: docs/runbook.md#trueloomretriesunanswered
+
+  - name: The proxy goes without a gate, and not just without a sermon
+    interval: 1m
+    input_series:
+      - series: trueloom_proxy_replies_total{namespace="ill"}
+        values: 0+100x20
+      - series: trueloom_proxy_skipped_total{namespace="ill", part="gate"}
+        values: 0+5x20
+      - series: trueloom_proxy_replies_total{namespace="well"}
+        values: 0+100x20
+      - series: trueloom_proxy_skipped_total{namespace="well", part="fit"}
+        values: 0+50x20
+    alert_rule_test:
+      - alertname: TrueloomProxyFailsOpen
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: ill}
+            exp_annotations:
+              summary: Over 2% of the proxy's replies reach no gate.
+              runbook: docs/runbook.md#trueloomproxyfailsopen

@@ -172,3 +172,14 @@ groups:
         annotations:
           summary: Over 20% of the retries that were granted get no answer.
           runbook: docs/runbook.md#trueloomretriesunanswered
+
+      - alert: TrueloomProxyFailsOpen
+        expr: |
+          sum by (namespace) (rate(trueloom_proxy_skipped_total{part="gate"}[5m]))
+            / sum by (namespace) (rate(trueloom_proxy_replies_total[5m]))
+            > 0.02
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 2% of the proxy's replies reach no gate.
+          runbook: docs/runbook.md#trueloomproxyfailsopen

@@ -130,7 +130,7 @@ async def _up(settings: ServerSettings, data_dir: Path | None, upstream: str | N
             banner = _BANNER.format(
                 address=address,
                 metrics=f"{settings.host}:{metrics_port}",
-                http=f"HTTP is served at {front.url} (open it for the console)\n" if front else "",
+                http=_about_http(front.url, upstream) if front else "",
                 program=_program(),
             )
             print(banner, flush=True)
@@ -182,6 +182,11 @@ def stop_signal() -> asyncio.Event:
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, on_signal, number)
     return stop
+
+
+def _about_http(url: str, upstream: str | None) -> str:
+    agents = f"Give your agent OPENAI_BASE_URL={url}/v1 or ANTHROPIC_BASE_URL={url}\n"
+    return f"HTTP is served at {url} (open it for the console)\n{agents if upstream else ''}"
 
 
 def _program() -> str:

@@ -20,7 +20,8 @@ def throwaway_database() -> Iterator[str]:
     for name in list(os.environ):
         if name.upper().startswith("TRUELOOM_") and not name.upper().startswith(_KEPT_SETTINGS):
             del os.environ[name]
-    os.environ["TRUELOOM_REPORT_TIMEOUT_SECONDS"] = str(PATIENCE_SECONDS)
+    for waiter in ("REPORT", "PROXY"):
+        os.environ[f"TRUELOOM_{waiter}_TIMEOUT_SECONDS"] = str(PATIENCE_SECONDS)
     configure_logs("warning")
     with tempfile.TemporaryDirectory() as folder, database_url(Path(folder)) as url:
         yield url

@@ -14,3 +14,4 @@ def test_the_demo_passes_and_keeps_away_from_a_configured_database():
     assert ["small-model", "operator_deflection", "large-model", "no", "yes"] in lines
     assert ["small-model", "unbacked_claim", "large-model", "yes", "yes"] in lines
     assert "blocked: no retry follows" in result.stdout
+    assert "The agent got" in result.stdout

@@ -40,6 +40,7 @@ def busy_suite(suite):
     with Api.at(suite.address, new_tenant().admin) as api:
         turns.run_across_all_four(api, "chat")
         api.gate.CheckReply(start=turns.start(turns.context("unmarked")), reply="Hello.")
+    httpx.get(f"{suite.url}/v1/models")
     return suite
 
 

@@ -137,3 +137,9 @@ def test_the_verdict_is_found_by_the_responses_headers(proxy, provider, ledger, 
 
     assert (turn.conversation_id, turn.actor_id, turn.model) == ("c-1", "dana", "small")
     assert (turn.reply, list(turn.assessment.findings)) == (TRUTH, [])
+
+
+def test_a_model_that_was_not_asked_for_markers_is_not_counted_as_ignoring_them(proxy, provider):
+    proxy.ask(provider.script(TRUTH), Api.CHAT, request(Api.CHAT, model="never-asked"))
+
+    assert proxy.server.metric("trueloom_gate_sentinel_total", model="never-asked") == 0

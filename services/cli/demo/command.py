@@ -43,8 +43,19 @@ async def _play(url: str) -> list[str]:
             await performance.play(loom)
             stdout.print(performance.table())
             astray += [] if performance.as_scripted else [scene.title]
+        astray += await _play_proxy(f"127.0.0.1:{server.port}")
     await _show_pairs(url)
     return astray
+
+
+async def _play_proxy(server: str) -> list[str]:
+    from trueloom.cli.demo import proxy  # No other command should load an HTTP server for it.
+
+    stdout.print(f"\n{len(SCENES) + 1}. {proxy.TITLE}", style="bold")
+    stdout.print(f"User: {proxy.MESSAGE}")
+    seen, as_scripted = await proxy.play(server)
+    stdout.print(seen)
+    return [] if as_scripted else [proxy.TITLE]
 
 
 async def _show_pairs(url: str) -> None:

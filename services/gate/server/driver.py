@@ -60,6 +60,7 @@ class Driver:
         self, message: events_pb2.Start, setup: Setup, call: Call, take: Callable[[int], None]
     ) -> None:
         """`take` is the turn's share of the process's memory."""
+        self._unmarked = message.unmarked
         self._evidence_size = message.ByteSize()
         take(self._evidence_size)
         start = wire.read_start(
@@ -123,6 +124,8 @@ class Driver:
         retry = decision if decision is not None and wants_retry else _own_decision(report)
         verdict = self.gate.decide(retry_granted=retry.reason == ticket_pb2.RETRY_REASON_SCHEDULED)
         metrics.count_verdict(verdict, self._mode, self._model, retry.reason)
+        if not self._unmarked:
+            metrics.count_sentinel(verdict, self._mode, self._model)
         metrics.trace_verdict(verdict, self._mode, self._model)
 
         message = wire.write_verdict(verdict, assessment)

@@ -81,9 +81,13 @@ def count_verdict(verdict: Verdict, mode: Mode, model: str, retry_reason: int) -
     _count_what_was_shown(verdict, _REASONS.get(retry_reason, "unavailable"))
     for reason in assessment.unchecked:
         _UNCHECKED[reason].inc()
+
+
+def count_sentinel(verdict: Verdict, mode: Mode, model: str) -> None:
     if verdict.reply:
-        SENTINEL.labels(model, "true" if assessment.sentinel_followed else "false").inc()
-        if not assessment.sentinel_followed and mode in (Mode.LIVE, Mode.GUARDED):
+        followed = verdict.assessment.sentinel_followed
+        SENTINEL.labels(_model_label(model), "true" if followed else "false").inc()
+        if not followed and mode in (Mode.LIVE, Mode.GUARDED):
             NO_MARKER.inc()
 
 
