@@ -39,3 +39,5 @@ def test_a_plain_install_runs_the_demo(tmp_path):
     run(UV, "pip", "install", "--python", "env", "--constraint", "pins", wheel)
 
     assert "Every turn went as scripted" in run(tmp_path / "env/bin/trueloom", "demo")
+    run(tmp_path / "env/bin/trueloom", "gate", "check", "--reply", "Hello.", "--html", "audit.html")
+    assert "--accent:" in (tmp_path / "audit.html").read_text()  # Templates and styles came too.

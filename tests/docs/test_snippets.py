@@ -27,6 +27,7 @@ from tests.support.databases import new_database
 from tests.support.processes import Server, environment
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/gate.md", "docs/integration.md"]
+PAGES += ["docs/retry.md", "docs/review.md"]
 
 RUN_WITH_TOP_LEVEL_AWAIT = """
 import ast, asyncio, sys
