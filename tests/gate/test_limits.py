@@ -2,6 +2,7 @@
 
 import asyncio
 from contextvars import copy_context
+from threading import current_thread, main_thread
 
 import pytest
 
@@ -165,3 +166,13 @@ async def test_a_long_guarded_reply_lets_the_event_loop_run(events):
             await asyncio.sleep(0)
     assert reply.result()[0] == LINES
     assert any(0 < count < 3_000 for count in seen), "the loop stood still while they were checked"
+
+
+async def test_a_bulky_start_is_read_off_the_event_loop(monkeypatch):
+    threads, read = [], wire.read_start
+    monkeypatch.setattr(wire, "read_start", lambda *a: threads.append(current_thread()) or read(*a))
+    async with hosted_gate() as stub:
+        with refused("LIMIT_EXCEEDED", "start.tools"):
+            await streamed(stub, start(tools=[{"name": "look_it_up"}] * 20_000))
+    assert threads
+    assert main_thread() not in threads

@@ -20,7 +20,7 @@ from trueloom.tailor.v1.rules_pb2 import RULE_STATUS_ACTIVE, ImportRulesRequest,
 
 
 @dataclass(slots=True)
-class Attempt:
+class TableRow:
     wrote: Text = field(default_factory=Text)
     did: Text = field(default_factory=Text)
     saw: Text = field(default_factory=Text)
@@ -47,7 +47,7 @@ class Performance:
     def __init__(self, scene: script.Scene) -> None:
         self._scene = scene
         self._steps = iter(scene.steps)
-        self._attempts = [Attempt()]
+        self._rows = [TableRow()]
         self._written: list[str] = []  # The model runs ahead of the events that are noted.
         self._shown = ""
 
@@ -76,9 +76,9 @@ class Performance:
         table = Table(expand=True, show_lines=True, border_style="dim")
         for header in ("The model wrote", "Trueloom did", "The user saw"):
             table.add_column(header, ratio=1, overflow="fold")
-        for attempt in self._attempts:
-            if attempt.wrote or attempt.saw:
-                cells = (attempt.wrote or Text("(never called)", "dim"), attempt.did, attempt.saw)
+        for row in self._rows:
+            if row.wrote or row.saw:
+                cells = (row.wrote or Text("(never called)", "dim"), row.did, row.saw)
                 for cell in cells:
                     cell.rstrip()
                 table.add_row(*cells)
@@ -92,20 +92,20 @@ class Performance:
         return re.findall(r".{1,5}", step)  # Cut as a stream is, through the marker too.
 
     def _note(self, event: Event) -> None:
-        attempt = self._attempts[-1]
+        row = self._rows[-1]
         if isinstance(event, str):
-            attempt.saw.append(event, "green")
+            row.saw.append(event, "green")
         elif isinstance(event, ToolCall):
             if not event.outcome:
-                attempt.wrote.append(f"→ {event.name}\n", "cyan")
+                row.wrote.append(f"→ {event.name}\n", "cyan")
         else:
             for label, text in notices(event):
                 if label == "suppressed":
-                    attempt.saw.append(f"({text})", "dim")
+                    row.saw.append(f"({text})", "dim")
                     text = "a retry was granted"
                 elif label == "routed":
                     text = text.partition(":")[0]
-                attempt.did.append(f"{label}: ", "bold").append(f"{text}\n")
+                row.did.append(f"{label}: ", "bold").append(f"{text}\n")
         if isinstance(event, Verdict):
-            attempt.wrote.append(self._written.pop(0) if self._written else "")
-            self._attempts.append(Attempt())
+            row.wrote.append(self._written.pop(0) if self._written else "")
+            self._rows.append(TableRow())

@@ -62,7 +62,6 @@ class Driver:
         """`take` is the turn's share of the process's memory."""
         self._unmarked = message.unmarked
         self._evidence_size = message.ByteSize()
-        take(self._evidence_size)
         start = wire.read_start(
             message, setup.mode, setup.policy, setup.preview, setup.fallback_wording
         )
@@ -97,8 +96,8 @@ class Driver:
         self._evidence_size += size
         # Shadow mode never says that it holds, and may have a step's sentences to check.
         may_wait = self.gate.flow is not Flow.OPEN or self._mode is Mode.SHADOW
-        waiting = self._fed - self._fed_at_last_step if may_wait else 0
-        released = await _run(waiting * _BY_SENTENCE, size, lambda: events.apply(self.gate, request))
+        waiting = (self._fed - self._fed_at_last_step) * _BY_SENTENCE if may_wait else 0
+        released = await _run(waiting, size, lambda: events.apply(self.gate, request))
         if self.gate.flow is Flow.OPEN:
             self._fed_at_last_step = self._fed
         return released
@@ -140,6 +139,13 @@ class Driver:
     def _most_kept_of(self, request: StreamReplyRequest) -> int:
         call = request.tool_call
         return len(call.id) + len(call.name) + 2 * self._limits.tool_result_bytes
+
+
+async def open_driver(
+    message: events_pb2.Start, setup: Setup, call: Call, take: Callable[[int], None]
+) -> Driver:
+    take(size := message.ByteSize())
+    return await _run(0, size, lambda: Driver(message, setup, call, take))
 
 
 def _own_decision(report: Report) -> ticket_pb2.RetryDecision:

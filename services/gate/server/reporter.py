@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import grpc
 import structlog
@@ -97,17 +98,13 @@ class Reporter:
     async def _persist(
         self, request: ReportTurnRequest, metadata: tuple[tuple[str, str], ...]
     ) -> None:
+        send = partial(self._report_turn, wait_for_ready=True, timeout=_ATTEMPT_SECONDS)
         with suppress(TimeoutError):
             async with asyncio.timeout(_SECOND_REPORT_SECONDS):
                 pause = 0.1
                 while True:
                     try:
-                        await self._report_turn(
-                            request,
-                            metadata=metadata,
-                            wait_for_ready=True,
-                            timeout=_ATTEMPT_SECONDS,
-                        )
+                        await send(request, metadata=metadata)
                         return
                     except grpc.aio.AioRpcError as error:
                         if error.code() not in _TRY_AGAIN:

@@ -24,7 +24,8 @@ from trueloom.type.v1 import assessment_pb2, context_pb2, ticket_pb2
 class Draft:
     def __init__(self, message: events_pb2.Start, start: Start, limits: Limits) -> None:
         self._private = read_context(message.context).private
-        self._offer = Activity(tuple(start.tools), prior_calls=tuple(start.prior_tool_calls))
+        prior = tuple(start.prior_tool_calls[-limits.tool_calls :])
+        self._offer = Activity(tuple(start.tools), prior_calls=prior)
         self._request = ReportTurnRequest(
             context=_with_bare_ticket(message.context),
             attempt=start.attempt,

@@ -12,7 +12,6 @@ from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reporter import open_reporter
 from trueloom.gate.server.servicer import GateServicer
 from trueloom.gate.server.settings import GateSettings
-from trueloom.gate.server.streaming import Timeouts
 from trueloom.gate.turn import Finding
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.tls import TlsSettings
@@ -45,12 +44,7 @@ async def open_servicer(
             memory=Memory(settings.gate_memory_bytes),
             reporter=reporter,
         )
-        timeouts = Timeouts(
-            head=settings.head_timeout_seconds,
-            idle=settings.idle_timeout_seconds,
-            tool=settings.tool_timeout_seconds,
-        )
-        yield GateServicer(setup, timeouts)
+        yield GateServicer(setup, settings)
 
 
 def _logging_failures(check: Check) -> Check:

@@ -1,8 +1,9 @@
 """The RPCs of `GateService`."""
 
 from trueloom.gate.server import wire
-from trueloom.gate.server.driver import Driver, Setup
-from trueloom.gate.server.streaming import ReplyStream, Timeouts, stream_reply
+from trueloom.gate.server.driver import Setup, open_driver
+from trueloom.gate.server.settings import GateSettings
+from trueloom.gate.server.streaming import ReplyStream, stream_reply
 from trueloom.gate.stream.start import with_siblings
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.calls import Call
@@ -10,19 +11,19 @@ from trueloom.runtime.paging import read_page
 
 
 class GateServicer:
-    def __init__(self, setup: Setup, timeouts: Timeouts) -> None:
+    def __init__(self, setup: Setup, settings: GateSettings) -> None:
         self._setup = setup
-        self._timeouts = timeouts
+        self._settings = settings
 
     async def StreamReply(self, stream: ReplyStream, call: Call) -> None:
-        await stream_reply(stream, call, self._setup, self._timeouts)
+        await stream_reply(stream, call, self._setup, self._settings)
 
     async def CheckReply(
         self, request: gate_pb2.CheckReplyRequest, call: Call
     ) -> gate_pb2.CheckReplyResponse:
         with self._setup.memory.share() as take:
             take(request.ByteSize() - request.start.ByteSize())  # It lives as long as the call.
-            driver = Driver(request.start, self._setup, call, take)
+            driver = await open_driver(request.start, self._setup, call, take)
             for tool_call in request.tool_calls:
                 await driver.apply(gate_pb2.StreamReplyRequest(tool_call=tool_call))
             streamed = await driver.feed(request.reply)

@@ -6,11 +6,10 @@ one timer while a head waits, and one that looks in on the stream at long interv
 
 import asyncio
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from trueloom.gate.server import metrics, wire
-from trueloom.gate.server.driver import SLICE, Driver, Setup
+from trueloom.gate.server.driver import SLICE, Driver, Setup, open_driver
+from trueloom.gate.server.settings import GateSettings
 from trueloom.gate.stream.outlet import Flow
 from trueloom.gate.stream.verdict import Action
 from trueloom.gate.v1 import events_pb2, verdict_pb2
@@ -21,50 +20,40 @@ from trueloom.runtime.errors import OutOfOrder, StreamIdle
 ReplyStream = Stream[StreamReplyRequest, StreamReplyResponse]
 
 
-@dataclass(frozen=True, slots=True)
-class Timeouts:
-    head: float
-    idle: float
-    tool: float
-
-
-async def stream_reply(stream: ReplyStream, call: Call, setup: Setup, timeouts: Timeouts) -> None:
+async def stream_reply(
+    stream: ReplyStream, call: Call, setup: Setup, settings: GateSettings
+) -> None:
     try:
         async with asyncio.timeout(None) as deadline:
-            watch = _IdleWatch(deadline, timeouts)
+            watch = _IdleWatch(deadline, settings)
             try:
+                if (first := await stream.read()) is None:
+                    return
+                if not first.HasField("start"):
+                    raise OutOfOrder("must be the first message of the stream", field="start")
                 with setup.memory.share() as take:
-                    if driver := _started(await stream.read(), setup, call, take):
-                        await _Relay(stream, driver, watch, timeouts.head).run()
+                    driver = await open_driver(first.start, setup, call, take)
+                    del first  # The turn keeps only a part of it.
+                    await _Relay(stream, driver, watch, settings.head_timeout_seconds).run()
             finally:
                 watch.stop()
     except TimeoutError:
         raise StreamIdle(f"the stream was silent or unread for {watch.allowed:g} s") from None
 
 
-def _started(
-    first: StreamReplyRequest | None, setup: Setup, call: Call, take: Callable[[int], None]
-) -> Driver | None:
-    if first is None:
-        return None
-    if not first.HasField("start"):
-        raise OutOfOrder("must be the first message of the stream", field="start")
-    return Driver(first.start, setup, call, take)
-
-
 class _IdleWatch:
     """Expires `deadline` once nothing has been heard for too long."""
 
-    def __init__(self, deadline: asyncio.Timeout, timeouts: Timeouts) -> None:
+    def __init__(self, deadline: asyncio.Timeout, settings: GateSettings) -> None:
         self.heard = time.monotonic()
         self.running_calls: set[str] = set()
         self._deadline = deadline
-        self._timeouts = timeouts
-        self._look_after(timeouts.idle)
+        self._idle, self._tool = settings.idle_timeout_seconds, settings.tool_timeout_seconds
+        self._look_after(self._idle)
 
     @property
     def allowed(self) -> float:
-        return self._timeouts.tool if self.running_calls else self._timeouts.idle
+        return self._tool if self.running_calls else self._idle
 
     def stop(self) -> None:
         self._timer.cancel()
@@ -78,7 +67,7 @@ class _IdleWatch:
 
     def _look_after(self, seconds: float) -> None:
         # A call may start or end meanwhile, so the shorter limit bounds the pause.
-        pause = min(seconds, self._timeouts.idle, self._timeouts.tool)
+        pause = min(seconds, self._idle, self._tool)
         self._timer = asyncio.get_running_loop().call_later(pause, self._look)
 
 

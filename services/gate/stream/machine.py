@@ -23,13 +23,13 @@ from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check
 from trueloom.gate.stream.assessor import Assessor
 from trueloom.gate.stream.characters import Joiner, byte_length, first_bytes
-from trueloom.gate.stream.ending import Ending
+from trueloom.gate.stream.finisher import Finisher
 from trueloom.gate.stream.guard import LONGEST_END, find_special_or_end
 from trueloom.gate.stream.modes import rule_for
 from trueloom.gate.stream.outlet import Flow, Outlet
 from trueloom.gate.stream.scanner import Scanner, Verbatim, find_special
+from trueloom.gate.stream.shown import ShownBytes
 from trueloom.gate.stream.start import Limits, Start
-from trueloom.gate.stream.tally import Tally
 from trueloom.gate.stream.transcript import Transcript
 from trueloom.gate.stream.verdict import FinishReason, Report, Verdict
 from trueloom.gate.turn import Finding, Shape
@@ -56,8 +56,8 @@ class Gate:
         self._scanner = self._new_scanner()
         self._transcript = Transcript()
         self._outlet = Outlet(self._rule, self._assessor.findings_in, unmarked=start.unmarked)
-        self._tally = Tally(start.shown_bytes)
-        self._ending = Ending(start, self._rule, self._outlet, self._tally)
+        self._tally = ShownBytes(start.shown_bytes)
+        self._finisher = Finisher(start, self._rule, self._outlet, self._tally)
         self._room = limits.reply_bytes
         self._too_long = False
         # Text past the limit cannot be checked, so it is not shown where a finding might block it.
@@ -145,7 +145,7 @@ class Gate:
             findings,
             too_long=self._too_long,
         )
-        self._report = self._ending.report(text, reply, assessment)
+        self._report = self._finisher.report(text, reply, assessment)
         self._unread_limit = 0
         return self._report
 
@@ -154,7 +154,7 @@ class Gate:
         if self._report is None:
             raise OutOfOrder("a verdict needs a finished reply")
         scaffolding = tuple(self._transcript.scaffolding)
-        return self._ending.verdict(self._report, scaffolding, retry_granted=retry_granted)
+        return self._finisher.verdict(self._report, scaffolding, retry_granted=retry_granted)
 
     def _catch_up(self, delta: str | bytes = "") -> str:
         """Reads what was put by, and `delta`. Only the delta can let more text go."""

@@ -31,7 +31,7 @@ class Outlet:
     def __init__(self, rule: ModeRule, findings_in: FindingsIn, *, unmarked: bool) -> None:
         self.withheld = 0
         """How many characters, at the end of the reply, have not been let go."""
-        self._release = rule.release
+        self._guarded = rule.release is ReleasePoint.SENTENCE_FAULTLESS
         self._findings_in = findings_in
         self._shadow = rule.shadow
         self._unmarked = unmarked
@@ -88,8 +88,7 @@ class Outlet:
 
     def may_suppress(self, *, fault_is_unshown: bool) -> bool:
         """Whether what is withheld at the end should be dropped for a retry."""
-        guarded = self._release is ReleasePoint.SENTENCE_FAULTLESS
-        if self._guard and guarded and (self._guard.tripped or fault_is_unshown):
+        if self._guard and self._guarded and (self._guard.tripped or fault_is_unshown):
             return True
         return self._sentinel.holds_text
 
@@ -100,11 +99,7 @@ class Outlet:
 
     def _trips(self, sentence: str, step_over: bool) -> bool:
         findings = self._findings_in(sentence, self.last_sentinel.shape, step_over)
-        if not findings:
-            return False
-        if self._release is ReleasePoint.SENTENCE_UNBLOCKED:
-            return any(finding.blocks for finding in findings)
-        return any(finding.retries for finding in findings)
+        return any(f.retries if self._guarded else f.blocks for f in findings)
 
     def _let_go(self, text: str) -> str:
         self.withheld -= len(text)

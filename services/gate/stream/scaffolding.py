@@ -19,7 +19,7 @@ class Scaffolding:
 
 
 @dataclass(frozen=True, slots=True)
-class Ending:
+class BlockEnd:
     """How a block ended: stripped, or to be shown. `rest` was read but lies beyond it."""
 
     stripped: Scaffolding | None = None
@@ -39,22 +39,22 @@ class ThinkBlock:
         self._parts: list[str] = []
         self._tail = ""
 
-    def feed(self, text: str) -> Ending | None:
+    def feed(self, text: str) -> BlockEnd | None:
         text = self._tail + text
         if closer := self._CLOSER.search(text):
-            return Ending(self._ending_with(text[: closer.start()]), rest=text[closer.end() :])
+            return BlockEnd(self._ending_with(text[: closer.start()]), rest=text[closer.end() :])
         keep = len(self._CLOSER.pattern) - 1
         self._parts.append(text[:-keep])
         self._tail = text[-keep:]
         return None
 
-    def end(self) -> Ending:
+    def end(self) -> BlockEnd:
         """The model was stopped in mid-thought, and reasoning is not a reply."""
-        return Ending(self._ending_with(self._tail), cut_off=True)
+        return BlockEnd(self._ending_with(self._tail), cut_off=True)
 
-    def as_text(self) -> Ending:
+    def as_text(self) -> BlockEnd:
         """The model finished without closing the block, so its answer is somewhere inside."""
-        return Ending(shown=self._opener + "".join(self._parts) + self._tail, cut_off=True)
+        return BlockEnd(shown=self._opener + "".join(self._parts) + self._tail, cut_off=True)
 
     def _ending_with(self, last: str) -> Scaffolding:
         return Scaffolding(ScaffoldingKind.THINK, "".join(self._parts) + last)
@@ -82,7 +82,7 @@ class UnderstandingBlock:
         self._brackets: int | None = None
         self._literal_end = 0
 
-    def feed(self, text: str) -> Ending | None:
+    def feed(self, text: str) -> BlockEnd | None:
         self._parts.append(text)
         for character in text:
             self._length += 1
@@ -92,11 +92,11 @@ class UnderstandingBlock:
                 return self.end()
         return None
 
-    def end(self) -> Ending:
+    def end(self) -> BlockEnd:
         if self._literal_end:
             return self._closed_at(self._literal_end)
         read = "".join(self._parts)
-        return Ending(
+        return BlockEnd(
             shown=self._opener + read[: self._length], rest=read[self._length :], cut_off=True
         )
 
@@ -129,10 +129,10 @@ class UnderstandingBlock:
         left_the_object = self._depth <= 0 and self._literal_depth <= 0 and self._brackets is None
         return (left_the_object and not self._quotes.unsound) or self._length >= self.MAX_LENGTH
 
-    def _closed_at(self, end: int) -> Ending:
+    def _closed_at(self, end: int) -> BlockEnd:
         read = "".join(self._parts)
         content = read[: read.rindex("}", 0, end) + 1]
-        return Ending(Scaffolding(ScaffoldingKind.UNDERSTANDING, content), rest=read[end:])
+        return BlockEnd(Scaffolding(ScaffoldingKind.UNDERSTANDING, content), rest=read[end:])
 
 
 class _Quotes:

@@ -13,8 +13,8 @@ from collections import deque
 from dataclasses import dataclass
 
 from trueloom.gate.stream.markdown import CodeTracker
-from trueloom.gate.stream.markers import WINDOW, Kind, Place, read_brackets
-from trueloom.gate.stream.scaffolding import Ending, Scaffolding, ThinkBlock, UnderstandingBlock
+from trueloom.gate.stream.markers import WINDOW, Kind, Spot, read_brackets
+from trueloom.gate.stream.scaffolding import BlockEnd, Scaffolding, ThinkBlock, UnderstandingBlock
 from trueloom.gate.turn import Shape
 
 
@@ -41,7 +41,7 @@ find_special = re.compile(f"[{SPECIAL}]").search
 _LONGEST_RUN = 32
 _NEXT = re.compile(rf"\[(?=\[|\Z)|`{{1,{_LONGEST_RUN}}}|~{{1,{_LONGEST_RUN}}}")
 _BLANK = re.compile(r"\s+")
-# Ending a block copies what is left of the buffer, so a huge delta is taken in slices.
+# BlockEnd a block copies what is left of the buffer, so a huge delta is taken in slices.
 _SLICE = 2_048
 
 
@@ -153,27 +153,27 @@ class Scanner:
     def _brackets(self, window: str, final: bool) -> int:
         if self._code.fence:
             return self._text("[")
-        reading = read_brackets(window, self._place(), in_span=bool(self._code.span), final=final)
-        match reading.kind:
+        found = read_brackets(window, self._spot(), in_span=bool(self._code.span), final=final)
+        match found.kind:
             case Kind.UNDECIDED:
                 return 0
             case Kind.MARKER:
-                self._strip(Marker(reading.shape))
-                return reading.length
+                self._strip(Marker(found.shape))
+                return found.length
             case Kind.UNDERSTANDING if not self._spent:
-                self._block = UnderstandingBlock(window[: reading.length])
-                return reading.length
+                self._block = UnderstandingBlock(window[: found.length])
+                return found.length
             case Kind.BROKEN:
                 self._leave_head()
-                self._pieces.append(Broken(reading.length))
+                self._pieces.append(Broken(found.length))
         return self._text("[")
 
-    def _place(self) -> Place:
+    def _spot(self) -> Spot:
         if self._at_head:
-            return Place.HEAD
-        return Place.LINE_START if self._code.line_start else Place.MID_LINE
+            return Spot.HEAD
+        return Spot.LINE_START if self._code.line_start else Spot.MID_LINE
 
-    def _end_block(self, ending: Ending) -> None:
+    def _end_block(self, ending: BlockEnd) -> None:
         self._block = None
         self._queue.appendleft((ending.rest, False))
         if ending.stripped:

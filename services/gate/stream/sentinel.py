@@ -29,7 +29,7 @@ class Sentinel:
         return bool(self._waiting) and self.held
 
     def steady_for(self, most: int) -> int:
-        """How much more text, up to `most`, would use up the head."""
+        """`most`, or less if less text than that would end the wait for a marker."""
         return min(most, HEAD_LENGTH - self._length) if self.awaiting_shape else most
 
     def marker(self, shape: Shape | None) -> None:

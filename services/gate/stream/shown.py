@@ -3,7 +3,7 @@
 from trueloom.gate.stream.characters import byte_length
 
 
-class Tally:
+class ShownBytes:
     __slots__ = ("released", "replayed")
 
     def __init__(self, replayed: int) -> None:

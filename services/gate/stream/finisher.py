@@ -2,20 +2,21 @@
 
 from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.stream.characters import byte_length, first_bytes
-from trueloom.gate.stream.coaching import coaching_for
 from trueloom.gate.stream.fallback import Fallback
 from trueloom.gate.stream.modes import ModeRule
 from trueloom.gate.stream.outlet import Outlet
 from trueloom.gate.stream.scaffolding import Scaffolding
+from trueloom.gate.stream.shown import ShownBytes
 from trueloom.gate.stream.start import Start
-from trueloom.gate.stream.tally import Tally
 from trueloom.gate.stream.verdict import Action, Assessment, NoRetry, Report, Unchecked, Verdict
+from trueloom.runtime import notices
 
 _GAP = "\n\n"
+_STOPPED = "An automatic check stopped your last reply, and the user has not seen it."
 
 
-class Ending:
-    def __init__(self, start: Start, rule: ModeRule, outlet: Outlet, tally: Tally) -> None:
+class Finisher:
+    def __init__(self, start: Start, rule: ModeRule, outlet: Outlet, tally: ShownBytes) -> None:
         self._rule, self._outlet, self._tally = rule, outlet, tally
         self._attempt = max(start.attempt, 1)
         self._replayed = 0 if rule.shadow else tally.replayed
@@ -56,7 +57,7 @@ class Ending:
             reply=reply,
             scaffolding=scaffolding,
             shown_bytes=self._tally.shown,
-            coaching=coaching_for(report, self._earlier_writes) if action is Action.COACH else "",
+            coaching=self._coaching_for(report) if action is Action.COACH else "",
             original=report.reply if blocked else "",
             fallback=fallback,
             fault_shown=bool(assessment.faults) if action is Action.DELIVER else report.fault_shown,
@@ -85,6 +86,17 @@ class Ending:
         if self._rule.shadow:
             return NoRetry.SHADOW
         return NoRetry.COACHING if action is Action.COACH else None
+
+    def _coaching_for(self, report: Report) -> str:
+        assessment = report.assessment
+        writes = (*self._earlier_writes, *assessment.writes)
+        made = [(c.name, c.arguments) for c in writes if c.outcome != ToolOutcome.FAILED]
+        faults = [
+            notices.Fault(f.slug, report.reply[f.start : f.end], f.evidence, f.coaching)
+            for f in assessment.faults
+        ]
+        task = notices.CORRECT if made else "Answer again."
+        return notices.compose([f"{_STOPPED} {task}"], faults, made, assessment.failed_writes)
 
     def _fallback_for(self, assessment: Assessment) -> str:
         failed = [ToolCall(name, outcome=ToolOutcome.FAILED) for name in assessment.failed_writes]
