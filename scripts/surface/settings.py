@@ -22,6 +22,7 @@ _SECTIONS = {
     "ProxySettings": "The proxy",
     "CallerSettings": "Commands and the Python client",
     "ChatSettings": "`trueloom chat`",
+    "JudgeSettings": "`trueloom gate label`",
 }
 _MACHINE_DEFAULTS = {
     "data_dir": "`~/.local/share/trueloom`; for root `/var/lib/trueloom`",

@@ -1,27 +1,17 @@
 """Reviewed turns as the rows that `gate check` and `gate train` read."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 from trueloom.console.rendering import named
+from trueloom.formats.logs.written import write_call, write_tool
 from trueloom.retry.v1.ledger_pb2 import (
     REVIEW_MISSED_FAULT,
     REVIEW_RIGHT,
     ListTurnsRequest,
     Turn,
 )
-from trueloom.runtime.wire import read_tool
-from trueloom.type.v1 import tool_pb2
-
-_OK = {tool_pb2.TOOL_OUTCOME_SUCCEEDED: True, tool_pb2.TOOL_OUTCOME_FAILED: False}
-_MCP_HINTS = {
-    "title": "title",
-    "read_only": "readOnlyHint",
-    "destructive": "destructiveHint",
-    "idempotent": "idempotentHint",
-    "open_world": "openWorldHint",
-}
+from trueloom.runtime.wire import read_tool, read_tool_call
 
 
 def reviewed_turns() -> ListTurnsRequest:
@@ -41,9 +31,9 @@ def training_line(turn: Turn) -> str:
         "user": turn.user_message,
         # The ledger keeps the reply without its marker, and some checks read the shape.
         "reply": f"[[SHAPE: {shape}]] {turn.reply}" if shape else turn.reply,
-        "tools": [_tool(tool) for tool in activity.tools],
-        "tool_calls": [_call(call) for call in activity.calls],
-        "prior_tool_calls": [_call(call) for call in activity.prior_calls],
+        "tools": [write_tool(read_tool(tool)) for tool in activity.tools],
+        "tool_calls": [write_call(read_tool_call(call)) for call in activity.calls],
+        "prior_tool_calls": [write_call(read_tool_call(call)) for call in activity.prior_calls],
         "signals": {name: round(value, 6) for name, value in turn.assessment.signals.items()},
     }
     if activity.omitted_calls:
@@ -57,35 +47,3 @@ def _label(turn: Turn) -> str:
         right = (finding for index, finding in enumerate(findings) if turn.reviews.get(index))
         return next(right, findings[0]).slug
     return "missed_fault" if turn.review == REVIEW_MISSED_FAULT else "clean"
-
-
-def _tool(message: tool_pb2.Tool) -> dict[str, Any]:
-    tool = read_tool(message)
-    hints = {_MCP_HINTS[name]: hint for name, hint in asdict(tool.annotations).items()}
-    definition = {
-        "name": tool.name or "unnamed",
-        "description": tool.description,
-        "inputSchema": _schema(tool.input_schema),
-        "annotations": {name: hint for name, hint in hints.items() if hint not in (None, "")},
-    }
-    return {name: value for name, value in definition.items() if value}
-
-
-def _schema(text: str) -> object:
-    """The gate takes any text as a schema, and a row may only hold an object."""
-    try:
-        schema = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return schema if isinstance(schema, dict) else None
-
-
-def _call(call: tool_pb2.ToolCall) -> dict[str, Any]:
-    row: dict[str, Any] = {"name": call.name or "unnamed", "arguments": call.arguments}
-    if call.outcome != tool_pb2.TOOL_OUTCOME_UNKNOWN:  # A row says that by having no result.
-        row["result"] = call.result
-    if call.outcome in _OK:
-        row["ok"] = _OK[call.outcome]
-    if call.cut:
-        row["cut"] = True
-    return row

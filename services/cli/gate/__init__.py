@@ -3,6 +3,8 @@
 import typer
 
 from trueloom.cli.gate.check import check
+from trueloom.cli.gate.label import label
 
 app = typer.Typer(help="Check an agent's replies against its tool calls.", no_args_is_help=True)
 app.command()(check)
+app.command()(label)

@@ -42,7 +42,7 @@ class Case:
 
 def read_cases(paths: Iterable[str | Path], log_format: LogFormat | None = None) -> Iterator[Case]:
     """Each finished turn of the files, once. The first row that cannot be read is raised."""
-    cases = cases_in(Logs(paths, _raise, log_format).read(), _raise)
+    cases = cases_in(Logs(paths, stop_at, log_format).read(), stop_at)
     return (case for case in cases if not (case.repeated or case.turn.unfinished))
 
 
@@ -120,5 +120,5 @@ def _mode(row: Row) -> Mode | None:
     return Mode(name) if name else None
 
 
-def _raise(bad: BadInput) -> NoReturn:
+def stop_at(bad: BadInput) -> NoReturn:
     raise bad

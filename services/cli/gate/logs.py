@@ -18,7 +18,7 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".log", ".gz")
 _FIELDS_OF_A_TURN = {
     *("id", "user", "reply", "deltas", "tools", "functions", "tool_calls", "prior_tool_calls"),
     *("system", "history", "prior_tool_calls_unknown", "mode", "conversation", "model", "time"),
-    *("private", "label", "labelled_by", "group", "signals"),
+    *("private", "label", "labelled_by", "group", "signals", "quote", "reason"),
 }
 
 Found = tuple[Row, list[FoundTurn]]

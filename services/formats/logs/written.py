@@ -1,14 +1,24 @@
 """Trueloom's own row: one turn, written out field by field."""
 
-from collections.abc import Callable
-from typing import TypeVar
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any, TypeVar
 
 from trueloom.formats.entries import read_call, read_flag
-from trueloom.formats.tools import FormatError, ToolCall
+from trueloom.formats.tools import FormatError, Tool, ToolCall, ToolOutcome
 from trueloom.formats.turns import LoggedTurn, Step, mended_call
 from trueloom.formats.values import Json, as_object, mended, moment
 
 T = TypeVar("T")
+
+_MCP_HINTS = {
+    "title": "title",
+    "read_only": "readOnlyHint",
+    "destructive": "destructiveHint",
+    "idempotent": "idempotentHint",
+    "open_world": "openWorldHint",
+}
 
 
 def fields_of(value: object) -> Json | None:
@@ -35,6 +45,54 @@ def read_turn(row: Json) -> LoggedTurn:
         model=_text(row, "model"),
         time=moment(row.get("time")),
     )
+
+
+def write_turn(turn: LoggedTurn, tools: Iterable[Tool]) -> dict[str, Any]:
+    """A row has no steps, so the calls of every step come before all of the text."""
+    said = ("".join(step.deltas) for step in turn.steps)
+    row = {
+        "model": turn.model,
+        "system": turn.system,
+        "history": [{"role": role, "text": text} for role, text in turn.history],
+        "user": turn.user_message,
+        "tools": list(map(write_tool, tools)),
+        "prior_tool_calls": list(map(write_call, turn.prior_calls)),
+        "prior_tool_calls_unknown": turn.prior_calls_unknown,
+        "tool_calls": list(map(write_call, turn.calls)),
+    }
+    reply = mended("\n\n".join(filter(None, said)))
+    return {name: value for name, value in row.items() if value} | {"reply": reply}
+
+
+def write_tool(tool: Tool) -> dict[str, Any]:
+    hints = {_MCP_HINTS[name]: hint for name, hint in asdict(tool.annotations).items()}
+    definition = {
+        "name": tool.name or "unnamed",
+        "description": tool.description,
+        "inputSchema": _schema(tool.input_schema),
+        "annotations": {name: hint for name, hint in hints.items() if hint not in (None, "")},
+    }
+    return {name: value for name, value in definition.items() if value}
+
+
+def write_call(call: ToolCall) -> dict[str, Any]:
+    row: dict[str, Any] = {"name": call.name or "unnamed", "arguments": call.arguments}
+    if call.outcome is not ToolOutcome.UNKNOWN:  # A row says that by having no result.
+        row["result"] = call.result
+    if call.outcome in (ToolOutcome.SUCCEEDED, ToolOutcome.FAILED):
+        row["ok"] = call.outcome is ToolOutcome.SUCCEEDED
+    if call.cut:
+        row["cut"] = True
+    return row
+
+
+def _schema(text: str) -> object:
+    """The gate takes any text as a schema, and a row may only hold an object."""
+    try:
+        schema = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return schema if isinstance(schema, dict) else None
 
 
 def _text(row: Json, name: str) -> str:

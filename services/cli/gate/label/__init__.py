@@ -1,0 +1,5 @@
+"""`trueloom gate label`."""
+
+from trueloom.cli.gate.label.command import label
+
+__all__ = ["label"]
