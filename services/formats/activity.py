@@ -1,8 +1,8 @@
 """A turn's tools and calls, cut to the size that the ledger keeps for a reviewer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from trueloom.formats.tools import Tool, ToolCall
 
@@ -35,7 +35,7 @@ class Activity:
 
 
 def _fit_tools(tools: Sequence[Tool]) -> tuple[Tool, ...]:
-    tools = tools[: sum(total <= _TOOL_BYTES for total in accumulate(map(_label, tools)))]
+    tools = tools[: _how_many_fit(tools, _TOOL_BYTES)]
     room = _TOOL_BYTES - sum(map(_label, tools))
     if sum(_size(tool.description) + _size(tool.input_schema) for tool in tools) <= room:
         return tuple(tools)
@@ -60,8 +60,11 @@ def _fit_calls(calls: Sequence[ToolCall], room: int) -> tuple[ToolCall, ...]:
 
 
 def _newest(calls: Sequence[ToolCall], room: int) -> Sequence[ToolCall]:
-    count = sum(total <= room for total in accumulate(map(_label, reversed(calls))))
-    return calls[len(calls) - count :]
+    return calls[len(calls) - _how_many_fit(reversed(calls), room) :]
+
+
+def _how_many_fit(entries: Iterable[Tool | ToolCall], room: int) -> int:
+    return len(list(takewhile(lambda total: total <= room, accumulate(map(_label, entries)))))
 
 
 def _fair_share(sizes: list[int], room: int) -> int:

@@ -18,12 +18,12 @@ from trueloom.recall.domain.notes import (
 )
 from trueloom.recall.domain.search.hits import Skip, Via
 from trueloom.recall.domain.spaces import Manifestation, Space
-from trueloom.recall.operations.offloading import map_off_loop
 from trueloom.recall.v1 import context_pb2, note_pb2, search_pb2, space_pb2
 from trueloom.runtime import paging
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import checked_id
+from trueloom.runtime.offloading import map_off_loop
 from trueloom.runtime.wire import WireEnum, read_context, read_time, write_time
 
 STATES = WireEnum(State, note_pb2.NoteState)

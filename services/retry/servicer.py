@@ -13,6 +13,7 @@ from trueloom.retry.wire import requests, responses
 from trueloom.retry.wire.enums import BUCKETS, STATES
 from trueloom.runtime.calls import Call
 from trueloom.runtime.fields import checked_id, without_nul
+from trueloom.runtime.offloading import read_off_loop
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.seats import long_poll
 from trueloom.runtime.wire import read_context
@@ -35,7 +36,8 @@ class RetryServicer:
     async def ReportTurn(
         self, request: retry_pb2.ReportTurnRequest, call: Call
     ) -> retry_pb2.ReportTurnResponse:
-        report = requests.read_report(request, current_traceparent())
+        traceparent = current_traceparent()
+        report = await read_off_loop(request, lambda: requests.read_report(request, traceparent))
         decision = await self.decider.report(call.tenant, report)
         return retry_pb2.ReportTurnResponse(decision=responses.write_decision(decision))
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, checked_text
+from trueloom.runtime.offloading import read_off_loop
 from trueloom.runtime.paging import read_page
 from trueloom.runtime.wire import read_context, read_tool_call
 from trueloom.tailor import metrics
@@ -59,7 +60,7 @@ class TailorServicer:
     async def ReportToolUse(
         self, request: turn_pb2.ReportToolUseRequest, call: Call
     ) -> turn_pb2.ReportToolUseResponse:
-        calls = [read_tool_call(message) for message in request.tool_calls]
+        calls = await read_off_loop(request, lambda: list(map(read_tool_call, request.tool_calls)))
         learned = await self.learner.report(call.tenant, read_context(request.context), calls)
         metrics.LANES_LEARNED.inc(len(learned.learned_lanes))
         metrics.LANES_DEMOTED.inc(len(learned.demoted_lanes))
@@ -110,7 +111,8 @@ class TailorServicer:
     async def ImportExamples(
         self, request: catalogue_pb2.ImportExamplesRequest, call: Call
     ) -> catalogue_pb2.ImportExamplesResponse:
-        counts = await self.catalogue.import_examples(call.tenant, read_examples(request.examples))
+        examples = await read_off_loop(request, lambda: read_examples(request.examples))
+        counts = await self.catalogue.import_examples(call.tenant, examples)
         return catalogue_pb2.ImportExamplesResponse(
             created=counts.created, updated=counts.updated, unchanged=counts.unchanged
         )
@@ -118,7 +120,8 @@ class TailorServicer:
     async def ImportRules(
         self, request: rules_pb2.ImportRulesRequest, call: Call
     ) -> rules_pb2.ImportRulesResponse:
-        counts = await self.rules.import_rules(call.tenant, read_rules(request.rules))
+        rules = await read_off_loop(request, lambda: read_rules(request.rules))
+        counts = await self.rules.import_rules(call.tenant, rules)
         return rules_pb2.ImportRulesResponse(
             created=counts.created, updated=counts.updated, unchanged=counts.unchanged
         )

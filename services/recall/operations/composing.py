@@ -6,8 +6,8 @@ from trueloom.recall.domain import context
 from trueloom.recall.domain.notes import Reach, State
 from trueloom.recall.domain.search.hits import Found
 from trueloom.recall.domain.spaces import Space
-from trueloom.recall.operations.offloading import off_loop
 from trueloom.recall.store import notes, spaces
+from trueloom.runtime.offloading import off_loop
 from trueloom.runtime.postgres.database import Database
 
 

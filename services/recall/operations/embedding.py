@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from trueloom.recall.domain.search.index import Passage
-from trueloom.recall.operations.offloading import map_off_loop
 from trueloom.runtime.errors import EmbedderDown
+from trueloom.runtime.offloading import map_off_loop
 from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors
 from trueloom.search.passages import passages
 

@@ -9,13 +9,13 @@ from trueloom.recall.domain import acknowledgements, readout
 from trueloom.recall.domain.notes import Reach, Record, State
 from trueloom.recall.domain.search.hits import Distances, Filters, Query
 from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES
-from trueloom.recall.operations.offloading import off_loop
 from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.v1 import note_requests_pb2 as pb
 from trueloom.recall.v1 import search_pb2
 from trueloom.runtime.calls import Call
 from trueloom.runtime.errors import InvalidField
 from trueloom.runtime.fields import checked_id, checked_text
+from trueloom.runtime.offloading import off_loop
 from trueloom.runtime.wire import read_time
 
 _DEFAULT_HITS, _MOST_HITS = 10, 100

@@ -53,7 +53,8 @@ class Vectoriser:
 
     async def of_rules(self, texts: Sequence[str]) -> Sequence[Vectors | None]:
         """One row for each passage, so that a long rule is found by any part of it."""
-        return await self._embed_groups([_rule_passages(text) for text in texts])
+        groups = await asyncio.to_thread(lambda: [_rule_passages(text) for text in texts])
+        return await self._embed_groups(groups)
 
     async def _embed_groups(self, groups: Sequence[Sequence[str]]) -> Sequence[Vectors | None]:
         distinct = list(dict.fromkeys(text for group in groups for text in group))

@@ -1,4 +1,4 @@
-"""Keeps work on long texts from stalling the other calls of a replica."""
+"""Keeps work on long texts and large requests from stalling the other calls of a replica."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -6,20 +6,34 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
+from google.protobuf.message import Message
+
+from trueloom.runtime.shares import Shares
+
 T = TypeVar("T")
 Item = TypeVar("Item")
 
 # Less than this is done in a few milliseconds, and not worth the trip to a thread.
 _LONG_CHARACTERS = 16 * 1024
+# Reading a request costs far less a byte, and an ordinary report is under this.
+_LARGE_REQUEST_BYTES = 128 * 1024
 # The work is Python, so each further thread would only take turns away from the event loop.
-_thread = ThreadPoolExecutor(1, "recall-text")
+_thread = ThreadPoolExecutor(1, "heavy-work")
+_turns = Shares(1)
 
 
 async def off_loop(characters: int, work: Callable[[], T]) -> T:
     """Does `work` on that much text, in a thread if it is long."""
     if characters < _LONG_CHARACTERS:
         return work()
-    return await asyncio.get_running_loop().run_in_executor(_thread, work)
+    async with _turns:
+        return await asyncio.get_running_loop().run_in_executor(_thread, work)
+
+
+async def read_off_loop(request: Message, read: Callable[[], T]) -> T:
+    """Calls `read`, which translates `request`, in a thread if that is large."""
+    size = request.ByteSize()
+    return read() if size < _LARGE_REQUEST_BYTES else await off_loop(size, read)
 
 
 async def map_off_loop(
