@@ -14,10 +14,10 @@ from benchmarks.recall.driver import Recall, Rows, fresh_recall, model_files, re
 from trueloom.search.encoder import Encoder
 from trueloom.search.lexical import Bm25, terms
 
-Found = Sequence[Sequence[str]]
+SearchResult = Sequence[Sequence[str]]
 
 
-def baselines(notes: Rows, questions: Rows) -> dict[str, Found]:
+def baselines(notes: Rows, questions: Rows) -> dict[str, SearchResult]:
     """Both see each note with its speaker, which helps them."""
     encode = functools.cache(Encoder(model_files()).encode)
     found: dict[str, list[list[str]]] = {"BM25": [], "cosine": []}
@@ -38,7 +38,7 @@ def baselines(notes: Rows, questions: Rows) -> dict[str, Found]:
     return dict(found)
 
 
-def top_one(questions: Rows, found: Found) -> float:
+def top_one(questions: Rows, found: SearchResult) -> float:
     return mean(
         bool({*ids[:1]} & {*q["evidence"]}) for q, ids in zip(questions, found, strict=True)
     )
@@ -52,7 +52,7 @@ def conversations(recall: Recall, data: Path, with_mem0: bool) -> None:
     if with_mem0:
         results["mem0"], _ = run_mem0(notes, questions)
 
-    def evidence_recall(found: Found) -> float:
+    def evidence_recall(found: SearchResult) -> float:
         pairs = zip(questions, found, strict=True)
         return mean(len({*ids} & {*q["evidence"]}) / len({*q["evidence"]}) for q, ids in pairs)
 
@@ -88,7 +88,7 @@ def unrelated_notes(recall: Recall, data: Path) -> None:
         for name, space in (("Trueloom", "alone"), ("Trueloom, in false threads of 20", "threaded"))
     } | baselines(notes, questions)
 
-    def precision(found: Found) -> float:
+    def precision(found: SearchResult) -> float:
         return mean(
             len({*i} & {*q["evidence"]}) / 10 for q, i in zip(questions, found, strict=True)
         )

@@ -1,127 +1,113 @@
-"""`SearchNotes` in a space of 100,000 notes beside one of 1,000.
+"""`SearchNotes` in a large space beside one of 1,000 notes. See `synthetic` for the notes.
 
-Notes are synthetic: words drawn from LoCoMo's, each with the real vector of a LoCoMo turn plus
-noise. They are written through the service's own write path. Questions and their vectors are real.
+The questions are LoCoMo's. Their exact top ten comes from scoring every note in this process.
 """
 
 import argparse
 import asyncio
-import random
 import time
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date
 from pathlib import Path
 from statistics import mean
 
 import grpc
 import numpy as np
+import psutil
 
-from benchmarks.harness import print_table, serving
-from benchmarks.recall.driver import Recall, Rows, model_files, read_locomo
-from trueloom.recall.domain.notes import Notebook, Reach, write_key
-from trueloom.recall.domain.search import signals, speakers
-from trueloom.recall.domain.search.ranking import WEIGHTS
-from trueloom.recall.operations.indexes import Indexes
-from trueloom.recall.operations.writing import Draft, Writer
-from trueloom.recall.store import notebooks
+from benchmarks.harness import print_table, throwaway_cluster
+from benchmarks.recall.driver import Recall, model_files, read_locomo
+from benchmarks.recall.synthetic import TENANT, Synthetic
+from tests.support.databases import new_database, psql
+from tests.support.processes import Server
+from trueloom.recall.domain.notes import Reach
+from trueloom.recall.domain.search import question
+from trueloom.recall.domain.search.hits import Filters
+from trueloom.recall.domain.search.ranking import NoteRanking
+from trueloom.recall.operations.indexer import Indexer
+from trueloom.recall.operations.indexes import NotebookIndexes
+from trueloom.recall.settings import RecallSettings
+from trueloom.recall.store import embedder, notebooks
 from trueloom.recall.store.schema import SCHEMA
-from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.connecting import DatabaseSettings
 from trueloom.runtime.postgres.database import Database, open_database
-from trueloom.search.embedder import Vectors, unit_length
 from trueloom.search.encoder import Encoder
-from trueloom.search.settings import EmbedderSettings
 
-_TENANT = "default"
-
-
-class Synthetic:
-    """Stands in for the default embedder while the notes are written."""
-
-    identity = EmbedderSettings.model_fields["embedder"].default
-    outside = False
-
-    def __init__(self, real: Vectors) -> None:
-        self._real, self._random = real, np.random.default_rng(0)
-
-    async def embed(self, texts: Sequence[str]) -> Vectors:
-        centres = self._random.choice(self._real, len(texts))
-        return unit_length(centres + 0.03 * self._random.standard_normal(centres.shape, np.float32))
+_SMALL = 1000
+_HOUR = 3600
 
 
-async def fill(writer: Writer, size: int, notes: Rows) -> None:
-    words, draw = " ".join(note["text"] for note in notes).split(), random.Random(0)
-    authors, start = sorted({n["speaker"] for n in notes}), datetime.fromisoformat("2023-01-01T00Z")
-    for first in range(0, size, 500):
-        drafts = [
-            Draft(
-                " ".join(draw.choices(words, k=25)),
-                write_key(),
-                author=draw.choice(authors),
-                time=start + timedelta(days=365 * n / size),
-                thread=str(n // 20),
-            )
-            for n in range(first, min(first + 500, size))
-        ]
-        await writer.create(Notebook(_TENANT, str(size)), TurnContext(), drafts, at_once=True)
+async def index_at_once(database: Database) -> None:
+    """The service adds to its indexes a row at a time. Building them last is far quicker."""
+    async with database.transaction("benchmark") as sql:
+        definitions = await sql.fetch(
+            """
+            SELECT indexname, indexdef FROM pg_indexes
+            WHERE indexname IN ('indexed_by_direction', 'indexed_by_key')
+            """
+        )
+        for name, _ in definitions:
+            await sql.execute(f"DROP INDEX recall.{name}")
+    await Indexer(database, RecallSettings().recall_large_space, page=2000).catch_up()
+    async with database.transaction("benchmark", timeout=_HOUR) as sql:
+        await sql.execute("SET LOCAL maintenance_work_mem = '2GB'")
+        for _, definition in definitions:
+            await sql.execute(definition)
+        await sql.execute("ANALYZE")
 
 
-async def exact_top_tens(
-    database: Database, space: str, questions: Sequence[str]
-) -> list[set[int]]:
-    """Scores every note in this process, and sorts them all."""
+async def exact_top_tens(database: Database, size: int, texts: Sequence[str]) -> list[set[int]]:
     async with database.read("benchmark") as sql:
-        (version,) = await notebooks.versions(sql, Reach(_TENANT, space, ""), Synthetic.identity)
-    index, encode = await Indexes(database, 0).current(version), Encoder(model_files()).encode
-    tops = []
-    for text in questions:
-        split = speakers.split(text, index.handles.__contains__)
-        question = signals.Question(text, split, encode(split.topic)[None], date.today())
-        columns = signals.gather([index], question).signals
-        totals = sum(weight * getattr(columns, name) for name, weight in WEIGHTS.items())
-        tops.append(set(index.layout.number[np.argsort(totals)[-10:]].tolist()))
+        (version,) = await notebooks.versions(sql, Reach(TENANT, str(size), ""), Synthetic.identity)
+    index = (await NotebookIndexes(database, 2**40, large=2**40).current(version)).index
+    encode, tops = Encoder(model_files()).encode, []
+    for text in texts:
+        asked = question.read(text, index.handles.__contains__, date.today())
+        best = NoteRanking([index], asked, encode(asked.topic)[None], Filters()).top(10)
+        tops.append({candidate.place.number for candidate in best})
     return tops
 
 
-def timed(
-    recall: Recall, space: str, questions: Sequence[str]
-) -> tuple[list[set[int]], list[float]]:
-    found, seconds = [], []
-    for question in questions:
-        started = time.perf_counter()
-        found.append({note.number for note in recall.search(space, question)})
-        seconds.append(time.perf_counter() - started)
-    return found, seconds
+async def prepare(
+    url: str, data: Path, large: int, texts: Sequence[str]
+) -> dict[int, list[set[int]]]:
+    async with open_database(DatabaseSettings(database_timeout_seconds=60).at(url), SCHEMA) as db:
+        async with db.transaction("benchmark") as sql:
+            await embedder.claim(sql, Synthetic.identity)
+        synthetic = Synthetic(data)
+        for size in (_SMALL, large):
+            await synthetic.fill(db, size)
+        await index_at_once(db)
+        return {size: await exact_top_tens(db, size, texts) for size in (_SMALL, large)}
 
 
-async def measure(url: str, recall: Recall, data: Path, large: int) -> None:
-    notes, rows = read_locomo(data)
-    questions, encode = [row["question"] for row in rows[::2]], Encoder(model_files()).encode
-    embedder = Synthetic(np.array([encode(note["text"]) for note in notes[::8]]))
-    results = []
-    async with open_database(DatabaseSettings().at(url), SCHEMA) as database:
-        for size in (1000, large):
-            await fill(Writer(database, embedder), size, notes)
-        for size in (1000, large):
-            (_, (cold,)), exact = await asyncio.gather(
-                asyncio.to_thread(timed, recall, str(size), questions[:1]),
-                exact_top_tens(database, str(size), questions[:50]),
-            )
-            found, seconds = timed(recall, str(size), questions)
-            agreement = mean(len(a & b) / 10 for a, b in zip(found, exact, strict=False))
-            results.append((size, cold, *np.percentile(seconds, [50, 95]), agreement))
+def measure(url: str, texts: Sequence[str], exact: dict[int, list[set[int]]]) -> None:
+    """The spaces take turns, so that both meet the same load."""
+    seconds: dict[int, list[float]] = {size: [] for size in exact}
+    shares: dict[int, list[float]] = {size: [] for size in exact}
+    with Server("serve", "recall", database_url=url) as server:
+        with grpc.insecure_channel(server.address) as channel:
+            recall = Recall(channel)
+            for n, text in enumerate(texts):
+                for size, tops in exact.items():
+                    started = time.perf_counter()
+                    found = {note.number for note in recall.search(str(size), text)}
+                    seconds[size].append(time.perf_counter() - started)
+                    shares[size].append(len(found & tops[n]) / len(tops[n]))
+        megabytes = psutil.Process(server.process.pid).memory_info().rss / 1e6
+    times = {size: np.percentile(each[1:], [50, 95]) for size, each in seconds.items()}
     print_table(
-        ["notes", "first search s", "median ms", "p95 ms", "p95 / at 1,000", "of the exact top 10"],
+        [
+            *("notes", "median ms", "p95 ms", "p95 / at 1,000", "first search / median"),
+            *("of the exact top 10", "replica MB"),
+        ],
         [
             (
-                f"{n:,}",
-                f"{cold:.1f}",
-                f"{1e3 * p50:.1f}",
-                f"{1e3 * p95:.1f}",
-                f"{p95 / results[0][3]:.1f}",
-                f"{same:.0%}",
+                *(f"{size:,}", f"{1e3 * p50:.1f}", f"{1e3 * p95:.1f}"),
+                *(f"{p95 / times[_SMALL][1]:.1f}", f"{seconds[size][0] / p50:.1f}"),
+                *(f"{mean(shares[size]):.3f}", f"{megabytes:.0f}"),
             )
-            for n, cold, p50, p95, same in results
+            for size, (p50, p95) in times.items()
         ],
     )
 
@@ -129,11 +115,16 @@ async def measure(url: str, recall: Recall, data: Path, large: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--notes", type=int, default=100_000, help="the size of the large space")
+    parser.add_argument("--notes", type=int, default=25_000, help="the size of the large space")
     options = parser.parse_args()
-    with serving("recall") as server, grpc.insecure_channel(server.address) as channel:
-        url = server.settings["database_url"]
-        asyncio.run(measure(url, Recall(channel), options.data, options.notes))
+    texts = [row["question"] for row in read_locomo(options.data)[1][1::2]]
+    with throwaway_cluster() as cluster:
+        # As a database of this size would be set up: its indexes fit in its buffers.
+        psql(cluster, cluster.url, "ALTER SYSTEM SET shared_buffers = '2GB'")
+        cluster.stop()
+        cluster.start()
+        url = new_database(cluster, "recall")
+        measure(url, texts, asyncio.run(prepare(url, options.data, options.notes, texts)))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.harness import read_jsonl
 from benchmarks.recall.driver import model_files, read_locomo
 from trueloom.recall.domain.notes import Notebook, write_key
-from trueloom.recall.operations.writing import Draft, Writer
+from trueloom.recall.operations.writing import NoteDraft, Writer
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.database import Database
 from trueloom.search.embedder import Vectors, unit_length
@@ -50,7 +50,7 @@ class Synthetic:
         writer, draw = Writer(database, self), random.Random(0)
         for first in range(0, size, 500):
             drafts = [
-                Draft(
+                NoteDraft(
                     "\n".join(draw.sample(self._sentences, 2)),
                     write_key(),
                     author=draw.choice(self._authors),

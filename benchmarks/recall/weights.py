@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.recall.driver import Rows, model_files, read_locomo
 from trueloom.recall.domain.search import question, ranking, signals
-from trueloom.recall.domain.search.index import Entry, Index, Passage
+from trueloom.recall.domain.search.index import Index, IndexEntry, Passage
 from trueloom.search.encoder import Encoder
 
 # No note of a conversation stands alone, so these say nothing about those weights.
@@ -40,7 +40,7 @@ def cases(notes: Rows, questions: Rows) -> Iterator[Case]:
                 Passage(row["text"], encode(row["text"])),
                 datetime.fromisoformat(row["at"]),
             )
-            index.put(Entry(number, row["speaker"], time, row["thread"], [passage]))
+            index.put(IndexEntry(number, row["speaker"], time, row["thread"], [passage]))
         for asked in (row for row in questions if row["space"] == space):
             read = question.read(asked["question"], index.handles.__contains__, date.today())
             columns = signals.gather([index], read, encode(read.topic)[None]).signals

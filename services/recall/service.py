@@ -4,7 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from trueloom.recall.operations.erasing import Eraser
-from trueloom.recall.operations.indexes import Indexes
+from trueloom.recall.operations.excerpting import Excerpts
+from trueloom.recall.operations.indexer import Indexer
+from trueloom.recall.operations.indexes import NotebookIndexes
 from trueloom.recall.operations.reading import Reader
 from trueloom.recall.operations.searching import Searcher
 from trueloom.recall.operations.writing import Writer
@@ -23,7 +25,7 @@ __all__ = ["DESCRIPTOR", "SCHEMA", "open_servicer"]
 
 DESCRIPTOR = recall_pb2.DESCRIPTOR.services_by_name["RecallService"]
 
-_ERASURE_POLL_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 
 
 @asynccontextmanager
@@ -35,12 +37,13 @@ async def open_servicer(database: Database, embedder: Embedder) -> AsyncIterator
         require_embedder(stored, reindexing, embedder.identity)
     except EmbedderChanged as refusal:
         raise StartupError(f"Recall cannot start: {refusal}.") from None
-    async with aclosing(Indexes(database, settings.recall_index_bytes)) as indexes:
-        searcher = Searcher(database, embedder, indexes)
-        reader, writer, eraser = (
-            Reader(database),
-            Writer(database, embedder),
-            Eraser(database, indexes),
-        )
-        async with every(_ERASURE_POLL_SECONDS, eraser.clear_memory):
+    large, excerpts = settings.recall_large_space, Excerpts(database)
+    async with aclosing(NotebookIndexes(database, settings.recall_index_bytes, large)) as indexes:
+        reader, writer = Reader(database), Writer(database, embedder)
+        searcher = Searcher(database, embedder, indexes, excerpts)
+        eraser = Eraser(database, indexes, excerpts)
+        async with (
+            every(_POLL_SECONDS, eraser.clear_memory),
+            every(_POLL_SECONDS, Indexer(database, large).catch_up),
+        ):
             yield RecallServicer(database, reader, writer, eraser, searcher, settings)

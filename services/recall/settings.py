@@ -12,6 +12,9 @@ class RecallSettings(Settings):
     recall_index_bytes: int = Field(512 * 1024 * 1024, ge=0)
     """Memory for search indexes, at about 2.5 kB a short note. Too low, and spaces are reloaded."""
 
+    recall_large_space: int = Field(20_000, ge=1)
+    """The passages from which PostgreSQL searches a space. A smaller one is scanned in memory."""
+
     boost_distance: float = Field(0.5, ge=0, le=2)
     """The cosine distance within which a taught question boosts its note. Suits MiniLM."""
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from trueloom.recall.domain import acknowledgements
-from trueloom.recall.domain.context import Source, Tier
+from trueloom.recall.domain.context import ContextTier, Source
 from trueloom.recall.domain.notes import (
     ApprovalMode,
     Delegation,
@@ -16,7 +16,7 @@ from trueloom.recall.domain.notes import (
     State,
     WriteOutcome,
 )
-from trueloom.recall.domain.search.hits import Skip, Via
+from trueloom.recall.domain.search.hits import SearchSkip, Via
 from trueloom.recall.domain.spaces import Manifestation, Space
 from trueloom.recall.v1 import context_pb2, note_pb2, search_pb2, space_pb2
 from trueloom.runtime import paging
@@ -30,8 +30,8 @@ STATES = WireEnum(State, note_pb2.NoteState)
 OUTCOMES = WireEnum(WriteOutcome, note_pb2.Outcome)
 APPROVAL_MODES = WireEnum(ApprovalMode, note_pb2.ApprovalMode)
 VIAS = WireEnum(Via, search_pb2.Via)
-SKIPPED = WireEnum(Skip, search_pb2.Skip)
-TIERS = WireEnum(Tier, context_pb2.Tier)
+SKIPPED = WireEnum(SearchSkip, search_pb2.Skip)
+TIERS = WireEnum(ContextTier, context_pb2.Tier)
 
 LARGEST_BATCH = 500
 _DEFAULT_PAGE, _LARGEST_PAGE = 20, 200

@@ -5,7 +5,7 @@ import pytest
 
 from tests.recall.memory import Memory
 from trueloom.recall.domain.search.index import Index
-from trueloom.recall.operations.indexes import Indexes
+from trueloom.recall.operations.indexes import NotebookIndexes
 from trueloom.recall.service import open_servicer
 from trueloom.recall.v1 import search_pb2 as pb
 
@@ -145,7 +145,7 @@ async def test_a_stale_index_still_cannot_return_a_retracted_note(memory, monkey
     async def never_catches_up(_, follower, version):
         follower.clock = version.clock
 
-    monkeypatch.setattr(Indexes, "_catch_up", never_catches_up)
+    monkeypatch.setattr(NotebookIndexes, "_catch_up", never_catches_up)
     assert await memory.find("wifi") == OFFICE[1:2]
 
 
@@ -236,7 +236,7 @@ async def test_a_load_outlives_the_caller_who_began_it_and_blocks_no_other_space
     await memory.fill(OFFICE)
     await memory.fill(OFFICE[:1], space_id="small")
     begun, go_on, loaded = asyncio.Event(), asyncio.Event(), asyncio.Event()
-    catch_up = Indexes._catch_up
+    catch_up = NotebookIndexes._catch_up
 
     async def slow_the_first(*arguments):
         if not begun.is_set():
@@ -246,7 +246,7 @@ async def test_a_load_outlives_the_caller_who_began_it_and_blocks_no_other_space
         if go_on.is_set():
             loaded.set()
 
-    monkeypatch.setattr(Indexes, "_catch_up", slow_the_first)
+    monkeypatch.setattr(NotebookIndexes, "_catch_up", slow_the_first)
     first = asyncio.create_task(memory.find("wifi"))
     await begun.wait()
     assert await memory.find("wifi", space_id="small") == OFFICE[:1]

@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from trueloom.recall.domain import wording
 from trueloom.recall.domain.notes import Note
-from trueloom.recall.domain.search.hits import Hit
+from trueloom.recall.domain.search.hits import NoteHit
 from trueloom.recall.domain.spaces import Manifestation, Space
 from trueloom.runtime.fencing import block
 
@@ -27,7 +27,7 @@ _INSTRUCTION = (
 )
 
 
-class Tier(StrEnum):
+class ContextTier(StrEnum):
     SEED = "seed"
     NOTES = "notes"
     MANIFESTATION = "manifestation"
@@ -42,7 +42,7 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    tier: Tier
+    tier: ContextTier
     prompt: str
     sources: Sequence[Source]
 
@@ -52,24 +52,26 @@ def compose(
     view: Manifestation | None,
     notes: Sequence[Note],
     total: int,
-    relevant: Sequence[Hit],
+    relevant: Sequence[NoteHit],
     *,
     recall_turn: bool,
 ) -> Context:
     """`notes` are the ones to show whole on a recall turn, and the newest on any other."""
-    tier = Tier.SEED if not total else Tier.MANIFESTATION if view else Tier.NOTES
+    tier = (
+        ContextTier.SEED if not total else ContextTier.MANIFESTATION if view else ContextTier.NOTES
+    )
     sections: list[tuple[str, Sequence[Source]]] = []
     if space.seed.strip():
         seed = Source("[space:seed]", space.seed, block("seed", space.seed))
         sections.append(("What this space is for:", [seed]))
-    if tier is Tier.SEED:
+    if tier is ContextTier.SEED:
         sections.append(("Nothing is recorded yet.", []))
     elif view:
         sections.append(_organised(view, space.note_count))
     if total and recall_turn:
         whole = [_note(note, note.text) for note in notes[:WHOLE_NOTES]]
         sections.append((f"{wording.share(len(whole), total, 'note')}, in full:", whole))
-    elif tier is Tier.NOTES:
+    elif tier is ContextTier.NOTES:
         below = {hit.note.id for hit in relevant}
         clipped = [_note(note, _clip(note.text)) for note in notes if note.id not in below]
         if clipped:
@@ -111,7 +113,7 @@ def _note(note: Note, text: str) -> Source:
     return Source(wording.citation(note), note, shown)
 
 
-def _excerpt(hit: Hit) -> str:
+def _excerpt(hit: NoteHit) -> str:
     """A long note is shown by the part of it that matched."""
     text = hit.note.text
     if len(text) <= _EXCERPT_CHARACTERS:

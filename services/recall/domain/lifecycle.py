@@ -7,16 +7,16 @@ drops a text. At most one revision is committed or retracted, and only the newes
 from collections.abc import Mapping
 from dataclasses import replace
 
-from trueloom.recall.domain.notes import Receipt, Record, Revision, Stamp, State, WriteOutcome
+from trueloom.recall.domain.notes import NoteRecord, Receipt, Revision, Stamp, State, WriteOutcome
 from trueloom.runtime.errors import AlreadyExists, Erased, NotFound, WrongState
 
 
-def create(blank: Record, text: str, stamp: Stamp, *, at_once: bool) -> Receipt:
+def create(blank: NoteRecord, text: str, stamp: Stamp, *, at_once: bool) -> Receipt:
     return _append(blank, _held(1, text, stamp), stamp, at_once)
 
 
 def create_again(
-    record: Record, text: str, stamp: Stamp, *, at_once: bool, revising: bool
+    record: NoteRecord, text: str, stamp: Stamp, *, at_once: bool, revising: bool
 ) -> Receipt:
     """A create under an id that is taken. A text that the note ever had is a repeat."""
     if not record.revisions:
@@ -29,7 +29,7 @@ def create_again(
 
 
 def revise(
-    record: Record,
+    record: NoteRecord,
     text: str,
     stamp: Stamp,
     *,
@@ -53,7 +53,7 @@ def revise(
     return _append(_moved(record, {State.HELD: State.SUPERSEDED}, stamp), proposal, stamp, at_once)
 
 
-def commit(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
+def commit(record: NoteRecord, stamp: Stamp, revision: int = 0) -> Receipt:
     if repeat := _decided(record, revision, State.COMMITTED):
         return repeat
     outcome = (
@@ -63,7 +63,7 @@ def commit(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
     return _about_newest(outcome, _moved(record, moves, stamp))
 
 
-def discard(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
+def discard(record: NoteRecord, stamp: Stamp, revision: int = 0) -> Receipt:
     if repeat := _decided(record, revision, State.DISCARDED):
         return repeat
     return _about_newest(
@@ -71,7 +71,7 @@ def discard(record: Record, stamp: Stamp, revision: int = 0) -> Receipt:
     )
 
 
-def retract(record: Record, stamp: Stamp, reason: str) -> Receipt:
+def retract(record: NoteRecord, stamp: Stamp, reason: str) -> Receipt:
     _require_present(record)
     if record.shown.state is State.RETRACTED:
         return Receipt(WriteOutcome.UNCHANGED, record, record.shown)
@@ -97,7 +97,7 @@ def is_possible(revisions: tuple[Revision, ...]) -> bool:
     )
 
 
-def without_actor(record: Record, actor_id: str) -> Record:
+def without_actor(record: NoteRecord, actor_id: str) -> NoteRecord:
     """The record less what `actor_id` wrote. A note that loses its current text is retracted."""
     kept = [
         replace(r, state_actor_id="", state_reason="") if r.state_actor_id == actor_id else r
@@ -113,12 +113,12 @@ def _held(revision: int, text: str, stamp: Stamp) -> Revision:
     return Revision(revision, State.HELD, text, stamp, stamp.time, stamp.actor_id)
 
 
-def _append(record: Record, held: Revision, stamp: Stamp, at_once: bool) -> Receipt:
+def _append(record: NoteRecord, held: Revision, stamp: Stamp, at_once: bool) -> Receipt:
     record = replace(record, revisions=(*record.revisions, held))
     return commit(record, stamp) if at_once else Receipt(WriteOutcome.HELD, record, held)
 
 
-def _decided(record: Record, revision: int, wanted: State) -> Receipt | None:
+def _decided(record: NoteRecord, revision: int, wanted: State) -> Receipt | None:
     """A receipt if the revision is already as wanted, and None if it is still held."""
     _require_present(record)
     revision = revision or record.revisions[-1].revision
@@ -132,7 +132,9 @@ def _decided(record: Record, revision: int, wanted: State) -> Receipt | None:
     return None
 
 
-def _moved(record: Record, moves: Mapping[State, State], stamp: Stamp, reason: str = "") -> Record:
+def _moved(
+    record: NoteRecord, moves: Mapping[State, State], stamp: Stamp, reason: str = ""
+) -> NoteRecord:
     def move(revision: Revision) -> Revision:
         return replace(
             revision,
@@ -146,10 +148,10 @@ def _moved(record: Record, moves: Mapping[State, State], stamp: Stamp, reason: s
     return replace(record, revisions=revisions)
 
 
-def _about_newest(outcome: WriteOutcome, record: Record) -> Receipt:
+def _about_newest(outcome: WriteOutcome, record: NoteRecord) -> Receipt:
     return Receipt(outcome, record, record.revisions[-1])
 
 
-def _require_present(record: Record) -> None:
+def _require_present(record: NoteRecord) -> None:
     if not record.revisions:
         raise Erased("the note was erased", field="note_id")

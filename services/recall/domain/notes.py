@@ -106,7 +106,7 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class NoteRecord:
     """A note with its history, oldest first. An erased note has none."""
 
     id: str
@@ -141,7 +141,7 @@ class Receipt:
     """What a write did to which revision. `record` is the note as it stood afterwards."""
 
     outcome: WriteOutcome
-    record: Record
+    record: NoteRecord
     revision: Revision | None = None
 
     @property

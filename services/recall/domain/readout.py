@@ -5,7 +5,7 @@ from datetime import date
 
 from trueloom.recall.domain.notes import Note, State
 from trueloom.recall.domain.search import dates
-from trueloom.recall.domain.search.hits import Found, Skip
+from trueloom.recall.domain.search.hits import SearchResult, SearchSkip
 from trueloom.recall.domain.spaces import Space
 from trueloom.recall.domain.wording import citation, counted, grant, inline, label, quoted, share
 
@@ -13,12 +13,12 @@ NOTHING_RECORDED = "Nothing is recorded yet."
 # "Tomorrow" is spelled out as a date if it comes this early in a note.
 _DATED_CHARACTERS = 400
 _SKIPPED = {
-    Skip.EMBEDDER_UNAVAILABLE: "Only words were matched: search by meaning is unavailable.",
-    Skip.EMBEDDER_PRIVATE: "Only words were matched, to keep this question private.",
+    SearchSkip.EMBEDDER_UNAVAILABLE: "Only words were matched: search by meaning is unavailable.",
+    SearchSkip.EMBEDDER_PRIVATE: "Only words were matched, to keep this question private.",
 }
 
 
-def of_search(found: Found) -> str:
+def of_search(found: SearchResult) -> str:
     caveats = [_SKIPPED[found.skipped]] if found.skipped and found.recorded else []
     entries = (_entry(hit.note) for hit in found.hits)
     return "\n\n".join([" ".join([_search_opening(found), *caveats]), *entries])
@@ -56,7 +56,7 @@ def of_orientation(space: Space, personal: int, held: int) -> str:
     return "\n\n".join([*parts, recorded + waiting])
 
 
-def _search_opening(found: Found) -> str:
+def _search_opening(found: SearchResult) -> str:
     if not found.recorded:
         return NOTHING_RECORDED
     if not found.searched:

@@ -4,7 +4,7 @@ from functools import partial
 
 from trueloom.recall.domain import context
 from trueloom.recall.domain.notes import Reach, State
-from trueloom.recall.domain.search.hits import Found
+from trueloom.recall.domain.search.hits import SearchResult
 from trueloom.recall.domain.spaces import Space
 from trueloom.recall.store import notes, spaces
 from trueloom.runtime.offloading import off_loop
@@ -12,7 +12,7 @@ from trueloom.runtime.postgres.database import Database
 
 
 async def compose_context(
-    database: Database, reach: Reach, found: Found | None, *, recall_turn: bool
+    database: Database, reach: Reach, found: SearchResult | None, *, recall_turn: bool
 ) -> context.Context:
     """`found` is the search for the recall turn's query or for the user's message, if any."""
     async with database.snapshot("recall.context") as sql:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from trueloom.recall.domain import lifecycle
-from trueloom.recall.domain.notes import Notebook, Record
+from trueloom.recall.domain.notes import Notebook, NoteRecord
 from trueloom.recall.domain.search import guards, wordbag
-from trueloom.recall.operations.indexes import Indexes
+from trueloom.recall.operations.excerpting import Excerpts
+from trueloom.recall.operations.indexes import NotebookIndexes
 from trueloom.recall.store import erasure, notebooks, notes, passages, records
 from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
@@ -16,7 +17,8 @@ _SECONDS = 600.0
 @dataclass(slots=True)
 class Eraser:
     database: Database
-    indexes: Indexes
+    indexes: NotebookIndexes
+    excerpts: Excerpts
     _last_seen: int = 0
 
     async def erase_note(self, tenant: str, note_id: str) -> int:
@@ -54,12 +56,13 @@ class Eraser:
         if erased:
             self._last_seen = max(erased.values())
             self.indexes.drop(erased)
+            self.excerpts.drop(erased)
             wordbag.forget_words()
             guards.read.cache_clear()
 
 
 async def _erase_actor_from(sql: Connection, locked: notebooks.Locked, actor_id: str) -> int:
-    def is_theirs(record: Record) -> bool:
+    def is_theirs(record: NoteRecord) -> bool:
         return actor_id in (record.heading.author, record.revisions[0].written.actor_id)
 
     touched = await records.touched_by(sql, locked.id, actor_id)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from trueloom.recall.domain.notes import Note, Reach, Record, State, write_key
+from trueloom.recall.domain.notes import Note, NoteRecord, Reach, State, write_key
 from trueloom.recall.domain.spaces import Manifestation, Space
 from trueloom.recall.store import notes, records, spaces
 from trueloom.runtime.errors import NotFound
@@ -15,7 +15,7 @@ from trueloom.runtime.postgres.database import Database
 class Reader:
     database: Database
 
-    async def record(self, tenant: str, actor_id: str, note_id: str) -> Record:
+    async def record(self, tenant: str, actor_id: str, note_id: str) -> NoteRecord:
         async with self.database.read("recall.note") as sql:
             await notes.locate(sql, tenant, note_id, actor_id)
             record = await records.by_id(sql, tenant, note_id)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from trueloom.recall.domain.notes import (
     Notebook,
+    NoteRecord,
     Reach,
     Receipt,
-    Record,
     State,
     WriteOutcome,
     new_note_id,
 )
-from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.hits import NotePlace
 from trueloom.recall.domain.search.playbook import PlaybookEntry
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
 from trueloom.recall.operations.writing import BATCH_SECONDS, Writer
@@ -23,7 +23,7 @@ from trueloom.runtime.postgres.database import Database
 
 @dataclass(frozen=True, slots=True)
 class Exported:
-    record: Record
+    record: NoteRecord
     entries: Sequence[PlaybookEntry]
 
     @property
@@ -37,13 +37,13 @@ class Exported:
 
 async def export(
     database: Database, reach: Reach, after: Sequence[int], limit: int
-) -> dict[Place, Exported]:
+) -> dict[NotePlace, Exported]:
     """In order of place. A reach with neither a space nor an actor is the whole tenant."""
     async with database.snapshot("recall.export", timeout=BATCH_SECONDS) as sql:
         rows = await records.for_export(
             sql, reach.tenant, reach.space_id, reach.actor_id, after, limit
         )
-        found = {Place(notebook_id, record.number): record for notebook_id, record in rows}
+        found = {NotePlace(notebook_id, record.number): record for notebook_id, record in rows}
         entries = await playbook.of_notes(sql, list(found))
     return {place: Exported(record, entries.get(place, [])) for place, record in found.items()}
 
@@ -78,14 +78,14 @@ async def restore(
             )
             taken.add(note_id)
             receipts.append(Receipt(WriteOutcome(record.shown.state), record, record.shown))
-            place = Place(write.locked.id, record.number)
+            place = NotePlace(write.locked.id, record.number)
             entries += [(place, entry, vectors[entry.question]) for entry in item.entries]
         await write.save([receipt.record for receipt in receipts if receipt.wrote], embedded)
         await playbook.save(write.sql, entries)
     return receipts
 
 
-def _already_there(present: Record, exported: Record) -> Receipt:
+def _already_there(present: NoteRecord, exported: NoteRecord) -> Receipt:
     if not present.revisions:
         return Receipt(WriteOutcome.ERASED, present)
     same = any(revision.text == exported.shown.text for revision in present.revisions)

@@ -15,17 +15,17 @@ from trueloom.recall.domain.notes import (
     Heading,
     Note,
     Notebook,
+    NoteRecord,
     Receipt,
-    Record,
     Stamp,
     State,
     new_note_id,
 )
-from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.hits import NotePlace
 from trueloom.recall.domain.search.index import Passage
 from trueloom.recall.domain.search.playbook import PlaybookEntry
 from trueloom.recall.operations.embedding import embed_passages, embed_whole
-from trueloom.recall.store import notebooks, notes, passages, playbook, records
+from trueloom.recall.store import indexing, notebooks, notes, passages, playbook, records
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.errors import Erased, PrivateTurn, WrongState
 from trueloom.runtime.postgres.database import Database
@@ -36,7 +36,7 @@ BATCH_SECONDS = 60.0
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class NoteDraft:
     """A note that has no id or number yet."""
 
     text: str
@@ -69,7 +69,9 @@ class Write:
             if field := next((field for field, name in actors if name in erased), None):
                 raise Erased("is by an actor who was erased", field=field)
 
-    async def save(self, changed: Sequence[Record], embedded: Mapping[str, list[Passage]]) -> None:
+    async def save(
+        self, changed: Sequence[NoteRecord], embedded: Mapping[str, list[Passage]]
+    ) -> None:
         """`embedded` must have every held or committed text that is new to the store."""
         notebook_id = self.locked.id
         await records.save(self.sql, self.locked, changed)
@@ -82,6 +84,9 @@ class Write:
                 if r.text in embedded and r.state in (State.HELD, State.COMMITTED)
             ),
         )
+        if embedded:
+            parts = (embedded.get(r.revisions[-1].text, ()) for r in changed)
+            await indexing.add_unindexed(self.sql, notebook_id, sum(map(len, parts)))
         old = [record.number for record in changed if record.number <= self.locked.last_number]
         if old:
             await passages.drop_spent(self.sql, notebook_id, old)
@@ -114,7 +119,7 @@ class Writer:
         self,
         notebook: Notebook,
         turn: TurnContext,
-        drafts: Sequence[Draft],
+        drafts: Sequence[NoteDraft],
         *,
         at_once: bool,
         revising: bool = False,
@@ -139,7 +144,7 @@ class Writer:
                     )
                 else:
                     place = new_note_id(), notebook, next(numbers)
-                    blank = Record(*place, draft.write_key, draft.heading(stamp), ())
+                    blank = NoteRecord(*place, draft.write_key, draft.heading(stamp), ())
                     receipt = lifecycle.create(blank, draft.text, stamp, at_once=at_once)
                 known[draft.write_key] = receipt.record
                 receipts.append(receipt)
@@ -152,7 +157,7 @@ class Writer:
         tenant: str,
         turn: TurnContext,
         note_id: str,
-        step: Callable[[Record, Stamp], Receipt],
+        step: Callable[[NoteRecord, Stamp], Receipt],
         new_text: str = "",
     ) -> Receipt:
         """Applies one of `lifecycle`'s steps. `new_text` is the text that it adds, if any."""
@@ -179,7 +184,7 @@ class Writer:
             if record.shown.state is not State.COMMITTED:
                 raise WrongState(f"the note is {record.shown.state}, so it can answer nothing")
             entry = PlaybookEntry(question, score, scope, turn.actor_id, write.stamp.time)
-            place = Place(write.locked.id, record.number)
+            place = NotePlace(write.locked.id, record.number)
             await playbook.save(write.sql, [(place, entry, vectors[question])])
         return record.note
 
@@ -188,7 +193,7 @@ class Writer:
             return await notes.locate(sql, tenant, note_id, turn.actor_id)
 
     async def _embed_unless_stored(
-        self, notebook: Notebook, drafts: Sequence[Draft]
+        self, notebook: Notebook, drafts: Sequence[NoteDraft]
     ) -> dict[str, list[Passage]]:
         """A repeated import then costs no embedding, and a repeated write needs no embedder."""
         async with self.database.read("recall.known_notes") as sql:

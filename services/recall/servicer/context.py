@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, context
 from trueloom.recall.domain.notes import Notebook, Reach
-from trueloom.recall.domain.search.hits import Distances, Query
+from trueloom.recall.domain.search.hits import Distances, SearchQuery
 from trueloom.recall.domain.spaces import Group
 from trueloom.recall.operations.composing import compose_context
 from trueloom.recall.operations.spaces import store_view
@@ -34,7 +34,7 @@ class ContextRpcs(Dependencies):
         if text.strip():
             distances = Distances(self.settings.boost_distance, self.settings.inject_distance)
             is_message = not request.recall_turn
-            query = Query(text, most, distances, private=turn.private, is_message=is_message)
+            query = SearchQuery(text, most, distances, private=turn.private, is_message=is_message)
             found = await self.searcher.search(reach, query)
         composed = await compose_context(
             self.database, reach, found, recall_turn=request.recall_turn

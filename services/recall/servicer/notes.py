@@ -6,8 +6,8 @@ from typing import Any
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, lifecycle
-from trueloom.recall.domain.notes import Receipt, Record, Stamp, WriteOutcome, write_key
-from trueloom.recall.operations.writing import Draft, refuse_private
+from trueloom.recall.domain.notes import NoteRecord, Receipt, Stamp, WriteOutcome, write_key
+from trueloom.recall.operations.writing import NoteDraft, refuse_private
 from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.v1 import note_pb2
 from trueloom.recall.v1 import note_requests_pb2 as pb
@@ -43,7 +43,7 @@ class NoteRpcs(Dependencies):
     ) -> pb.GrantDelegationResponse:
         delegation = wire.read_delegation(request.delegation, "delegation")
         key = write_key(request_id=checked_id("request_id", request.request_id, required=False))
-        draft = Draft(self.text("text", request.text), key, delegation=delegation)
+        draft = NoteDraft(self.text("text", request.text), key, delegation=delegation)
         space = await self.reader.space(call.tenant, checked_id("space_id", request.space_id))
         if not space or delegation.capability not in (c.name for c in space.capabilities):
             raise InvalidField("delegation.capability", "is not one of the space's capabilities")
@@ -65,7 +65,7 @@ class NoteRpcs(Dependencies):
         reason = self.text("reason", request.reason, required=False)
         request_id = checked_id("request_id", request.request_id, required=False)
 
-        def step(record: Record, stamp: Stamp) -> Receipt:
+        def step(record: NoteRecord, stamp: Stamp) -> Receipt:
             return lifecycle.revise(
                 record, text, stamp, at_once=request.commit, reason=reason, request_id=request_id
             )
@@ -92,17 +92,17 @@ class NoteRpcs(Dependencies):
         words = acknowledgements.for_erasure(erased)
         return pb.EraseActorResponse(erased_notes=erased, acknowledgement=words)
 
-    def _read_draft(self, note: note_pb2.NewNote, field: str) -> Draft:
+    def _read_draft(self, note: note_pb2.NewNote, field: str) -> NoteDraft:
         source_id, request_id, author, thread = (
             checked_id(f"{field}.{name}", getattr(note, name), required=False)
             for name in ("source_id", "request_id", "author", "thread")
         )
         text, key = self.text(f"{field}.text", note.text), write_key(source_id, request_id)
         time = wire.read_stored_time(note, field, "time")
-        return Draft(text, key, source_id, author, time, thread, field=field)
+        return NoteDraft(text, key, source_id, author, time, thread, field=field)
 
     async def _create_one(
-        self, request: Any, call: Call, draft: Draft, key_field: str, *, at_once: bool
+        self, request: Any, call: Call, draft: NoteDraft, key_field: str, *, at_once: bool
     ) -> note_pb2.Receipt:
         turn = wire.read_turn(request)
         notebook = wire.read_notebook(call.tenant, turn, request.space_id, request.personal)
@@ -116,7 +116,7 @@ class NoteRpcs(Dependencies):
         return wire.write_receipt(receipt)
 
     async def _change(
-        self, request: Any, call: Call, step: Callable[[Record, Stamp], Receipt], text: str = ""
+        self, request: Any, call: Call, step: Callable[[NoteRecord, Stamp], Receipt], text: str = ""
     ) -> note_pb2.Receipt:
         turn, note_id = wire.read_turn(request), checked_id("note_id", request.note_id)
         return wire.write_receipt(await self.writer.change(call.tenant, turn, note_id, step, text))

@@ -6,8 +6,8 @@ from typing import Any
 
 from trueloom.recall import wire
 from trueloom.recall.domain import acknowledgements, readout
-from trueloom.recall.domain.notes import Reach, Record, State
-from trueloom.recall.domain.search.hits import Distances, Filters, Query
+from trueloom.recall.domain.notes import NoteRecord, Reach, State
+from trueloom.recall.domain.search.hits import Distances, Filters, SearchQuery
 from trueloom.recall.domain.search.playbook import LONGEST_QUESTION_BYTES
 from trueloom.recall.servicer.dependencies import Dependencies
 from trueloom.recall.v1 import note_requests_pb2 as pb
@@ -63,7 +63,7 @@ class ReadingRpcs(Dependencies):
         turn = wire.read_turn(request)
         space_id = checked_id("space_id", request.space_id, required=not turn.actor_id)
         author = checked_id("author", request.author, required=False)
-        query = Query(
+        query = SearchQuery(
             self.text("query", request.query),
             int(wire.read_number("max_hits", request.max_hits, _MOST_HITS)) or _DEFAULT_HITS,
             Distances(*(self._distance(request, f"{act}_distance") for act in ("boost", "inject"))),
@@ -109,6 +109,6 @@ class ReadingRpcs(Dependencies):
         chosen = request if request.HasField(field) else self.settings
         return wire.read_number(field, getattr(chosen, field), 2)
 
-    async def _record(self, request: Any, call: Call) -> Record:
+    async def _record(self, request: Any, call: Call) -> NoteRecord:
         turn, note_id = wire.read_turn(request), checked_id("note_id", request.note_id)
         return await self.reader.record(call.tenant, turn.actor_id, note_id)

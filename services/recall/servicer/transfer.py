@@ -11,8 +11,8 @@ from trueloom.recall.domain import lifecycle
 from trueloom.recall.domain.notes import (
     Heading,
     Notebook,
+    NoteRecord,
     Reach,
-    Record,
     Revision,
     Stamp,
     write_key,
@@ -80,7 +80,9 @@ class TransferRpcs(Dependencies):
         notebook = Notebook(tenant, space_id or owner_id, personal=bool(owner_id))
         key = (not source_id and message.write_key[:16]) or write_key(source_id, note.id)
         entries = [self._read_entry(entry, f"{field}.playbook") for entry in message.playbook]
-        return Exported(Record(note.id, notebook, note.number, key, heading, revisions), entries)
+        return Exported(
+            NoteRecord(note.id, notebook, note.number, key, heading, revisions), entries
+        )
 
     def _read_revision(self, message: note_pb2.NoteRevision, field: str) -> Revision:
         state = wire.STATES.read(message.state, f"{field}.state")

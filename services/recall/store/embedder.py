@@ -49,7 +49,12 @@ async def begin_reindex(sql: Connection, identity: str) -> None:
 async def finish_reindex(sql: Connection) -> None:
     await sql.execute("UPDATE recall.embedder SET reindexing = false")
     # A replica that stayed up reads every note again.
-    await sql.execute("UPDATE recall.shelves SET clock = clock + 1")
+    await sql.execute(
+        """
+        UPDATE recall.shelves s SET clock = clock + 1,
+            unindexed_passages = (SELECT count(*) FROM recall.passages WHERE shelf_id = s.id)
+        """
+    )
     await sql.execute(
         "UPDATE recall.notes n SET changed = s.clock FROM recall.shelves s WHERE s.id = n.shelf_id"
     )

@@ -6,7 +6,9 @@ The tables call a notebook a shelf.
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
+from trueloom.recall.domain.large.keys import EVERY_PASSAGE
 from trueloom.recall.domain.notes import Notebook, Reach
 from trueloom.runtime.errors import EmbedderChanged, Erased
 from trueloom.runtime.postgres.schema import Connection
@@ -23,6 +25,13 @@ def in_reach(reach: Reach) -> tuple[str, str, str]:
     return reach.tenant, reach.space_id, reach.actor_id
 
 
+class Cursor(NamedTuple):
+    """A place in a notebook's changes."""
+
+    clock: int
+    number: int
+
+
 @dataclass(frozen=True, slots=True)
 class Version:
     """How far a notebook had come when a request read it."""
@@ -30,6 +39,10 @@ class Version:
     notebook_id: int
     clock: int
     has_playbook: bool
+    indexed_to: Cursor
+    indexed: int
+    unindexed: int
+    """With `indexed`, how many passages PostgreSQL's indexes have and lack."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,17 +59,28 @@ class Locked:
 async def versions(sql: Connection, reach: Reach, embedder: str) -> list[Version]:
     rows = await sql.fetch(
         f"""
-        SELECT s.id, s.clock, e.identity, e.reindexing,
+        SELECT s.id, s.clock, s.indexed_clock, s.indexed_number, s.unindexed_passages,
+               e.identity, e.reindexing,
+               (SELECT passages FROM recall.key_counts WHERE key = s.id || ':' || $4) AS indexed,
                EXISTS (SELECT FROM recall.playbook WHERE shelf_id = s.id) AS has_playbook
         FROM recall.shelves s, recall.embedder e
         WHERE {IN_REACH}
         ORDER BY s.personal
         """,
         *in_reach(reach),
+        EVERY_PASSAGE,
     )
     for row in rows:
         require_embedder(row["identity"], row["reindexing"], embedder)
-    return [Version(row["id"], row["clock"], row["has_playbook"]) for row in rows]
+    return [
+        Version(
+            *(row["id"], row["clock"], row["has_playbook"]),
+            indexed_to=Cursor(row["indexed_clock"], row["indexed_number"]),
+            indexed=row["indexed"] or 0,
+            unindexed=row["unindexed_passages"],
+        )
+        for row in rows
+    ]
 
 
 async def lock_for_writing(

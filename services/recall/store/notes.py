@@ -14,7 +14,7 @@ from trueloom.recall.domain.notes import (
     Reach,
     State,
 )
-from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.hits import NotePlace
 from trueloom.recall.store.notebooks import IN_REACH, in_reach
 from trueloom.runtime.errors import NotFound
 from trueloom.runtime.postgres.schema import Connection
@@ -56,7 +56,9 @@ async def id_of_source(sql: Connection, reach: Reach, key: bytes) -> str:
     return note_id
 
 
-async def committed_at(sql: Connection, reach: Reach, places: Sequence[Place]) -> dict[Place, Note]:
+async def committed_at(
+    sql: Connection, reach: Reach, places: Sequence[NotePlace]
+) -> dict[NotePlace, Note]:
     """The last word on what a search returns, whatever a replica's index believes."""
     rows = await sql.fetch(
         f"""
@@ -75,7 +77,7 @@ async def committed_at(sql: Connection, reach: Reach, places: Sequence[Place]) -
         [place.notebook_id for place in places],
         [place.number for place in places],
     )
-    return {Place(row["shelf_id"], row["number"]): _read_note(row) for row in rows}
+    return {NotePlace(row["shelf_id"], row["number"]): _read_note(row) for row in rows}
 
 
 async def newest(

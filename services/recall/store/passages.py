@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import asyncpg
 
-from trueloom.recall.domain.search.index import Entry, Passage
+from trueloom.recall.domain.search.index import IndexEntry, Passage
+from trueloom.recall.store.notebooks import Cursor
 from trueloom.runtime.postgres.schema import Connection
 
 # `n` is a note. Only a committed one has passages to search.
@@ -24,13 +25,6 @@ class RevisionKey(NamedTuple):
     notebook_id: int
     number: int
     revision: int
-
-
-class Cursor(NamedTuple):
-    """A place in a notebook's changes."""
-
-    clock: int
-    number: int
 
 
 async def save(sql: Connection, texts: Iterable[tuple[RevisionKey, Sequence[Passage]]]) -> None:
@@ -59,7 +53,7 @@ async def drop_spent(sql: Connection, notebook_id: int, numbers: Sequence[int]) 
 
 async def changes(
     sql: Connection, notebook_id: int, after: Cursor, limit: int
-) -> tuple[list[tuple[Cursor, Entry]], bool]:
+) -> tuple[list[tuple[Cursor, IndexEntry]], bool]:
     """The next notes, until they have `limit` passages, and whether there may be more."""
     rows = await sql.fetch(
         f"""
@@ -82,6 +76,6 @@ async def changes(
     return [(Cursor(row["changed"], row["number"]), read_entry(row)) for row in rows], more
 
 
-def read_entry(row: asyncpg.Record) -> Entry:
+def read_entry(row: asyncpg.Record) -> IndexEntry:
     parts = [Passage(text, vector.to_numpy()) for text, vector in row["passages"]]
-    return Entry(row["number"], row["author"], row["time"], row["thread"], parts)
+    return IndexEntry(row["number"], row["author"], row["time"], row["thread"], parts)

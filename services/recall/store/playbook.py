@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from trueloom.recall.domain.search.hits import Place
-from trueloom.recall.domain.search.playbook import Match, PlaybookEntry
+from trueloom.recall.domain.search.hits import NotePlace
+from trueloom.recall.domain.search.playbook import PlaybookEntry, TaughtMatch
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.search.embedder import Vectors
 
@@ -12,7 +12,9 @@ from trueloom.search.embedder import Vectors
 _MOST_MATCHES = 100
 
 
-async def save(sql: Connection, entries: Iterable[tuple[Place, PlaybookEntry, Vectors]]) -> None:
+async def save(
+    sql: Connection, entries: Iterable[tuple[NotePlace, PlaybookEntry, Vectors]]
+) -> None:
     await sql.executemany(
         """
         INSERT INTO recall.playbook (
@@ -40,7 +42,7 @@ async def save(sql: Connection, entries: Iterable[tuple[Place, PlaybookEntry, Ve
 
 async def near(
     sql: Connection, notebook_ids: Sequence[int], scope: str, vector: Vectors, within: float
-) -> list[Match]:
+) -> list[TaughtMatch]:
     """An exact scan: an approximate index that is filtered by notebook can come back empty."""
     rows = await sql.fetch(
         """
@@ -53,10 +55,14 @@ async def near(
         """,
         *(notebook_ids, scope, vector, within, _MOST_MATCHES),
     )
-    return [Match(Place(notebook_id, number), *rest) for notebook_id, number, *rest in rows]
+    return [
+        TaughtMatch(NotePlace(notebook_id, number), *rest) for notebook_id, number, *rest in rows
+    ]
 
 
-async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list[PlaybookEntry]]:
+async def of_notes(
+    sql: Connection, places: Sequence[NotePlace]
+) -> dict[NotePlace, list[PlaybookEntry]]:
     rows = await sql.fetch(
         """
         SELECT shelf_id, number, question, score, scope, actor_id, update_time
@@ -69,5 +75,5 @@ async def of_notes(sql: Connection, places: Sequence[Place]) -> dict[Place, list
     )
     entries = defaultdict(list)
     for notebook_id, number, *rest in rows:
-        entries[Place(notebook_id, number)].append(PlaybookEntry(*rest))
+        entries[NotePlace(notebook_id, number)].append(PlaybookEntry(*rest))
     return entries

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import asyncpg
 
-from trueloom.recall.domain.notes import Notebook, Record, Revision, Stamp, State
+from trueloom.recall.domain.notes import Notebook, NoteRecord, Revision, Stamp, State
 from trueloom.recall.store.notebooks import IN_REACH, Locked
 from trueloom.recall.store.notes import read_heading, read_notebook
 from trueloom.runtime.postgres.schema import Connection
@@ -23,7 +23,7 @@ _SELECT = """
 """
 
 
-async def by_id(sql: Connection, tenant: str, note_id: str) -> Record:
+async def by_id(sql: Connection, tenant: str, note_id: str) -> NoteRecord:
     """For a note that `notes.locate` has found. Not even erasure removes a note's row."""
     (row,) = await sql.fetch(f"{_SELECT} WHERE n.tenant = $1 AND n.id = $2", tenant, note_id)
     return _read_record(row)
@@ -31,7 +31,7 @@ async def by_id(sql: Connection, tenant: str, note_id: str) -> Record:
 
 async def by_keys(
     sql: Connection, notebook: Notebook, keys: Sequence[bytes]
-) -> dict[bytes, Record]:
+) -> dict[bytes, NoteRecord]:
     rows = await sql.fetch(
         f"""
         SELECT found.* FROM unnest($4::bytea[]) AS wanted (key), LATERAL (
@@ -45,7 +45,7 @@ async def by_keys(
     return {row["write_key"]: _read_record(row) for row in rows}
 
 
-async def touched_by(sql: Connection, notebook_id: int, actor_id: str) -> list[Record]:
+async def touched_by(sql: Connection, notebook_id: int, actor_id: str) -> list[NoteRecord]:
     rows = await sql.fetch(
         f"""
         {_SELECT}
@@ -61,7 +61,7 @@ async def touched_by(sql: Connection, notebook_id: int, actor_id: str) -> list[R
 
 async def for_export(
     sql: Connection, tenant: str, space_id: str, actor_id: str, after: Sequence[int], limit: int
-) -> list[tuple[int, Record]]:
+) -> list[tuple[int, NoteRecord]]:
     """Records with their notebook's id, in the order of that id and their number."""
     rows = await sql.fetch(
         f"""
@@ -82,7 +82,7 @@ async def taken_ids(sql: Connection, tenant: str, ids: Sequence[str]) -> set[str
     return {row["id"] for row in rows}
 
 
-async def save(sql: Connection, locked: Locked, records: Sequence[Record]) -> None:
+async def save(sql: Connection, locked: Locked, records: Sequence[NoteRecord]) -> None:
     """A revision that is already stored can change its state, and never its text."""
     await sql.executemany(
         """
@@ -113,7 +113,7 @@ async def save(sql: Connection, locked: Locked, records: Sequence[Record]) -> No
     )
 
 
-def _note_row(locked: Locked, record: Record) -> tuple[object, ...]:
+def _note_row(locked: Locked, record: NoteRecord) -> tuple[object, ...]:
     heading, shown, grant = record.heading, record.shown, record.heading.delegation
     return (
         *(locked.id, record.number, locked.notebook.tenant, record.id, record.write_key),
@@ -132,10 +132,10 @@ def _revision_row(revision: Revision) -> tuple[object, ...]:
     )
 
 
-def _read_record(row: asyncpg.Record) -> Record:
+def _read_record(row: asyncpg.Record) -> NoteRecord:
     revisions = tuple(
         Revision(revision, State(state), text, Stamp(actor, conversation, turn, time), *rest)
         for revision, state, text, actor, conversation, turn, time, *rest in row["revisions"]
     )
     place = row["id"], read_notebook(row), row["number"]
-    return Record(*place, row["write_key"], read_heading(row), revisions)
+    return NoteRecord(*place, row["write_key"], read_heading(row), revisions)

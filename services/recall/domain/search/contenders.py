@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from trueloom.recall.domain.search import guards
-from trueloom.recall.domain.search.hits import Place
+from trueloom.recall.domain.search.hits import NotePlace
 from trueloom.search.embedder import Vectors
 
 # The guards are for a sentence or two, and their cost grows faster than the text.
@@ -13,7 +13,7 @@ _COMPARED_CHARACTERS = 400
 
 @dataclass(frozen=True)
 class Contender:
-    place: Place
+    place: NotePlace
     total: float
     text: str
     """Of its best passage, as is the vector."""

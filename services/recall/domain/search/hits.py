@@ -15,7 +15,7 @@ class Via(StrEnum):
     INJECTED = "injected"
 
 
-class Skip(StrEnum):
+class SearchSkip(StrEnum):
     EMBEDDER_UNAVAILABLE = "embedder_unavailable"
     EMBEDDER_PRIVATE = "embedder_private"
 
@@ -36,7 +36,7 @@ class Distances:
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class SearchQuery:
     text: str
     max_hits: int
     distances: Distances
@@ -47,7 +47,7 @@ class Query:
     """It is all that a user said in a turn, and not only a question for memory."""
 
 
-class Place(NamedTuple):
+class NotePlace(NamedTuple):
     """Where a note is stored."""
 
     notebook_id: int
@@ -56,7 +56,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    place: Place
+    place: NotePlace
     score: float
     clear: bool
     """It matches well in its own right, and is not merely the best there is."""
@@ -67,7 +67,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class NoteHit:
     note: Note
     score: float
     via: Via
@@ -77,10 +77,10 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    hits: Sequence[Hit] = ()
+class SearchResult:
+    hits: Sequence[NoteHit] = ()
     recorded: int = 0
     searched: int = 0
     """How many of the recorded notes passed the filters."""
     weak: bool = False
-    skipped: Skip | None = None
+    skipped: SearchSkip | None = None

@@ -5,7 +5,6 @@ reader masks. The index decides only which notes to fetch: what is returned come
 """
 
 import sys
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,15 +18,13 @@ from numpy.typing import NDArray
 from trueloom.recall.domain.search import speakers, traits, wordbag
 from trueloom.recall.domain.search.hits import Filters
 from trueloom.recall.domain.search.layout import ROW, Layout
+from trueloom.recall.domain.search.postings import Postings
+from trueloom.recall.domain.search.threads import Threads
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
 
-# Adjacent turns of a dialogue are about 0.15 more alike than any two notes, and those of a shuffled
-# list 0.00. It takes this many pairs to tell which a notebook's threads are.
-_COHERENCE = 0.03
-_ENOUGH_PAIRS = 40
-# What each of these takes in memory, apart from texts and vectors.
-_ROW_BYTES, _TERM_BYTES, _POSTING_BYTES = 400, 200, 10
+# What a row takes in memory, apart from its text, vector and terms.
+_ROW_BYTES = 400
 
 
 class Passage(NamedTuple):
@@ -36,7 +33,7 @@ class Passage(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class IndexEntry:
     """A note as it now stands. One that is not committed has no passages."""
 
     number: int
@@ -46,17 +43,12 @@ class Entry:
     passages: Sequence[Passage]
 
 
-class _ThreadEnd(NamedTuple):
-    row: int
-    words: tuple[str, ...]
-    new_words: tuple[str, ...]
-
-
 class Index:
     def __init__(self, notebook_id: int) -> None:
         self.notebook_id = notebook_id
         self.size = 0
         self.dead = 0
+        self.threads = Threads()
         self.rows_of: dict[int, range] = {}
         self.texts: list[str] = []
         self.authors: dict[str, int] = {}
@@ -64,12 +56,8 @@ class Index:
         self._live_rows_by_author: Counter[int] = Counter()
         self._rows = np.zeros(0, ROW)
         self._vectors: Vectors = np.zeros((0, 0), np.float32)
-        self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
-        self._terms_by_start: defaultdict[str, list[str]] = defaultdict(list)
-        self._threads: dict[str | int, int] = {}
-        self._thread_ends: dict[int, _ThreadEnd] = {}
+        self._postings = Postings()
         self._estimated_bytes = 4096
-        self._pairs, self._pair_likeness = 0, 0.0
         self._vector_sum: NDArray[np.float64] | float = 0.0
 
     @property
@@ -78,7 +66,12 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        return self._estimated_bytes + self._vectors.nbytes
+        return (
+            self._estimated_bytes
+            + self._vectors.nbytes
+            + self._postings.nbytes
+            + self.threads.nbytes
+        )
 
     @property
     def population(self) -> int:
@@ -91,12 +84,16 @@ class Index:
         return self
 
     @property
+    def is_dialogue(self) -> bool:
+        return self.threads.cohere(self._vector_sum, self.size)
+
+    @property
     def mean_length(self) -> float:
         return float(self.layout.length[self.layout.alive].mean())
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.of(self._rows[: self.size], threaded=self._threads_cohere())
+        return Layout.of(self._rows[: self.size], threaded=self.is_dialogue)
 
     @cached_property
     def handles(self) -> dict[str, list[int]]:
@@ -112,7 +109,7 @@ class Index:
     def _author_terms(self) -> frozenset[str]:
         return frozenset(terms(" ".join(filter(str.islower, self.handles))))
 
-    def put(self, entry: Entry) -> None:
+    def put(self, entry: IndexEntry) -> None:
         """Replaces whatever the index had for this note."""
         self.__dict__.pop("layout", None)
         for row in self.rows_of.pop(entry.number, ()):
@@ -140,7 +137,7 @@ class Index:
 
     def posting(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The live rows that hold `term`, and how often each does."""
-        pairs = np.array(self._postings.get(term, ()), np.int32).reshape(-1, 2)
+        pairs = self._postings.of(term)
         if self.dead:
             pairs = pairs[self.layout.alive[pairs[:, 0]]]
         return pairs[:, 0], pairs[:, 1]
@@ -150,7 +147,7 @@ class Index:
         return len(self.posting(term)[0])
 
     def terms_starting(self, root: str) -> list[str]:
-        return [term for term in self._terms_by_start.get(root[:2], ()) if term.startswith(root)]
+        return self._postings.terms_starting(root)
 
     def rows_about(self, name: str) -> NDArray[np.int32]:
         return np.setdiff1d(self.posting(name)[0], self.posting(wordbag.ADDRESSED + name)[0], True)
@@ -160,12 +157,11 @@ class Index:
         capitalised, everywhere = self.posting(wordbag.CAPITALISED + term)[0], self.posting(term)[0]
         return term in self._author_terms or 2 * len(capitalised) > len(everywhere)
 
-    def _append(self, entry: Entry, position: int, passage: Passage) -> None:
+    def _append(self, entry: IndexEntry, position: int, passage: Passage) -> None:
         row = self.size
         if row == len(self._rows):
             self._grow(len(passage.vector))
-        # A note that stands alone is a thread of its own passages.
-        thread = self._threads.setdefault(entry.thread or entry.number, len(self._threads))
+        thread = self.threads.number(entry.thread, entry.number)
         author = self.authors.setdefault(entry.author.casefold(), len(self.authors))
         if author == len(self.author_names):
             self.author_names.append(entry.author.casefold())
@@ -180,26 +176,15 @@ class Index:
         )
         self._vectors[row] = passage.vector
         self.texts.append(text)
-        self._estimated_bytes += _ROW_BYTES + sys.getsizeof(text) + _POSTING_BYTES * len(counts)
+        self._estimated_bytes += _ROW_BYTES + sys.getsizeof(text)
         self._vector_sum += passage.vector.astype(np.float64)
-        known_terms = len(self._postings)
-        for term, count in counts.items():
-            if term not in self._postings:
-                self._terms_by_start[term[:2]].append(term)
-            self._postings[term].extend((row, count))
-        self._estimated_bytes += _TERM_BYTES * (len(self._postings) - known_terms)
-        if entry.thread:
-            self._extend_thread(thread, row, wordbag.plain(counts), new_note=position == 0)
+        self._postings.add(row, counts)
+        end = self.threads.extend(thread, row, wordbag.plain(counts)) if entry.thread else None
+        if end and position == 0:
+            before, taken_up = end
+            self._rows["echoes"][before] = taken_up
+            self.threads.count_pair(self._vectors[before], passage.vector)
         self.size += 1
-
-    def _extend_thread(self, thread: int, row: int, words: set[str], *, new_note: bool) -> None:
-        end = self._thread_ends.get(thread)
-        if end and new_note:
-            self._pairs += 1
-            self._pair_likeness += float(self._vectors[end.row] @ self._vectors[row])
-            self._rows["echoes"][end.row] = len(words.intersection(end.new_words))
-        new_words = words.difference(end.words if end else ())
-        self._thread_ends[thread] = _ThreadEnd(row, tuple(words), tuple(new_words))
 
     def _grow(self, dimensions: int) -> None:
         capacity = self.size + self.size // 4 + 16
@@ -214,10 +199,3 @@ class Index:
         if 0 in (before, before + change):
             self.__dict__.pop("handles", None)
             self.__dict__.pop("_author_terms", None)
-
-    def _threads_cohere(self) -> bool:
-        """False where unrelated notes were filed under one thread, as by an import's defaults."""
-        if self._pairs < _ENOUGH_PAIRS:
-            return True
-        any_two = (np.square(self._vector_sum).sum() - self.size) / (self.size * (self.size - 1))
-        return bool(self._pair_likeness / self._pairs - any_two > _COHERENCE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from trueloom.recall.domain.search import guards
-from trueloom.recall.domain.search.hits import Candidate, Distances, Place, Via
+from trueloom.recall.domain.search.hits import Candidate, Distances, NotePlace, Via
 from trueloom.recall.domain.search.question import LIGHT_WORDS
 
 # More than this is a document and not a question. It also bounds the guards' work.
@@ -41,10 +41,10 @@ class PlaybookEntry:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class TaughtMatch:
     """An entry whose question is near the one being asked."""
 
-    place: Place
+    place: NotePlace
     question: str
     score: float
     distance: float
@@ -53,9 +53,9 @@ class Match:
 def apply(
     question: str,
     retrieved: Sequence[Candidate],
-    matches: Sequence[Match],
+    matches: Sequence[TaughtMatch],
     limits: Distances,
-    holds: Callable[[Place, str], bool],
+    holds: Callable[[NotePlace, str], bool],
     is_name: Callable[[str], bool],
 ) -> list[Candidate]:
     """`matches` come nearest first, then newest first.
@@ -64,8 +64,8 @@ def apply(
     """
     is_name = functools.cache(is_name)
     asked = guards.read(question).knowing(is_name)
-    boosts: dict[Place, float] = {}
-    answers: list[tuple[float, Place]] = []
+    boosts: dict[NotePlace, float] = {}
+    answers: list[tuple[float, NotePlace]] = []
     for match in matches:
         taught = guards.read(match.question).knowing(is_name)
         if guards.difference(asked, taught):
@@ -109,7 +109,7 @@ def _boosted(candidate: Candidate, boost: float) -> Candidate:
     return replace(candidate, score=candidate.score / (1 - 0.5 * boost), via=Via.BOOSTED)
 
 
-def _injected(ranked: list[Candidate], answers: Sequence[Place]) -> list[Candidate]:
+def _injected(ranked: list[Candidate], answers: Sequence[NotePlace]) -> list[Candidate]:
     """Puts `answers` first. One that is in its place without help does not count as injected."""
     best = ranked[0].score if ranked else 1.0
     rest = [candidate for candidate in ranked if candidate.place not in answers]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trueloom.recall.domain.search import clarity, corrections, repeats
 from trueloom.recall.domain.search.contenders import Contender
-from trueloom.recall.domain.search.hits import Candidate, Filters, Place
+from trueloom.recall.domain.search.hits import Candidate, Filters, NotePlace
 from trueloom.recall.domain.search.index import Index
 from trueloom.recall.domain.search.question import Question
 from trueloom.recall.domain.search.signals import gather
@@ -43,7 +43,7 @@ _LEAST_CONTENDERS = 10
 _MOST_CONTENDERS = 1000
 
 
-class Ranking:
+class NoteRanking:
     """Every note's score for one question. Use it before any of the indexes changes."""
 
     def __init__(
@@ -82,11 +82,11 @@ class Ranking:
             candidates.append(Candidate(note.place, math.exp(score), clear, related, note.text))
         return candidates
 
-    def admits(self, place: Place) -> bool:
+    def admits(self, place: NotePlace) -> bool:
         """Whether that note is committed and passes the filters."""
         return any(self._passing[self._starts[n] + rows.start] for n, rows in self._find(place))
 
-    def holds(self, place: Place, term: str) -> bool:
+    def holds(self, place: NotePlace, term: str) -> bool:
         return any(
             np.isin(rows, self._indexes[n].posting(term)[0]).any() for n, rows in self._find(place)
         )
@@ -94,7 +94,7 @@ class Ranking:
     def is_name(self, term: str) -> bool:
         return any(index.is_name(term) for index in self._indexes)
 
-    def _find(self, place: Place) -> Iterator[tuple[int, range]]:
+    def _find(self, place: NotePlace) -> Iterator[tuple[int, range]]:
         for n, index in enumerate(self._indexes):
             if index.notebook_id == place.notebook_id and place.number in index.rows_of:
                 yield n, index.rows_of[place.number]
@@ -109,18 +109,18 @@ class Ranking:
         return [n for n in itertools.islice(nearest, _LEAST_CONTENDERS) if n.place not in known]
 
     def _contenders(self, order: NDArray[np.float32]) -> Iterator[Contender]:
-        seen: set[Place] = set()
+        seen: set[NotePlace] = set()
         for row in _best_first(order):
             n = int(self._starts.searchsorted(row, "right")) - 1
             index, own_row = self._indexes[n], row - self._starts[n]
-            place = Place(index.notebook_id, int(index.layout.number[own_row]))
+            place = NotePlace(index.notebook_id, int(index.layout.number[own_row]))
             if place not in seen:
                 seen.add(place)
                 yield self._contender(place, row, index, own_row)
             if len(seen) == _MOST_CONTENDERS:
                 return
 
-    def _contender(self, place: Place, row: int, index: Index, own_row: int) -> Contender:
+    def _contender(self, place: NotePlace, row: int, index: Index, own_row: int) -> Contender:
         layout, matches, words = index.layout, self._evidence.words, self._question.words
         held, nearby = (
             frozenset(word.term for word, has in zip(words, found[:, row], strict=True) if has)

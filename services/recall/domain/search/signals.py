@@ -54,7 +54,7 @@ class Signals(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class SearchEvidence:
     """Columns over the rows of all the indexes, end to end."""
 
     signals: Signals
@@ -63,7 +63,7 @@ class Evidence:
     names_a_day: bool
 
 
-def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None) -> Evidence:
+def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None) -> SearchEvidence:
     """`vectors` are those of the topic's passages, or None if it could not be embedded."""
     layouts = [index.layout for index in indexes]
     cosines = [_cosine(index, vectors) for index in indexes]
@@ -96,7 +96,7 @@ def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None
         date_alone=on_the_day**4 * on_the_subject * alone,
         names_alone=np.maximum(named.all(axis=0) & (len(named) > 0), speaker) * alone,
     )
-    return Evidence(signals, _joined(cosines), matches, bool(spans))
+    return SearchEvidence(signals, _joined(cosines), matches, bool(spans))
 
 
 def usual_cosine(

@@ -34,6 +34,11 @@ def handles(author: str) -> Iterator[str]:
         yield from (parts[0][:length].capitalize() for length in (3, 4))
 
 
+def possible_handles(question: str) -> set[str]:
+    """All that `split` may ask about."""
+    return {form for word in _WORD.findall(question) for form in (word, word.casefold())}
+
+
 def split(question: str, is_handle: Callable[[str], bool]) -> tuple[tuple[str, ...], str]:
     """The authors' handles, and the question as they would have put it: "What did I paint?"."""
     names: list[str] = []
