@@ -33,7 +33,12 @@ CREATE INDEX suspect_turns_by_model ON retry.turns (tenant, model, create_time)
     WHERE retry.is_suspect(findings, flagged, suspicion);
 CREATE INDEX sampled_turns ON retry.turns (tenant, create_time)
     WHERE activity IS NOT NULL AND NOT retry.is_suspect(findings, flagged, suspicion);
+CREATE INDEX sampled_turns_by_model ON retry.turns (tenant, model, create_time)
+    WHERE activity IS NOT NULL AND NOT retry.is_suspect(findings, flagged, suspicion);
 CREATE INDEX reviewed_turns ON retry.turns (tenant, create_time) WHERE review IS NOT NULL;
 CREATE INDEX turns_by_slug ON retry.turns
     USING gin (jsonb_path_query_array(findings, '$[*].slug') jsonb_path_ops)
     WHERE findings IS NOT NULL;
+-- The planner must tell a rare slug, for which that index is best, from a common one.
+CREATE STATISTICS retry.slugs ON (jsonb_path_query_array(findings, '$[*].slug')) FROM retry.turns;
+ANALYZE retry.turns;
