@@ -95,7 +95,8 @@ def migrate(
     with database_url(data_dir) as url:
         applied = run_loop(suite.migrate(services or list(ServiceName), url))
     for schema, steps in applied.items():
-        stdout.print(f"{schema}: {'applied ' + ', '.join(steps) if steps else 'up to date'}")
+        done = f"applied {', '.join(steps)}" if steps else "up to date"
+        stdout.print(f"{schema}: {done}", soft_wrap=True)
 
 
 def run_loop(main: Coroutine[Any, Any, T]) -> T:

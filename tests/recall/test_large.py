@@ -69,6 +69,7 @@ async def test_a_write_is_seen_at_once_and_counted_once_before_and_after_it_is_i
     for _ in range(2):
         found = await memory.SearchNotes(query="zebra")
         assert found.total_size == len(OFFICE) + len(FILLER)
+        assert (await memory.GetSpace()).space.note_count == found.total_size
         assert sum("zebra" in hit.note.text for hit in found.hits) == 2
         assert (await memory.find("deploys frozen")).count(OFFICE[2]) == 1
         assert not {*OFFICE[:2]} & {*await memory.find("office wifi, dog, chicken")}

@@ -5,14 +5,32 @@ from dataclasses import asdict
 
 import asyncpg
 
+from trueloom.recall.domain.large.keys import EVERY_NOTE
 from trueloom.recall.domain.notes import Stamp
 from trueloom.recall.domain.spaces import Capability, Group, Manifestation, Space
 from trueloom.recall.store.notebooks import Locked
 from trueloom.runtime.postgres.schema import Connection
 
-_SPACES = """
-    SELECT name, seed, capabilities,
-           (SELECT count(*) FROM recall.notes WHERE shelf_id = s.id AND state = 'committed')
+# A large space's count is kept with its indexes, so only the notes changed since are counted.
+_SPACES = f"""
+    SELECT name, seed, capabilities, CASE indexed_clock
+        WHEN 0 THEN (
+            SELECT count(*) FROM recall.notes WHERE shelf_id = s.id AND state = 'committed'
+        )
+        ELSE (
+            SELECT coalesce(max(passages), 0) FROM recall.key_counts
+            WHERE key = s.id || ':{EVERY_NOTE}'
+        ) + (
+            SELECT count(*) FROM (
+                SELECT number, state FROM recall.notes
+                WHERE shelf_id = s.id AND (changed, number) > (s.indexed_clock, s.indexed_number)
+                ORDER BY changed, number OFFSET 0
+            ) n
+            WHERE state = 'committed' AND NOT EXISTS (
+                SELECT FROM recall.indexed_passages WHERE shelf_id = s.id AND number = n.number
+            )
+        )
+    END
     FROM recall.shelves s WHERE tenant = $1 AND NOT personal AND NOT erased
 """
 
