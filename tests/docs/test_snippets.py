@@ -26,7 +26,7 @@ from tests.docs.snippets import matches, snippets
 from tests.support.databases import new_database
 from tests.support.processes import Server, environment
 
-PAGES = ["README.md", "docs/tutorial.md", "docs/gate.md", "docs/integration.md"]
+PAGES = ["README.md", "docs/audit.md", "docs/tutorial.md", "docs/gate.md", "docs/integration.md"]
 PAGES += ["docs/retry.md", "docs/review.md"]
 
 RUN_WITH_TOP_LEVEL_AWAIT = """
