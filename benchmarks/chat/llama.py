@@ -23,7 +23,7 @@ def serving(model: str, seed: int) -> Iterator[str]:
     command = [
         *("nice", bin_folder("llama.cpp") / "llama-server", "--model", _converted(model)),
         *("--alias", model, "--host", "127.0.0.1", "--port", str(port), "--offline"),
-        *("--threads", "1", "--parallel", "1", "--ctx-size", "4096", "--seed", str(seed)),
+        *("--threads", "1", "--parallel", "1", "--ctx-size", "8192", "--seed", str(seed)),
         *("--temp", "0.2", "--top-p", "0.9"),  # At the default of 0.8 a model this small rambles.
         *("--chat-template-file", HERE / "template.jinja"),
     ]
