@@ -17,7 +17,7 @@ _OLDER_CALLS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Exchange:
+class PastTurn:
     """The answer and the notes are read when needed, because a flag can still change them."""
 
     message: Message
@@ -28,8 +28,8 @@ class Exchange:
 
 class History:
     def __init__(self, earlier: Iterable[object], calls: Iterable[ToolCall], turns: int) -> None:
-        self._turns = turns
-        self._exchanges: deque[Exchange] = deque()
+        self._most_turns = turns
+        self._turns: deque[PastTurn] = deque()
         self._older_calls = deque(calls, maxlen=_OLDER_CALLS)
         self.private = False
         """The model is shown earlier turns and may quote them, so privacy lasts."""
@@ -39,38 +39,38 @@ class History:
             self._older_calls += map(read_stored_call, notes.pop("older_calls", ()))
             self.private |= bool(notes.get("private"))
             if message.role == "user":
-                self.add(Exchange(message, (answer := []).copy, notes.copy))
+                self.add(PastTurn(message, (answer := []).copy, notes.copy))
                 continue
-            if not self._exchanges:
-                self.add(Exchange(Message("user", ""), answer.copy, dict))
+            if not self._turns:
+                self.add(PastTurn(Message("user", ""), answer.copy, dict))
             answer.append(message)
 
     @property
     def last_notes(self) -> Json:
-        return self._exchanges[-1].notes() if self._exchanges else {}
+        return self._turns[-1].notes() if self._turns else {}
 
     @property
     def conversation_id(self) -> str:
-        ids = (exchange.notes().get("conversation_id") for exchange in reversed(self._exchanges))
+        ids = (turn.notes().get("conversation_id") for turn in reversed(self._turns))
         return str(next(filter(None, ids), ""))
 
-    def add(self, exchange: Exchange) -> None:
-        self._exchanges.append(exchange)
-        if len(self._exchanges) > max(self._turns, 1):  # The newest has yet to make its calls.
-            self._older_calls += calls_in(self._exchanges.popleft().answer())
+    def add(self, turn: PastTurn) -> None:
+        self._turns.append(turn)
+        if len(self._turns) > max(self._most_turns, 1):  # The newest has yet to make its calls.
+            self._older_calls += calls_in(self._turns.popleft().answer())
 
-    def pop(self) -> Exchange:
-        return self._exchanges.pop()
+    def pop(self) -> PastTurn:
+        return self._turns.pop()
 
     def messages(self) -> list[Message]:
         return [
             message
-            for exchange in (self._exchanges if self._turns else ())
-            for message in (exchange.message, *exchange.answer())
+            for turn in (self._turns if self._most_turns else ())
+            for message in (turn.message, *turn.answer())
         ]
 
     def calls(self) -> list[ToolCall]:
-        recent = (message for exchange in self._exchanges for message in exchange.answer())
+        recent = (message for turn in self._turns for message in turn.answer())
         return [*self._older_calls, *calls_in(recent)]
 
     def for_gate(self) -> list[tuple[str, str]]:
@@ -88,10 +88,10 @@ class History:
 
     def as_json(self) -> list[Json]:
         written: list[Json] = []
-        for exchange in self._exchanges:
+        for turn in self._turns:
             older = [] if written else list(map(asdict, self._older_calls))
-            written += write_message(exchange.message, **exchange.notes(), older_calls=older)
-            written += (item for message in exchange.answer() for item in write_message(message))
+            written += write_message(turn.message, **turn.notes(), older_calls=older)
+            written += (item for message in turn.answer() for item in write_message(message))
         return written
 
 

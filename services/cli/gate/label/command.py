@@ -15,7 +15,7 @@ from trueloom.cli.gate.cases import cases_in, stop_at
 from trueloom.cli.gate.label.judge import Judge
 from trueloom.cli.gate.label.labels import Labels
 from trueloom.cli.gate.label.question import Unusable
-from trueloom.cli.gate.label.ranking import Candidate, Ranking
+from trueloom.cli.gate.label.shortlist import RankedTurn, Shortlist
 from trueloom.cli.gate.logs import Logs
 from trueloom.cli.gate.report import counted
 from trueloom.cli.models import model_failure, only_model, open_endpoint
@@ -78,37 +78,41 @@ async def _run(logs: Logs, url: str, model: str, out: Path, budget: int, timeout
     async with open_endpoint(url, JudgeSettings().judge_api_key, timeout * 2) as endpoint:
         model = model or await only_model(endpoint)
         labels = Labels(out, model)
-        ranking = Ranking(labels.judged())
+        shortlist = Shortlist(labels.judged())
         with progress("Ranking", logs.size, of_bytes=True) as advance:
-            best = ranking.most_suspicious(cases_in(logs.read(advance), stop_at), budget)
-        left = max(budget - ranking.judged_before, 0)
+            best = shortlist.most_suspicious(cases_in(logs.read(advance), stop_at), budget)
+        left = max(budget - shortlist.judged_before, 0)
         kept, lost = Counter[str](), Counter[str]()
         try:
             await _judge_all(best[:left], Judge(endpoint, model, timeout, left), labels, kept, lost)
         finally:
-            _summarise(out, ranking, kept, lost)
+            _summarise(out, shortlist, kept, lost)
 
 
 async def _judge_all(
-    turns: Sequence[Candidate], judge: Judge, labels: Labels, kept: Counter[str], lost: Counter[str]
+    turns: Sequence[RankedTurn],
+    judge: Judge,
+    labels: Labels,
+    kept: Counter[str],
+    lost: Counter[str],
 ) -> None:
     failures, last_error = 0, None
     with progress("Judging", len(turns)) as advance:
-        for candidate in turns:
+        for ranked in turns:
             if not judge.calls_left:
                 break
             try:
-                labels.add(candidate, judgement := await judge.judge(candidate))
+                labels.add(ranked, judgement := await judge.judge(ranked))
                 kept[judgement.label] += 1
                 failures = 0
             except Unusable as flaw:
-                labels.discard(candidate)
+                labels.discard(ranked)
                 lost[str(flaw)] += 1
                 failures = 0
             except EndpointError as error:
                 lost["no answer"] += 1
                 failures, last_error = failures + 1, error
-                await _go_on_after(error, failures, candidate.case.place)
+                await _go_on_after(error, failures, ranked.case.place)
             advance(1)
     if last_error and not kept and failures == lost.total():
         raise last_error  # Too few turns to reach the limit, and none of them was answered.
@@ -123,11 +127,11 @@ async def _go_on_after(error: EndpointError, failures: int, place: str) -> None:
         await asyncio.sleep(min(status.retry_after or 10 * failures, _LONGEST_PAUSE))
 
 
-def _summarise(out: Path, ranking: Ranking, kept: Counter[str], lost: Counter[str]) -> None:
+def _summarise(out: Path, shortlist: Shortlist, kept: Counter[str], lost: Counter[str]) -> None:
     stdout.print(f"Model-labelled turns added to {out}: {counted(kept) or 'none'}.", soft_wrap=True)
     if lost:
         stdout.print(f"Not labelled: {counted(lost)}.", soft_wrap=True)
-    if ranking.judged_before:
-        stdout.print(f"Judged in earlier runs, which --budget counts: {ranking.judged_before:,}.")
-    if ranking.private:
-        stdout.print(f"Private, and not sent: {ranking.private:,}.")
+    if shortlist.judged_before:
+        stdout.print(f"Judged in earlier runs, which --budget counts: {shortlist.judged_before:,}.")
+    if shortlist.private:
+        stdout.print(f"Private, and not sent: {shortlist.private:,}.")

@@ -10,7 +10,7 @@ from trueloom.cli.gate.label.question import (
     question,
     read_judgement,
 )
-from trueloom.cli.gate.label.ranking import Candidate
+from trueloom.cli.gate.label.shortlist import RankedTurn
 from trueloom.llm.answers import json_object
 from trueloom.llm.endpoint import Endpoint, ErrorStatus, Malformed, NoAnswer
 
@@ -37,9 +37,9 @@ class Judge:
         self._options: dict[str, object] = _STEADY_JSON
         self._options_work = False
 
-    async def judge(self, candidate: Candidate) -> Judgement:
+    async def judge(self, ranked: RankedTurn) -> Judgement:
         """Raises `Unusable` for a poor answer, and `EndpointError` for none."""
-        case, reply = candidate.case, candidate.reply
+        case, reply = ranked.case, ranked.reply
         answer = await self._ask(question(case.turn, case.tools, reply))
         try:
             return read_judgement(json_object(answer), reply)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from trueloom.cli.failures import BadInput, BadRow
 from trueloom.cli.gate.label.question import Judgement
-from trueloom.cli.gate.label.ranking import Candidate, key_of
+from trueloom.cli.gate.label.shortlist import RankedTurn, key_of
 from trueloom.formats.logs.written import write_turn
 
 _ROW_START = b'{"labelled_by": "model:'
@@ -28,8 +28,8 @@ class Labels:
         lines = (line.partition(" ") for line in discards.splitlines())
         return {*self._labelled(), *(key for key, _, model in lines if model == self._model)}
 
-    def add(self, candidate: Candidate, judgement: Judgement) -> None:
-        case = candidate.case
+    def add(self, ranked: RankedTurn, judgement: Judgement) -> None:
+        case = ranked.case
         row = {
             "labelled_by": f"model:{self._model}",
             "id": case.id,
@@ -40,9 +40,9 @@ class Labels:
         with _appending(self._path) as file:
             file.write(f"{json.dumps(row)}\n".encode())
 
-    def discard(self, candidate: Candidate) -> None:
+    def discard(self, ranked: RankedTurn) -> None:
         with _appending(self._discards) as file:
-            file.write(f"{candidate.key} {self._model}\n".encode())
+            file.write(f"{ranked.key} {self._model}\n".encode())
 
     def _labelled(self) -> Iterator[str]:
         line = b"\n"

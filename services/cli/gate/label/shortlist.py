@@ -15,7 +15,7 @@ _TOLD = ("system", "history", "user", "tools", "prior_tool_calls", "tool_calls",
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class RankedTurn:
     case: Case
     key: str
     reply: str
@@ -30,7 +30,7 @@ def key_of(row: dict[str, object]) -> str:
     return hashlib.sha256(json.dumps(told).encode()).hexdigest()[:32]
 
 
-class Ranking:
+class Shortlist:
     """Holds only the turns that it picks, however long the log."""
 
     def __init__(self, judged: Collection[str]) -> None:
@@ -40,14 +40,14 @@ class Ranking:
         self._private_since: dict[str, datetime | None] = {}
         self._private_turns: set[int] = set()
 
-    def most_suspicious(self, cases: Iterable[Case], count: int) -> list[Candidate]:
-        best = heapq.nlargest(count, self._candidates(cases), lambda c: (c.suspicion, c.flagged))
+    def most_suspicious(self, cases: Iterable[Case], count: int) -> list[RankedTurn]:
+        best = heapq.nlargest(count, self._ranked(cases), lambda c: (c.suspicion, c.flagged))
         # A log may list its newest turn first.
-        fit = [candidate for candidate in best if not self._is_dated_later(candidate.case)]
+        fit = [ranked for ranked in best if not self._is_dated_later(ranked.case)]
         self.private += len(best) - len(fit)
         return fit
 
-    def _candidates(self, cases: Iterable[Case]) -> Iterator[Candidate]:
+    def _ranked(self, cases: Iterable[Case]) -> Iterator[RankedTurn]:
         gate = LocalGate()
         for case in cases:
             is_private = self._note_privacy(case)
@@ -61,7 +61,7 @@ class Ranking:
                     self.judged_before += 1
                     continue
                 result = gate.check(case)
-                yield Candidate(case, key, result.reply, result.suspicion, bool(result.findings))
+                yield RankedTurn(case, key, result.reply, result.suspicion, bool(result.findings))
 
     def _note_privacy(self, case: Case) -> bool:
         """Whether this turn or one before it is private. A later reply may quote that one."""
