@@ -189,6 +189,15 @@ async def test_a_taught_question_and_its_paraphrase_come_first_and_another_year_
     assert {hit.via for hit in near.hits} == {pb.VIA_RETRIEVED}
 
 
+async def test_a_taught_question_is_known_with_or_without_what_surrounds_it(memory):
+    _, sheet, page = await memory.fill(["Revenue and costs were discussed", "Sheet", "Page"])
+    long = "We spoke of the audit and the ledger.\nWhat were our costs?"
+    await memory.RecordAnswer(question="What was our revenue?", note_id=sheet.id)
+    await memory.RecordAnswer(question=long, note_id=page.id)
+    assert (await memory.find("Channel: finance\nWhat was our revenue?"))[0] == "Sheet"
+    assert (await memory.find(long))[0] == "Page"
+
+
 async def test_the_last_score_wins_and_scope_and_limits_are_obeyed(served, answer):
     question = "What was our revenue?"
     await served.RecordAnswer(question=question, note_id=answer.id, scope="finance")

@@ -1,8 +1,10 @@
 """Carries out a search: catch up, embed, rank, consult the playbook, then fetch the rows."""
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+
+import numpy as np
 
 from trueloom.recall import metrics
 from trueloom.recall.domain.notes import Reach
@@ -21,7 +23,7 @@ from trueloom.search.passages import passages
 @dataclass(frozen=True, slots=True)
 class _Embedded:
     topic: Vectors | None = None
-    whole: Vectors | None = None
+    wordings: Mapping[str, Vectors] = field(default_factory=dict)
     """Of the question with its names, which is how the playbook knows questions."""
     skipped: SearchSkip | None = None
 
@@ -46,12 +48,12 @@ class Searcher:
         large = [part for part in held if not part.is_whole]
         if not large and not any(part.index.rows_of for part in held):
             return SearchResult()
-        query = replace(query, text=wrappers.unwrap(query.text, keep_prose=query.is_message))
-        asked = await self._read(query.text, held)
+        text = wrappers.unwrap(query.text, keep_prose=query.is_message)
+        asked = await self._read(text, held)
         taught = [version.notebook_id for version in versions if version.has_playbook]
-        teachable = len(query.text.encode()) <= playbook.LONGEST_QUESTION_BYTES
-        embedded = await self._embed(query, asked.topic, whole=bool(taught) and teachable)
-        matches = await self._matches(taught, query, embedded.whole)
+        # It may have been taught with its wrapper or without.
+        embedded = await self._embed(query, asked.topic, [text, query.text] if taught else [])
+        wording, matches = await self._matches(taught, query, embedded.wordings)
         excerpts = [
             await self.excerpts.take(part, query, asked, embedded.topic, [m.place for m in matches])
             for part in large
@@ -69,7 +71,7 @@ class Searcher:
         candidates = ranking.top(query.max_hits)
         if matches := [match for match in matches if ranking.admits(match.place)]:
             taught_first = playbook.apply(
-                query.text, candidates, matches, query.distances, ranking.holds, ranking.is_name
+                wording, candidates, matches, query.distances, ranking.holds, ranking.is_name
             )
             candidates = taught_first[: query.max_hits]
 
@@ -88,23 +90,26 @@ class Searcher:
         today = datetime.now(UTC).date()
         return question.read(text, lambda name: any(name in known for known in authors), today)
 
-    async def _embed(self, query: SearchQuery, topic: str, *, whole: bool) -> _Embedded:
+    async def _embed(self, query: SearchQuery, topic: str, wordings: Sequence[str]) -> _Embedded:
         if query.private and self.embedder.outside:
             return _Embedded(skipped=SearchSkip.EMBEDDER_PRIVATE)
         parts = passages(topic)
         parts = parts[:1] + parts[1:][-2:]  # Around pasted text, the question is at either end.
-        texts = [*parts, query.text] if whole and parts[-1] != query.text else parts
+        teachable = [w for w in wordings if len(w.encode()) <= playbook.LONGEST_QUESTION_BYTES]
+        texts = list(dict.fromkeys([*parts, *teachable]))
         try:
-            vectors = await self.embedder.embed(texts)
+            vectors = dict(zip(texts, await self.embedder.embed(texts), strict=True))
         except EmbedderUnavailable:
             return _Embedded(skipped=SearchSkip.EMBEDDER_UNAVAILABLE)
-        return _Embedded(vectors[: len(parts)], vectors[-1] if whole else None)
+        return _Embedded(np.array([vectors[p] for p in parts]), {w: vectors[w] for w in teachable})
 
     async def _matches(
-        self, notebook_ids: Sequence[int], query: SearchQuery, vector: Vectors | None
-    ) -> list[playbook.TaughtMatch]:
-        if vector is None:
-            return []
-        within = max(query.distances.boost, query.distances.inject)
-        async with self.database.read("recall.playbook") as sql:
-            return await entries.near(sql, notebook_ids, query.scope, vector, within)
+        self, notebook_ids: Sequence[int], query: SearchQuery, wordings: Mapping[str, Vectors]
+    ) -> tuple[str, list[playbook.TaughtMatch]]:
+        """The wording that is nearest to a taught question, and all that are near to it."""
+        within, found = max(query.distances.boost, query.distances.inject), []
+        for wording, vector in wordings.items():
+            async with self.database.read("recall.playbook") as sql:
+                if near := await entries.near(sql, notebook_ids, query.scope, vector, within):
+                    found.append((wording, near))
+        return min(found, key=lambda pair: pair[1][0].distance, default=("", []))

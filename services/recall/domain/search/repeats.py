@@ -37,10 +37,11 @@ def _repeats(one: Contender, earlier: Contender) -> bool:
     if one.text == earlier.text:
         return True
     likeness = one.likeness(earlier)
-    if likeness < _NEARLY_THE_SAME or guards.difference(one.traits, earlier.traits):
+    if likeness < _NEARLY_THE_SAME:
         return False
     added, dropped = (
         a.traits.content - b.traits.content for a, b in ((one, earlier), (earlier, one))
     )
     # One word swapped for another is a new value, however alike the two notes look.
-    return not added or (likeness >= _SAME and not dropped)
+    says_no_more = not added or (likeness >= _SAME and not dropped)
+    return says_no_more and not guards.difference(one.traits, earlier.traits)
