@@ -6,10 +6,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.harness import print_table
+from trueloom.cli.gate.cases import read_cases
+from trueloom.cli.gate.local import LocalGate
 
 Row = dict[str, object]
 TOOLS = [{"name": "get_order", "input_schema": {}}, {"name": "refund_order", "input_schema": {}}]
@@ -56,23 +60,38 @@ def conversations(turns: int, padding: int = 0) -> Iterator[Row]:
         yield {"tools": TOOLS, "messages": messages}
 
 
-def cost(rows: Iterable[Row]) -> tuple[float, float, float]:
-    """The file's megabytes, and the command's CPU seconds and peak megabytes."""
+@contextmanager
+def saved(rows: Iterable[Row]) -> Iterator[Path]:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as log:
         log.writelines(json.dumps(row) + "\n" for row in rows)
         log.flush()
-        command = [sys.executable, "-m", "trueloom", "gate", "check", log.name, "--json"]
+        yield Path(log.name)
+
+
+def cost(rows: Iterable[Row]) -> tuple[float, float, float]:
+    """The file's megabytes, and the command's CPU seconds and peak megabytes."""
+    with saved(rows) as log:
+        command = [sys.executable, "-m", "trueloom", "gate", "check", str(log), "--json"]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit("gate check failed")
-        return log.tell() / 1e6, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+        cpu = usage.ru_utime + usage.ru_stime
+        return log.stat().st_size / 1e6, cpu, usage.ru_maxrss * 1024 / 1e6
+
+
+def cpu_seconds(rows: Iterable[Row]) -> float:
+    """In this process, since the command's start-up would flatter the ratio."""
+    with saved(rows) as log:
+        gate, began = LocalGate(), time.process_time()
+        for case in read_cases([log]):
+            gate.check(case)
+        return time.process_time() - began
 
 
 def growth(log: Callable[[int], Iterable[Row]], turns: int) -> list[str]:
-    start, short, long = (cost(log(count))[1] for count in (2, turns, 10 * turns))
-    net = (long - start) / (short - start)
-    return [f"{short:.1f}", f"{long:.1f}", f"{long / short:.1f}", f"{net:.1f}"]
+    _, short, long = (cpu_seconds(log(count)) for count in (20, turns, 10 * turns))
+    return [f"{short:.2f}", f"{long:.2f}", f"{long / short:.1f}"]
 
 
 def main() -> None:
@@ -83,7 +102,7 @@ def main() -> None:
     options = parser.parse_args()
 
     if turns := options.turns:
-        header = (f"{turns:,} turns (s)", f"{10 * turns:,} (s)", "Ratio", "Without start-up")
+        header = (f"{turns:,} turns (s)", f"{10 * turns:,} (s)", "Ratio")
         rows = [[log.__name__, *growth(log, turns)] for log in (one_row, transcript, chained)]
         print_table(("One conversation", *header), rows)
     if count := options.megabytes * 20:  # A turn is about 50 kB.

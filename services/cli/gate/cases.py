@@ -13,6 +13,7 @@ from trueloom.formats.logs.found import FoundTurn
 from trueloom.formats.logs.known import LogFormat
 from trueloom.formats.tools import Tool
 from trueloom.formats.turns import LoggedTurn
+from trueloom.formats.values import as_text, mended
 from trueloom.gate import FinishReason, Mode, Policy
 
 
@@ -78,9 +79,9 @@ def _cases(row: Row, turns: list[FoundTurn]) -> list[Case]:
             conversation=conversation,
             model=found.turn.model,
             private=about.flag("private"),
-            label=about.text("label").strip() if number == len(turns) else "",
-            labelled_by=about.text("labelled_by"),
-            group=about.text("group"),
+            label=_note(about, "label") if number == len(turns) else "",
+            labelled_by=_note(about, "labelled_by"),
+            group=_note(about, "group"),
             signals=_signals(about) if number == len(turns) else {},
             thread=conversation or found.conversation or f"{row.source}#{found.thread}",
             repeated=found.repeated,
@@ -95,6 +96,11 @@ def _conversation(row: Row) -> str:
         case {"id": str(name)}:
             return name
     return row.text("conversation")
+
+
+def _note(row: Row, name: str) -> str:
+    """Only training reads it, so no value of it may keep a turn from being checked."""
+    return mended(as_text(row.fields.get(name))).strip()
 
 
 def _place(row: Row, found: FoundTurn, turn_number: int | None) -> str:

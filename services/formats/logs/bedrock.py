@@ -1,6 +1,7 @@
 """Amazon Bedrock's Converse API, and the model invocation logs that wrap it."""
 
 from trueloom.formats.entries import Entry, Wrote, called, returned
+from trueloom.formats.tools import FormatError
 from trueloom.formats.values import Json, as_list, as_object, as_text, first
 
 
@@ -29,10 +30,12 @@ def definitions(tool: Json) -> list[object] | None:
 
 
 def invocation(row: Json) -> tuple[object, object] | None:
-    """The request and the response of a row of an invocation log. Large ones are kept in S3."""
+    """The request and the response of a row of an invocation log."""
     if row.get("schematype") != "ModelInvocationLog":
         return None
     request, response = as_object(row.get("input")), as_object(row.get("output"))
+    if "inputBodyS3Path" in request or "outputBodyS3Path" in response:
+        raise FormatError("its body was too large for the log, and is in S3")
     return request.get("inputBodyJson"), response.get("outputBodyJson")
 
 

@@ -40,6 +40,8 @@ class Codex:
             yield Skipped("side chain")
         elif kind == "session_meta":
             yield entries.Began(as_text(payload.get("id")))
+            if payload.get("history_base"):  # A fork whose earlier turns stay in its parent's file.
+                yield entries.Missing()
             system = first(payload, "base_instructions", "instructions")
             yield entries.Instructed(as_text(as_object(system).get("text", system)))
         elif kind == "turn_context":

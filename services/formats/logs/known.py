@@ -47,10 +47,10 @@ _READERS: dict[LogFormat, Callable[[Counter[str]], LogReader]] = {
     LogFormat.CLAUDE_CODE: lambda skipped: TranscriptReader(claude_code.ClaudeCode(), skipped),
     LogFormat.PI: lambda skipped: TranscriptReader(pi.read_line, skipped),
     LogFormat.MESSAGES: lambda skipped: TranscriptReader(read_entries, skipped, keep_empty=True),
-    LogFormat.OTEL: lambda skipped: StoreReader(spans.read, skipped),
-    LogFormat.LANGSMITH: lambda skipped: StoreReader(langsmith.read, skipped),
-    LogFormat.LANGFUSE: lambda skipped: StoreReader(langfuse.read, skipped),
-    LogFormat.RESPONSES: lambda skipped: StoreReader(lambda row: [read_row(row)], skipped),
+    LogFormat.OTEL: lambda skipped: StoreReader(spans.records, spans.read, skipped),
+    LogFormat.LANGSMITH: lambda skipped: StoreReader(langsmith.records, langsmith.read, skipped),
+    LogFormat.LANGFUSE: lambda skipped: StoreReader(langfuse.records, langfuse.read, skipped),
+    LogFormat.RESPONSES: lambda skipped: StoreReader(lambda row: [row], read_row, skipped),
 }
 
 

@@ -1,6 +1,5 @@
 """Langfuse's observations, from its UI, its API or a batch export. Only a generation has a turn."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from trueloom.formats.entries import Skipped
@@ -12,23 +11,21 @@ _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", 
 
 
 def recognises(value: object) -> bool:
-    return any(observation.get("type") in _TYPES for observation in _observations(value))
+    return any(observation.get("type") in _TYPES for observation in records(value))
 
 
-def read(value: object) -> Iterator[Exchange | Skipped]:
-    for observation in _observations(value):
-        kind = as_text(observation.get("type")).lower() or "trace"
-        if kind != "generation":
-            yield Skipped(kind)
-        elif "input" not in observation:
-            yield Skipped("generation without its input")
-        else:
-            exchange = _tools_apart(read_stored(observation["input"], observation.get("output")))
-            model = first(observation, "model", "providedmodelname")
-            yield exchange.stored_as(observation, model, observation.get("sessionid"))
+def read(observation: Json) -> Exchange | Skipped:
+    kind = as_text(observation.get("type")).lower() or "trace"
+    if kind != "generation":
+        return Skipped(kind)
+    if "input" not in observation:
+        return Skipped("generation without its input")
+    exchange = _tools_apart(read_stored(observation["input"], observation.get("output")))
+    model = first(observation, "model", "providedmodelname")
+    return exchange.stored_as(observation, model, observation.get("sessionid"))
 
 
-def _observations(value: object) -> list[Json]:
+def records(value: object) -> list[Json]:
     """The row itself, or those of the trace or the page that it is."""
     row = loose(value)
     inner = [each for each in as_list(first(row, "observations", "data")) if as_object(each)]

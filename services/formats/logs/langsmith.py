@@ -1,7 +1,5 @@
 """LangSmith's runs: each call of a model, and the last state of a LangGraph trace."""
 
-from collections.abc import Iterator
-
 from trueloom.formats.entries import Skipped
 from trueloom.formats.logs.exchange import Exchange, holds_exchange, read_stored
 from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose, unpacked
@@ -11,19 +9,20 @@ def recognises(value: object) -> bool:
     return "runtype" in loose(value)
 
 
-def read(value: object) -> Iterator[Exchange | Skipped]:
+def records(value: object) -> list[Json]:
+    """A run after its children, since a model's run has the tools that a state lacks."""
     run = loose(value)
+    return [*(inner for child in as_list(run.get("childruns")) for inner in records(child)), run]
+
+
+def read(run: Json) -> Exchange | Skipped:
     extra = as_object(unpacked(run.get("extra")))
     about, options = as_object(extra.get("metadata")), as_object(extra.get("invocation_params"))
-    # Children go first: a model's run knows its system prompt and tools, and the state does not.
-    for child in as_list(run.get("childruns")):
-        yield from read(child)
-    if exchange := _exchange(run, options):
-        model = first(options, "model", "model_name") or about.get("ls_model_name")
-        thread = first(about, "thread_id", "session_id", "conversation_id")
-        yield exchange.stored_as(run, model, thread)
-    else:
-        yield Skipped(f"{as_text(run.get('runtype'))} run")
+    if not (exchange := _exchange(run, options)):
+        return Skipped(f"{as_text(run.get('runtype'))} run")
+    model = first(options, "model", "model_name") or about.get("ls_model_name")
+    thread = first(about, "thread_id", "session_id", "conversation_id")
+    return exchange.stored_as(run, model, thread)
 
 
 def _exchange(run: Json, options: Json) -> Exchange | None:

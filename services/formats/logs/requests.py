@@ -1,139 +1,78 @@
-"""Reads a log whose rows are calls of a model, each with the conversation so far.
-
-Such a log tells a turn many times: once for each step, and again in every later request. What it
-remembers of earlier rows is bounded, so a turn that comes back after very many others counts twice.
-"""
+"""Reads logs whose rows are requests to a model, each with the conversation so far."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-from cachetools import LRUCache
-
-from trueloom.formats.entries import Entry, Missing, Skipped, Stamped, read_stop
+from trueloom.formats.entries import Skipped
 from trueloom.formats.logs import written
 from trueloom.formats.logs.exchange import Exchange, read_row
-from trueloom.formats.logs.found import FoundTurn, tools_called
+from trueloom.formats.logs.found import FoundTurn
 from trueloom.formats.logs.offers import read_offer
-from trueloom.formats.messages import read_entries
+from trueloom.formats.logs.repeats import Conversations
 from trueloom.formats.tools import FormatError
-from trueloom.formats.turns import LoggedTurn, TurnBuilder
-from trueloom.formats.values import as_text
-
-_TURNS_REMEMBERED = 200_000
-_RESPONSE_BYTES_REMEMBERED = 64 * 1024 * 1024
-_BYTES_OF_A_BUILDER = 4096
 
 
-@dataclass(slots=True)
-class _Seen:
-    trace: int = 0
-    """The trace whose reply it was. Zero while it is known only as another turn's history."""
-    thread: int = 0
-    """Its conversation, until a later row has gone on from it."""
+class RowReader:
+    """Gives a row for each row of a team's own log, with the turns that it repeats marked."""
 
-
-class StoreReader:
-    """Gives each finished turn once, in whatever order its requests were exported."""
-
-    def __init__(
-        self, read_value: Callable[[object], Iterable[Exchange | Skipped]], skipped: Counter[str]
-    ) -> None:
-        self._read_value, self._skipped = read_value, skipped
-        self._seen = LRUCache[int, _Seen](_TURNS_REMEMBERED)
-        self._responses = LRUCache[str, tuple[TurnBuilder, int]](
-            _RESPONSE_BYTES_REMEMBERED, getsizeof=lambda kept: kept[1]
-        )
-        self._count = 0
+    def __init__(self, skipped: Counter[str]) -> None:
+        self._conversations = Conversations(skipped)
+        self._written = 0
 
     def read(self, value: object, line: int) -> Iterator[list[FoundTurn]]:
-        for exchange in self._read_value(value):
-            if isinstance(exchange, Skipped):
-                self._skipped[exchange.kind] += 1
-                continue
-            found = self._found(exchange, line)
-            if found and found[-1].turn.unfinished:
-                found.pop()
-            if new := [each for each in found if not each.repeated]:
-                yield new
-            else:
-                self._skipped["request that ends no new turn"] += 1
+        if row := written.fields_of(value):
+            self._written += 1
+            turn, tools = written.read_turn(row), read_offer(row.get("tools", row.get("functions")))
+            yield [FoundTurn(turn, tools or (), line, thread=-self._written, has_own_row=True)]
+        elif not isinstance(value, dict | list):
+            raise FormatError("a row must be a JSON object")
+        elif found := self._conversations.turns_in(read_row(value), line):
+            yield [*found[:-1], replace(found[-1], repeated=False)]
+        else:
+            raise FormatError("the messages hold no reply from the assistant")
 
     def end(self) -> Iterator[list[FoundTurn]]:
         yield from ()
 
-    def _found(self, exchange: Exchange, line: int) -> list[FoundTurn]:
-        if not (turns := self._turns(exchange)):
-            return []
-        self._count += 1
-        keys = [hash((exchange.conversation, turn.fingerprint)) for turn in turns]
-        before = [self._seen.get(key) for key in keys]
-        trace = hash(exchange.trace or self._count)
-        if before[-1] and before[-1].trace not in (0, trace):
-            before[-1] = None  # Two people had the same exchange.
-        thread = self._thread(before, goes_on=not turns[-1].unfinished)
-        self._seen.update(
-            {k: _Seen() for k, seen in zip(keys[:-1], before, strict=False) if not seen}
-        )
-        if not turns[-1].unfinished:
-            self._seen[keys[-1]] = _Seen(trace, thread)
-        tools = tools_called(turns[-1]) if exchange.tools is None else exchange.tools
-        own = FoundTurn(turns[-1], tools, line, exchange.id, exchange.conversation, thread)
-        return [
-            replace(own, turn=turn, repeated=bool(seen), has_own_row=exchange.has_own_row)
-            for turn, seen in zip(turns, before, strict=True)
-        ]
 
-    def _thread(self, before: list[_Seen | None], *, goes_on: bool) -> int:
-        """That of the last turn seen before, unless another row has gone on from it."""
-        last = next(filter(None, reversed(before)), _Seen())
-        thread = last.thread or self._count
-        if goes_on:
-            last.thread = 0
-        return thread
+class StoreReader:
+    """Gives each finished turn of an export once, in whatever order its requests come."""
 
-    def _turns(self, exchange: Exchange) -> list[LoggedTurn]:
-        earlier, _ = self._responses.get(exchange.previous_response_id, (None, 0))
-        builder = earlier.fork() if earlier else TurnBuilder()
-        if exchange.kept_upstream and not earlier:
-            builder.add(Missing())
-        turns = [*map(builder.add, self._entries(exchange)), builder.current()]
-        if exchange.response_id:
-            size = len(as_text(exchange.messages)) + _BYTES_OF_A_BUILDER
-            self._responses[exchange.response_id] = (builder, min(size, _RESPONSE_BYTES_REMEMBERED))
-        return [turn for turn in turns if turn]
-
-    def _entries(self, exchange: Exchange) -> Iterator[Entry]:
-        yield Stamped(exchange.model, exchange.time)
-        if exchange.system:
-            yield from read_entries({"role": "system", "content": exchange.system})
-        for number, message in enumerate(exchange.messages, 1):
-            try:
-                for entry in read_entries(message):
-                    if isinstance(entry, Skipped):
-                        self._skipped[entry.kind] += 1
-                    yield entry
-            except FormatError as error:
-                raise FormatError(f"message {number}: {error}") from None
-        yield from read_stop(exchange.stop_reason)
-
-
-class RowReader(StoreReader):
-    """Gives a row for each row of a team's own log, with the turns that it repeats marked."""
-
-    def __init__(self, skipped: Counter[str]) -> None:
-        super().__init__(lambda value: [read_row(value)], skipped)
+    def __init__(
+        self,
+        records: Callable[[object], Sequence[Any]],
+        read_record: Callable[[Any], Exchange | Skipped],
+        skipped: Counter[str],
+    ) -> None:
+        self._records, self._read_record, self._skipped = records, read_record, skipped
+        self._conversations = Conversations(skipped)
 
     def read(self, value: object, line: int) -> Iterator[list[FoundTurn]]:
-        if row := written.fields_of(value):
-            self._count += 1
-            tools = read_offer(row.get("tools", row.get("functions"))) or ()
-            yield [
-                FoundTurn(written.read_turn(row), tools, line, thread=self._count, has_own_row=True)
-            ]
-        elif not isinstance(value, dict | list):
-            raise FormatError("a row must be a JSON object")
-        elif found := self._found(read_row(value), line):
-            yield [*found[:-1], replace(found[-1], repeated=False)]
-        else:
-            raise FormatError("the messages hold no reply from the assistant")
+        """A row may be a batch of many records. A bad one is raised after the rest are given."""
+        records, causes = self._records(value), []
+        for number, record in enumerate(records, 1):
+            try:
+                if new := self._new_turns(record, line):
+                    yield new
+            except FormatError as error:
+                causes.append(f"record {number}: {error}" if records[1:] else str(error))
+        if causes:
+            more = f" (and {len(causes) - 1:,} more)" if causes[1:] else ""
+            raise FormatError(causes[0] + more)
+
+    def end(self) -> Iterator[list[FoundTurn]]:
+        yield from ()
+
+    def _new_turns(self, record: object, line: int) -> list[FoundTurn]:
+        exchange = self._read_record(record)
+        if isinstance(exchange, Skipped):
+            self._skipped[exchange.kind] += 1
+            return []
+        found = self._conversations.turns_in(exchange, line)
+        if found and found[-1].turn.unfinished:
+            found.pop()
+        if not (new := [each for each in found if not each.repeated]):
+            self._skipped["request that ends no new turn"] += 1
+        return new

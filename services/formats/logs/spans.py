@@ -6,7 +6,6 @@ AI SDK wrote before those. A span of an agent is skipped: it has the reply but n
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 from trueloom.formats.entries import Skipped
@@ -23,24 +22,25 @@ def recognises(value: object) -> bool:
     return is_span or bool({"resourcespans", "resourcelogs"} & row.keys())
 
 
-def read(value: object) -> Iterator[Exchange | Skipped]:
-    for span in _spans(loose(value)):
-        attributes = _attributes(span.get("attributes"))
-        for event in as_list(span.get("events")):
-            attributes |= _attributes(as_object(event).get("attributes"))
-        if attributes.get("gen_ai.operation.name") in _OF_A_MODEL and (sent := _sent(attributes)):
-            ids = loose(span.get("context")) or span
-            time = first(span, "starttimeunixnano", "timeunixnano", "starttime", "timestamp")
-            yield read_exchange(sent, _answered(attributes)).stored_as(
-                {"id": ids.get("spanid"), "traceid": ids.get("traceid"), "time": time},
-                first(attributes, "gen_ai.request.model", "llm.model_name", "ai.model.id"),
-                first(attributes, "gen_ai.conversation.id", "session.id"),
-            )
-        else:
-            yield Skipped("span without a model's messages")
+def read(span: Json) -> Exchange | Skipped:
+    attributes = _attributes(span.get("attributes"))
+    for event in as_list(span.get("events")):
+        attributes |= _attributes(as_object(event).get("attributes"))
+    if attributes.get("gen_ai.operation.name") not in _OF_A_MODEL or not (
+        sent := _sent(attributes)
+    ):
+        return Skipped("span without a model's messages")
+    ids = loose(span.get("context")) or span
+    time = first(span, "starttimeunixnano", "timeunixnano", "starttime", "timestamp")
+    return read_exchange(sent, _answered(attributes)).stored_as(
+        {"id": ids.get("spanid"), "traceid": ids.get("traceid"), "time": time},
+        first(attributes, "gen_ai.request.model", "llm.model_name", "ai.model.id"),
+        first(attributes, "gen_ai.conversation.id", "session.id"),
+    )
 
 
-def _spans(row: Json) -> list[Json]:
+def records(value: object) -> list[Json]:
+    row = loose(value)
     resources = map(loose, as_list(first(row, "resourcespans", "resourcelogs")))
     scopes = (loose(s) for r in resources for s in as_list(first(r, "scopespans", "scopelogs")))
     return [loose(s) for c in scopes for s in as_list(first(c, "spans", "logrecords"))] or [row]

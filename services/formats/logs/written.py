@@ -6,9 +6,10 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 from trueloom.formats.entries import read_call, read_flag
+from trueloom.formats.logs.exchange import holds_exchange
 from trueloom.formats.tools import FormatError, Tool, ToolCall, ToolOutcome
 from trueloom.formats.turns import LoggedTurn, Step, mended_call
-from trueloom.formats.values import Json, as_object, mended, moment
+from trueloom.formats.values import Json, as_object, content_text, first, mended, moment, unpacked
 
 T = TypeVar("T")
 
@@ -24,7 +25,8 @@ _MCP_HINTS = {
 def fields_of(value: object) -> Json | None:
     """The fields of a row that is one turn. None for any other row."""
     row = {name.strip().lower(): v for name, v in as_object(value).items() if v is not None}
-    is_turn = "deltas" in row or ("reply" in row and not {"messages", "request"} & row.keys())
+    is_request = "messages" in row or holds_exchange(unpacked(first(row, "request", "body")))
+    is_turn = "deltas" in row or ("reply" in row and not is_request)
     return row if is_turn else None
 
 
@@ -39,7 +41,7 @@ def read_turn(row: Json) -> LoggedTurn:
         _text(row, "user"),
         (Step(calls=_each(row, "tool_calls", _call)), reply),
         _each(row, "prior_tool_calls", _call),
-        system=_text(row, "system"),
+        system=mended(content_text(row.get("system"))),
         history=_each(row, "history", _earlier_message),
         prior_calls_unknown=bool(read_flag(row, "prior_tool_calls_unknown")),
         model=_text(row, "model"),
@@ -108,8 +110,8 @@ def _call(call: object) -> ToolCall:
 
 def _earlier_message(message: object) -> tuple[str, str]:
     match message:
-        case {"role": str(role), "text": str(text)} | {"role": str(role), "content": str(text)}:
-            return mended(role.strip().lower()), mended(text)
+        case {"role": str(role), "text": text} | {"role": str(role), "content": text}:
+            return mended(role.strip().lower()), mended(content_text(text))
     raise FormatError('a message needs a "role" and a "text"')
 
 

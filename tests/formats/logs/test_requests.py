@@ -171,6 +171,14 @@ def test_two_people_who_had_the_same_exchange_both_count_and_one_logged_twice_do
     assert len(turns_in(rows)) == 2
 
 
+def test_a_bad_record_is_named_and_does_not_cost_its_batch_the_others():
+    page = {"data": [{"type": "GENERATION", "input": m, "output": REPLY} for m in ([7], CHAT)]}
+    batches = new_reader(format_of([page]), Counter()).read(page, 1)
+    assert next(batches)[0].turn.user_message == ASKED
+    with pytest.raises(FormatError, match="record 1: message 1: must be an object"):
+        next(batches)
+
+
 def test_a_span_of_an_agent_is_skipped_since_it_lacks_the_calls():
     messages = {"gen_ai.input.messages": CHAT[:2], "gen_ai.output.messages": [REPLY]}
     assert len(turns_in([span(**messages)])) == 1
