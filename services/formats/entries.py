@@ -98,7 +98,7 @@ class Began:
 
 
 @dataclass(frozen=True, slots=True)
-class Skipped:
+class Ignored:
     """Something that is no part of a turn."""
 
     kind: str
@@ -106,7 +106,7 @@ class Skipped:
 
 Entry = (
     Instructed | Said | Noted | Wrote | Called | Returned | Stopped
-    | Missing | Stamped | Began | Skipped
+    | Missing | Stamped | Began | Ignored
 )  # fmt: skip
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -18,7 +18,7 @@ EARLIER_MESSAGES = 80
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class LoggedStep:
     """Some text, and the calls that followed it."""
 
     deltas: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Step:
 @dataclass(frozen=True, slots=True)
 class LoggedTurn:
     user_message: str
-    steps: tuple[Step, ...]
+    steps: tuple[LoggedStep, ...]
     prior_calls: tuple[ToolCall, ...] = ()
     """The newest earlier calls, after the last call of each tool from before those."""
     stop: Stop | None = None
@@ -110,7 +110,9 @@ class TurnBuilder:
         wrote = "".join(text for deltas, _ in turn.steps for text in deltas)
         return LoggedTurn(
             user_message=said,
-            steps=tuple(Step(text, tuple(turn.calls[start:end])) for (text, start), end in spans),
+            steps=tuple(
+                LoggedStep(text, tuple(turn.calls[start:end])) for (text, start), end in spans
+            ),
             prior_calls=self._prior,
             stop=turn.stop,
             system=self._system,

@@ -5,7 +5,7 @@ import pytest
 from tests.formats.logs.reading import turns_in
 from trueloom.formats.entries import read_call
 from trueloom.formats.tools import FormatError, ToolCall, ToolOutcome
-from trueloom.formats.turns import LoggedTurn, Step
+from trueloom.formats.turns import LoggedStep, LoggedTurn
 
 ARGUMENTS = '{"city": "Oslo"}'
 CHAT = [
@@ -80,7 +80,7 @@ def calls_of(messages):
 
 @pytest.mark.parametrize("messages", [CHAT, ANTHROPIC, RESPONSES])
 def test_every_provider_reads_as_the_same_turn(messages):
-    steps = (Step(("Let me look.",), (FORECAST,)), Step(("Rain.",)))
+    steps = (LoggedStep(("Let me look.",), (FORECAST,)), LoggedStep(("Rain.",)))
     assert [(t.user_message, t.steps) for t in read_turns(messages)] == [("Weather?", steps)]
 
 
@@ -143,7 +143,7 @@ def test_a_providers_refusal_is_marked():
     ],
 )
 def test_a_logged_response_follows_its_request(log):
-    assert turns_in([log]) == [LoggedTurn("Hi", (Step(("Hello",)),))]
+    assert turns_in([log]) == [LoggedTurn("Hi", (LoggedStep(("Hello",)),))]
 
 
 @pytest.mark.parametrize("response", [{"error": "overloaded"}, {"choices": [{"delta": {}}]}])

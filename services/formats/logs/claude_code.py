@@ -7,7 +7,7 @@ rewound is part of the record too, since its replies were shown and its calls we
 from collections.abc import Iterator
 
 from trueloom.formats import entries
-from trueloom.formats.entries import Entry, Noted, Said, Skipped, Stop, Stopped
+from trueloom.formats.entries import Entry, Ignored, Noted, Said, Stop, Stopped
 from trueloom.formats.logs.harness import apart, tagged
 from trueloom.formats.messages import read_entries
 from trueloom.formats.tools import ToolOutcome
@@ -34,7 +34,7 @@ class ClaudeCode:
 
     def __call__(self, line: Json) -> Iterator[Entry]:
         if line.get("isSidechain") or line.get("parent_tool_use_id"):
-            yield Skipped("side chain")
+            yield Ignored("side chain")
             return
         yield from self._placed(line)
         match line:
@@ -51,9 +51,9 @@ class ClaudeCode:
             case {"attachment": {"type": "prompt_snapshot", "systemPrompt": list(parts)}}:
                 yield entries.Instructed("\n".join(map(as_text, parts)))
             case {"attachment": {**attachment}}:
-                yield from (Noted(as_text(attachment)), Skipped("attachment"))
+                yield from (Noted(as_text(attachment)), Ignored("attachment"))
             case _:
-                yield Skipped(as_text(line.get("type")))
+                yield Ignored(as_text(line.get("type")))
 
     def _placed(self, line: Json) -> Iterator[Entry]:
         """A resumed session may go on in the same file under a new id, or in a new file."""
@@ -68,7 +68,7 @@ class ClaudeCode:
 
     def _from_assistant(self, line: Json, message: Json) -> Iterator[Entry]:
         if message.get("model") == "<synthetic>" or line.get("isApiErrorMessage"):
-            yield Stopped(Stop.ERROR) if line.get("isApiErrorMessage") else Skipped("synthetic")
+            yield Stopped(Stop.ERROR) if line.get("isApiErrorMessage") else Ignored("synthetic")
             return
         if self._command:
             yield Said(self._command)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from trueloom.formats import entries
-from trueloom.formats.entries import Entry, Noted, Returned, Said, Skipped, Stop, Stopped
+from trueloom.formats.entries import Entry, Ignored, Noted, Returned, Said, Stop, Stopped
 from trueloom.formats.logs.harness import apart
 from trueloom.formats.messages import read_entries
 from trueloom.formats.tools import ToolOutcome
@@ -37,7 +37,7 @@ class Codex:
         if kind == "session_meta":
             self._is_side_chain = "subagent" in as_object(payload.get("source"))
         if self._is_side_chain:
-            yield Skipped("side chain")
+            yield Ignored("side chain")
         elif kind == "session_meta":
             yield entries.Began(as_text(payload.get("id")))
             if payload.get("history_base"):  # A fork whose earlier turns stay in its parent's file.
@@ -56,7 +56,7 @@ class Codex:
             yield entries.Stamped(time=moment(line.get("timestamp")))
             yield from self._from_item(payload or line)
         else:
-            yield Skipped("event" if kind == "event_msg" else kind or "state")
+            yield Ignored("event" if kind == "event_msg" else kind or "state")
 
     def _from_item(self, item: Json) -> Iterator[Entry]:
         for entry in apart(read_entries(item)):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from trueloom.formats.entries import Skipped
+from trueloom.formats.entries import Ignored
 from trueloom.formats.logs.exchange import Exchange, read_stored
 from trueloom.formats.logs.offers import read_offer
 from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose
@@ -14,12 +14,12 @@ def recognises(value: object) -> bool:
     return any(observation.get("type") in _TYPES for observation in records(value))
 
 
-def read(observation: Json) -> Exchange | Skipped:
+def read(observation: Json) -> Exchange | Ignored:
     kind = as_text(observation.get("type")).lower() or "trace"
     if kind != "generation":
-        return Skipped(kind)
+        return Ignored(kind)
     if "input" not in observation:
-        return Skipped("generation without its input")
+        return Ignored("generation without its input")
     exchange = _tools_apart(read_stored(observation["input"], observation.get("output")))
     model = first(observation, "model", "providedmodelname")
     return exchange.stored_as(observation, model, observation.get("sessionid"))

@@ -1,6 +1,6 @@
 """LangSmith's runs: each call of a model, and the last state of a LangGraph trace."""
 
-from trueloom.formats.entries import Skipped
+from trueloom.formats.entries import Ignored
 from trueloom.formats.logs.exchange import Exchange, holds_exchange, read_stored
 from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose, unpacked
 
@@ -15,11 +15,11 @@ def records(value: object) -> list[Json]:
     return [*(inner for child in as_list(run.get("childruns")) for inner in records(child)), run]
 
 
-def read(run: Json) -> Exchange | Skipped:
+def read(run: Json) -> Exchange | Ignored:
     extra = as_object(unpacked(run.get("extra")))
     about, options = as_object(extra.get("metadata")), as_object(extra.get("invocation_params"))
     if not (exchange := _exchange(run, options)):
-        return Skipped(f"{as_text(run.get('runtype'))} run")
+        return Ignored(f"{as_text(run.get('runtype'))} run")
     model = first(options, "model", "model_name") or about.get("ls_model_name")
     thread = first(about, "thread_id", "session_id", "conversation_id")
     return exchange.stored_as(run, model, thread)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from trueloom.formats.entries import (
     Called,
     Entry,
+    Ignored,
     Missing,
     Noted,
-    Skipped,
     Stop,
     Stopped,
     Wrote,
@@ -67,7 +67,7 @@ def read_item(item: Json) -> list[Entry]:
         case kind if kind.endswith("_call"):
             return [Called(_call(kind, item))]
         case kind:
-            return [Skipped(kind)]
+            return [Ignored(kind)]
 
 
 def _call(kind: str, item: Json) -> ToolCall:

@@ -27,7 +27,7 @@ def read_line(line: Json) -> Iterator[Entry]:
         case {"type": "custom_message", "content": content}:
             yield Noted(content_text(content))
         case _:
-            yield entries.Skipped(as_text(line.get("type")))
+            yield entries.Ignored(as_text(line.get("type")))
 
 
 def _from_message(message: Json) -> Iterator[Entry]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
-from trueloom.formats.entries import Entry, Missing, Skipped, Stamped, read_stop
+from trueloom.formats.entries import Entry, Ignored, Missing, Stamped, read_stop
 from trueloom.formats.logs.exchange import Exchange
 from trueloom.formats.logs.found import FoundTurn, tools_called
 from trueloom.formats.messages import read_entries
@@ -89,7 +89,7 @@ class Conversations:
         for number, message in enumerate(exchange.messages, 1):
             try:
                 for entry in read_entries(message):
-                    if isinstance(entry, Skipped):
+                    if isinstance(entry, Ignored):
                         self._skipped[entry.kind] += 1
                     yield entry
             except FormatError as error:

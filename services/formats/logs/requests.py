@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from trueloom.formats.entries import Skipped
+from trueloom.formats.entries import Ignored
 from trueloom.formats.logs import written
 from trueloom.formats.logs.exchange import Exchange, read_row
 from trueloom.formats.logs.found import FoundTurn
@@ -43,7 +43,7 @@ class StoreReader:
     def __init__(
         self,
         records: Callable[[object], Sequence[Any]],
-        read_record: Callable[[Any], Exchange | Skipped],
+        read_record: Callable[[Any], Exchange | Ignored],
         skipped: Counter[str],
     ) -> None:
         self._records, self._read_record, self._skipped = records, read_record, skipped
@@ -67,7 +67,7 @@ class StoreReader:
 
     def _new_turns(self, record: object, line: int) -> list[FoundTurn]:
         exchange = self._read_record(record)
-        if isinstance(exchange, Skipped):
+        if isinstance(exchange, Ignored):
             self._skipped[exchange.kind] += 1
             return []
         found = self._conversations.turns_in(exchange, line)

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from trueloom.formats.entries import Skipped
+from trueloom.formats.entries import Ignored
 from trueloom.formats.logs.exchange import Exchange, read_exchange
 from trueloom.formats.values import Json, as_list, as_object, as_text, first, loose, unpacked
 
@@ -22,14 +22,14 @@ def recognises(value: object) -> bool:
     return is_span or bool({"resourcespans", "resourcelogs"} & row.keys())
 
 
-def read(span: Json) -> Exchange | Skipped:
+def read(span: Json) -> Exchange | Ignored:
     attributes = _attributes(span.get("attributes"))
     for event in as_list(span.get("events")):
         attributes |= _attributes(as_object(event).get("attributes"))
     if attributes.get("gen_ai.operation.name") not in _OF_A_MODEL or not (
         sent := _sent(attributes)
     ):
-        return Skipped("span without a model's messages")
+        return Ignored("span without a model's messages")
     ids = loose(span.get("context")) or span
     time = first(span, "starttimeunixnano", "timeunixnano", "starttime", "timestamp")
     return read_exchange(sent, _answered(attributes)).stored_as(

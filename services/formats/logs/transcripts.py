@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from trueloom.formats.entries import Began, Called, Entry, Said, Skipped, Wrote
+from trueloom.formats.entries import Began, Called, Entry, Ignored, Said, Wrote
 from trueloom.formats.logs.found import FoundTurn, tools_called
 from trueloom.formats.tools import FormatError
 from trueloom.formats.turns import LoggedTurn, TurnBuilder
@@ -28,7 +28,7 @@ class TranscriptReader:
             raise FormatError("a line of a transcript must be a JSON object")
         for entry in self._read_line(value):
             match entry:
-                case Skipped(kind):
+                case Ignored(kind):
                     self._skipped[kind] += 1
                 case Began(conversation):
                     yield from self.end()

@@ -1,6 +1,6 @@
 """The Vercel AI SDK's model messages and UI messages, of versions 4 to 6."""
 
-from trueloom.formats.entries import Entry, Returned, Skipped, called
+from trueloom.formats.entries import Entry, Ignored, Returned, called
 from trueloom.formats.tools import ToolOutcome
 from trueloom.formats.values import Json, as_object, as_text, content_text, first
 
@@ -12,7 +12,7 @@ def read_part(part: Json) -> list[Entry]:
     if kind == "tool-invocation":
         return _call_with_result(as_object(part.get("toolInvocation")))
     if kind.startswith("tool-approval-"):
-        return [Skipped("tool approval")]
+        return [Ignored("tool approval")]
     if "state" in part and (kind == "dynamic-tool" or kind.startswith("tool-")):
         return _call_with_result({"toolName": kind.removeprefix("tool-"), **part})
     if kind == "tool-call":

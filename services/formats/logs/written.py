@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from trueloom.formats.entries import read_call, read_flag
 from trueloom.formats.logs.exchange import holds_exchange
 from trueloom.formats.tools import FormatError, Tool, ToolCall, ToolOutcome
-from trueloom.formats.turns import LoggedTurn, Step, mended_call
+from trueloom.formats.turns import LoggedStep, LoggedTurn, mended_call
 from trueloom.formats.values import Json, as_object, content_text, first, mended, moment, unpacked
 
 T = TypeVar("T")
@@ -36,10 +36,10 @@ def read_turn(row: Json) -> LoggedTurn:
     if not isinstance(deltas, list) or not all(isinstance(d, str | None) for d in deltas):
         raise FormatError('"deltas" must be a list of texts')
     # A provider's chunks without text are logged as null.
-    reply = Step(tuple(filter(None, deltas)))
+    reply = LoggedStep(tuple(filter(None, deltas)))
     return LoggedTurn(
         _text(row, "user"),
-        (Step(calls=_each(row, "tool_calls", _call)), reply),
+        (LoggedStep(calls=_each(row, "tool_calls", _call)), reply),
         _each(row, "prior_tool_calls", _call),
         system=mended(content_text(row.get("system"))),
         history=_each(row, "history", _earlier_message),
