@@ -21,8 +21,9 @@ _TENANTS = 16
 
 
 class Tenant:
-    def __init__(self, stub: TailorServiceStub, key: str) -> None:
+    def __init__(self, stub: TailorServiceStub, key: str, server_pid: int) -> None:
         self.stub, self.metadata = stub, (("authorization", f"Bearer {key}"),)
+        self.server_pid = server_pid
 
     def load(self, tools: Rows = (), examples: Rows = (), rules: Rows = ()) -> "Tenant":
         stub, metadata = self.stub, self.metadata
@@ -64,7 +65,7 @@ def tailor(**settings: object) -> Iterator[Callable[[], Tenant]]:
         grpc.insecure_channel(server.address) as channel,
     ):
         unused = iter(keys)
-        yield lambda: Tenant(TailorServiceStub(channel), next(unused))
+        yield lambda: Tenant(TailorServiceStub(channel), next(unused), server.process.pid)
 
 
 def semantic_router(

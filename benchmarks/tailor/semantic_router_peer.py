@@ -42,11 +42,11 @@ def run(utterances: dict[str, list[str]]) -> list[dict[str, Any]]:
     router = IndexedRouter(SameEncoder(name="same"), routes, **request["options"])
     answers = []
     for message in request["messages"]:
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), time.process_time()
         choices = router(message, limit=5)
-        seconds = time.perf_counter() - started
+        took = {"seconds": time.perf_counter() - started, "cpu": time.process_time() - cpu_before}
         score = float(choices[0].confidence)
-        answers.append({"tools": [c.name for c in choices], "score": score, "seconds": seconds})
+        answers.append({"tools": [c.name for c in choices], "score": score, **took})
     return answers
 
 

@@ -29,14 +29,10 @@ class Command:
     verb: str
     article: str
     object: str
-
-    @property
-    def action(self) -> str:
-        return verbs.stem_of(self.verb)
-
-    @property
-    def noun(self) -> str:
-        return verbs.stem_of(self.object.split()[-1])
+    action: str
+    """The stem of the verb."""
+    noun: str
+    """The stem of the object's last word."""
 
     @property
     def indefinite(self) -> bool:
@@ -51,7 +47,8 @@ def command_in(request: str) -> Command | None:
     words = match["object"].split()
     if words[-1] in _NO_NOUNS or not STOP_WORDS.isdisjoint(words):
         return None
-    return Command(match["verb"].lower(), match["article"] or "", " ".join(words))
+    verb, article = match["verb"].lower(), match["article"] or ""
+    return Command(verb, article, " ".join(words), verbs.stem_of(verb), verbs.stem_of(words[-1]))
 
 
 class Actions:

@@ -1,7 +1,9 @@
 """Puts a turn's tools, sermon and prompts together. Nothing here waits or writes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from trueloom.search.embedder import Vectors
 from trueloom.tailor.domain import prompt
 from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.domain.fit import Fit, FitRequest, RoutedTool, Skip, StoredState
@@ -9,26 +11,31 @@ from trueloom.tailor.domain.intents import fired_lanes
 from trueloom.tailor.domain.model_tier import ModelOutcome
 from trueloom.tailor.domain.parts import Part
 from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.ranking import Ranking
 from trueloom.tailor.domain.routing import Route, Tier, advised, route, with_kept
 from trueloom.tailor.domain.tenant_index import TenantIndex
+from trueloom.tailor.domain.tool_search import ToolSearch
 
 
 class FitBuilder:
+    """Reads the turn at once. Give `search` the vectors of `texts`, and then ask for the rest."""
+
     def __init__(
-        self,
-        turn: FitRequest,
-        state: StoredState,
-        index: TenantIndex,
-        parts: Sequence[Part],
-        queries: Sequence[Query],
-        ranking: Ranking,
+        self, turn: FitRequest, state: StoredState, index: TenantIndex, parts: Sequence[Part]
     ) -> None:
-        self._turn, self._state = turn, state
+        self._turn, self._state, self._rule_book = turn, state, index.rule_book
         self._catalogue, self._pinned = index.toolbox.catalogue, index.rule_book.pinned
         self._hits = fired_lanes(index.lanes, parts)
-        self._ranking = ranking
-        self._sermon = index.rule_book.sermon(queries)
+        self._queries = [(part.text, Query.of_part(part)) for part in parts]
+        self._tool_search = ToolSearch(index.toolbox, parts, turn.allow_list)
+
+    def texts(self) -> list[str]:
+        own = (text for text, _ in self._queries)
+        return list(dict.fromkeys([*own, *self._tool_search.further_texts()]))
+
+    def search(self, vectors: Mapping[str, Vectors | None]) -> None:
+        queries = [replace(query, vector=vectors.get(text)) for text, query in self._queries]
+        self._ranking = self._tool_search.rank(queries, vectors)
+        self._sermon = self._rule_book.sermon(queries)
 
     def route(self) -> Route:
         return route(self._ranking, self._hits, self._turn.max_tools, abstain=self._turn.abstain)

@@ -31,13 +31,9 @@ _PRONOUN = re.compile(r"\b(?:it|its|that|them|one)\b", re.IGNORECASE)
 
 class ToolSearch:
     def __init__(
-        self,
-        toolbox: Toolbox,
-        parts: Sequence[Part],
-        queries: Sequence[Query],
-        allow_list: AllowList | None,
+        self, toolbox: Toolbox, parts: Sequence[Part], allow_list: AllowList | None
     ) -> None:
-        self._toolbox, self._parts, self._queries = toolbox, parts, queries
+        self._toolbox, self._parts = toolbox, parts
         self._barred = toolbox.barred(allow_list)
         self._family, text = toolbox.mentions.family_in(parts[0].text)
         if not terms(text):
@@ -52,21 +48,21 @@ class ToolSearch:
             request: command for request in self._lead.requests if (command := command_in(request))
         }
         self._doubtful = self._doubtful_commands()
-        self._vectors: dict[str, Vectors | None] = {parts[0].text: queries[0].vector}
 
     def further_texts(self) -> list[str]:
-        if self._queries[0].vector is None or not self._toolbox.by_meaning:
+        if not self._toolbox.by_meaning:
             return []
         texts = [self._lead.wanted, *self._several, *self._declined]
         for command in self._doubtful.values():
             texts += [command.verb, command.object]
-        return [text for text in dict.fromkeys(texts) if text and text not in self._vectors]
+        return texts
 
-    def rank(self, vectors: Mapping[str, Vectors | None]) -> Ranking:
+    def rank(self, queries: Sequence[Query], vectors: Mapping[str, Vectors | None]) -> Ranking:
+        """`queries` are those of the parts, and `vectors` those of the further texts."""
         if len(self._barred) == len(self._toolbox.catalogue):
             nothing = np.full(len(self._barred), -np.inf)
             return Ranking(nothing, nothing, Belief.NO_TOOL)
-        self._vectors |= vectors
+        self._queries, self._vectors = queries, vectors
         bias = Bias(self._barred, self._family, self._doubted_tools())
         wanted = " ".join(each.wanted for each in (self._lead, *self._others))
         ranking = self._rank_requests(self._lead.wanted, bias)

@@ -1,4 +1,4 @@
-"""Fits one turn: one query and one embedding, side by side, and then work in memory."""
+"""Fits one turn: the embedding and one query side by side, and then work in memory."""
 
 import asyncio
 import uuid
@@ -8,12 +8,11 @@ from dataclasses import replace
 from trueloom.runtime.context import Origin
 from trueloom.runtime.fields import without_nul
 from trueloom.runtime.postgres.database import Database
+from trueloom.search.embedder import Vectors
 from trueloom.tailor.domain.fit import MODEL_SKIPS, Fit, FitRequest, Skip, StoredState
 from trueloom.tailor.domain.fit_builder import FitBuilder
 from trueloom.tailor.domain.model_tier import SHORTLIST, Advice, ModelOutcome
 from trueloom.tailor.domain.parts import Part, parts_of
-from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.tool_search import ToolSearch
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog
@@ -36,16 +35,24 @@ class Fitter:
 
     async def fit(self, tenant: str, turn: FitRequest) -> Fit:
         parts = parts_of(turn.message, turn.history)
-        state, queries, skipped = await self._prepare(tenant, turn, parts)
+        texts = [part.text for part in parts]
+        # A local encoder is the slow part, so it starts first and the reading is done beside it.
+        early = [] if self._vectoriser.outside else texts
+        embedding = asyncio.ensure_future(self._vectors_of(early))
+        await asyncio.sleep(0)
+        state = await self._state(tenant, turn)
         index = await self._indexes.at(tenant, state.revisions)
-        if index.lacks_vectors and not skipped:
-            skipped = [Skip.EMBEDDER_UNAVAILABLE]
+        builder = FitBuilder(turn, state, index, parts)
 
-        search = ToolSearch(index.toolbox, parts, queries, turn.allow_list)
-        further = search.further_texts()
-        vectors = await self._vectoriser.of_messages(further) if further else []
-        ranking = search.rank(dict(zip(further, vectors, strict=True)))
-        builder = FitBuilder(turn, state, index, parts, queries, ranking)
+        if self._vectoriser.outside and _is_private(turn, parts, state):
+            vectors, skipped = await embedding, [Skip.EMBEDDER_PRIVATE]
+        else:
+            late = [text for text in builder.texts() if text not in early]
+            vectors = await self._vectors_of(late) | await embedding
+            degraded = index.lacks_vectors or any(v is None for v in vectors.values())
+            skipped = [Skip.EMBEDDER_UNAVAILABLE] if degraded else []
+
+        builder.search(vectors)
         routed = builder.route()
         advice = await self._advice(turn, parts, state, builder) if routed.unsure else None
         if advice and advice.outcome in MODEL_SKIPS:
@@ -59,26 +66,11 @@ class Fitter:
             await self._log.flush(tenant)  # The next turn depends on this row, on any replica.
         return fit
 
-    async def _prepare(
-        self, tenant: str, turn: FitRequest, parts: Sequence[Part]
-    ) -> tuple[StoredState, list[Query], list[Skip]]:
-        texts = [part.text for part in parts]
-        if self._vectoriser.outside:
-            state = await self._state(tenant, turn)
-            if _is_private(turn, parts, state):
-                return state, _queries(parts), [Skip.EMBEDDER_PRIVATE]
-            queries, vectors = _queries(parts), await self._vectoriser.of_messages(texts)
-        else:
-            embedding = asyncio.ensure_future(self._vectoriser.of_messages(texts))
-            await asyncio.sleep(0)  # Lets the slow part start first.
-            state, queries = await self._state(tenant, turn), _queries(parts)
-            vectors = await embedding
+    async def _vectors_of(self, texts: Sequence[str]) -> dict[str, Vectors | None]:
         # A blank has a vector too, which lies near any tool that says little of itself.
-        queries = [
-            replace(query, vector=vector) if text else query
-            for query, vector, text in zip(queries, vectors, texts, strict=True)
-        ]
-        return state, queries, [Skip.EMBEDDER_UNAVAILABLE] if vectors[0] is None else []
+        texts = [text for text in texts if text]
+        vectors = await self._vectoriser.of_messages(texts) if texts else []
+        return dict(zip(texts, vectors, strict=True))
 
     async def _state(self, tenant: str, turn: FitRequest) -> StoredState:
         async with self._database.read("tailor.state") as sql:
@@ -102,10 +94,6 @@ def _is_private(turn: FitRequest, parts: Sequence[Part], state: StoredState) -> 
     """An open turn that leans on its history may be quoting a private one."""
     leans = any(part.from_history for part in parts)
     return turn.context.private or (leans and state.private_history)
-
-
-def _queries(parts: Sequence[Part]) -> list[Query]:
-    return [Query.of_part(part) for part in parts]
 
 
 def _log_entry(tenant: str, turn: FitRequest, parts: Sequence[Part], fit: Fit) -> fits.Entry:
