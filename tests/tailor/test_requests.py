@@ -15,8 +15,8 @@ from tests.tailor.desk import TOOLS as OFFICE_TOOLS
 from tests.tailor.desk import WEATHER, names
 from trueloom.search.encoder import Encoder, files_named
 from trueloom.search.settings import EmbedderSettings
-from trueloom.tailor.domain.clauses import clauses_of
-from trueloom.tailor.domain.smalltalk import REFERENCE_TEXTS, SmallTalk
+from trueloom.tailor.domain.message.clauses import clauses_of
+from trueloom.tailor.domain.search.smalltalk import REFERENCE_TEXTS, SmallTalk
 from trueloom.tailor.v1 import turn_pb2
 
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from trueloom.formats.tools import Tool
 from trueloom.search.embedder import unit_length
 from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool
-from trueloom.tailor.domain.parts import HistoryMessage, parts_of
-from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.smalltalk import REFERENCE_TEXTS, SmallTalk
-from trueloom.tailor.domain.toolbox import Bias, StoredExample, Toolbox
+from trueloom.tailor.domain.message.parts import HistoryMessage, parts_of
+from trueloom.tailor.domain.search.query import Query
+from trueloom.tailor.domain.search.smalltalk import REFERENCE_TEXTS, SmallTalk
+from trueloom.tailor.domain.search.toolbox import Bias, StoredExample, Toolbox
 
 
 class World:

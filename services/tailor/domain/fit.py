@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from trueloom.runtime.context import TurnContext
 from trueloom.tailor.domain.catalogue import AllowList, CatalogueTool
+from trueloom.tailor.domain.message.parts import HistoryMessage
 from trueloom.tailor.domain.model_tier import ModelOutcome
-from trueloom.tailor.domain.parts import HistoryMessage
 from trueloom.tailor.domain.routing import Tier
 from trueloom.tailor.domain.rules import Prayer
 from trueloom.tailor.domain.sermon import ChosenRule

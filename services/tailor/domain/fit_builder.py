@@ -8,12 +8,12 @@ from trueloom.tailor.domain import prompt
 from trueloom.tailor.domain.catalogue import CatalogueTool
 from trueloom.tailor.domain.fit import Fit, FitRequest, RoutedTool, Skip, StoredState
 from trueloom.tailor.domain.intents import fired_lanes
+from trueloom.tailor.domain.message.parts import Part
 from trueloom.tailor.domain.model_tier import ModelOutcome
-from trueloom.tailor.domain.parts import Part
-from trueloom.tailor.domain.query import Query
 from trueloom.tailor.domain.routing import Route, Tier, advised, route, with_kept
+from trueloom.tailor.domain.search.query import Query
+from trueloom.tailor.domain.search.tool_search import ToolSearch
 from trueloom.tailor.domain.tenant_index import TenantIndex
-from trueloom.tailor.domain.tool_search import ToolSearch
 
 
 class FitBuilder:

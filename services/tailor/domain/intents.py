@@ -4,9 +4,15 @@ import re
 from collections.abc import Sequence
 
 from trueloom.search.lexical import terms
-from trueloom.tailor.domain.clauses import clauses_of, is_noun_phrase, pieces, without_lead_in
 from trueloom.tailor.domain.lanes import Hit, LaneKind, LaneMap, trigger_words
-from trueloom.tailor.domain.parts import Part, is_pleasantry
+from trueloom.tailor.domain.message.clauses import (
+    clauses_of,
+    is_noun_phrase,
+    pieces,
+    without_lead_in,
+)
+from trueloom.tailor.domain.message.follow_ups import is_pleasantry
+from trueloom.tailor.domain.message.parts import Part
 
 _RECALL = "recall"
 _LONGEST_TOPIC = 12

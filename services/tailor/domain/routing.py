@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from trueloom.tailor.domain.abstention import Belief
 from trueloom.tailor.domain.lanes import Hit, LaneKind
-from trueloom.tailor.domain.ranking import Ranking
+from trueloom.tailor.domain.search.abstention import Belief
+from trueloom.tailor.domain.search.ranking import ToolRanking
 
 _USUAL_TOOLS = 5
 _MOST_LEARNED = 2
@@ -40,7 +40,7 @@ class Route:
         return next((t for t in (Tier.MODEL, Tier.LANE, Tier.SEARCH) if t in tiers), Tier.NONE)
 
 
-def route(ranking: Ranking, hits: Sequence[Hit], limit: int | None, *, abstain: bool) -> Route:
+def route(ranking: ToolRanking, hits: Sequence[Hit], limit: int | None, *, abstain: bool) -> Route:
     """Only its name or an authored lane moves a tool ahead of a better match, or pushes one out."""
     if limit == 0:
         return Route([])
@@ -96,7 +96,7 @@ def with_kept(picks: Sequence[Pick], earlier: Sequence[int]) -> list[Pick]:
     ]
 
 
-def _lane_tools(ranking: Ranking, hits: Sequence[Hit], kind: LaneKind) -> dict[int, Hit]:
+def _lane_tools(ranking: ToolRanking, hits: Sequence[Hit], kind: LaneKind) -> dict[int, Hit]:
     """The allowed tools of the lanes of one kind. Lanes take turns, so each gets its best in."""
     placed = [
         (place, -ranking.merit[number], number, hit)
@@ -111,7 +111,7 @@ def _by_lane(number: int, hit: Hit) -> Pick:
     return Pick(number, Tier.LANE, f'"{hit.trigger}" fired the {hit.lane.kind} lane {hit.lane.id}')
 
 
-def _by_search(number: int, ranking: Ranking) -> Pick:
+def _by_search(number: int, ranking: ToolRanking) -> Pick:
     if number in ranking.named:
         return Pick(number, Tier.SEARCH, "the message names it")
     return Pick(number, Tier.SEARCH, f"search scored it {ranking.merit[number]:.2f}")

@@ -7,10 +7,10 @@ import numpy as np
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import Bm25, terms
-from trueloom.tailor.domain.abstention import chance_floor
-from trueloom.tailor.domain.query import Query, Scores
 from trueloom.tailor.domain.rules import Rule
-from trueloom.tailor.domain.smalltalk import SmallTalk, says_nothing
+from trueloom.tailor.domain.search.abstention import chance_floor
+from trueloom.tailor.domain.search.query import Query, Scores
+from trueloom.tailor.domain.search.smalltalk import SmallTalk, says_nothing
 
 _SERMON_LENGTH = 3
 # Rules and the questions about them share their terms of art, so words weigh more than for tools.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from trueloom.tailor.domain.lanes import LaneMap
+from trueloom.tailor.domain.search.toolbox import Toolbox
 from trueloom.tailor.domain.sermon import RuleBook
-from trueloom.tailor.domain.toolbox import Toolbox
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ import numpy as np
 from trueloom.search.embedder import Embedder, EmbedderUnavailable, Vectors, unit_length
 from trueloom.search.passages import passages
 from trueloom.tailor.domain.catalogue import CatalogueTool
-from trueloom.tailor.domain.profiles import tool_views
-from trueloom.tailor.domain.smalltalk import REFERENCE_TEXTS, SmallTalk
+from trueloom.tailor.domain.search.profiles import tool_views
+from trueloom.tailor.domain.search.smalltalk import REFERENCE_TEXTS, SmallTalk
 
 _WHOLE_RULE_BYTES = 1000
 

@@ -15,8 +15,8 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.catalogue import Catalogue, CatalogueTool, ToolKey, with_aliases
 from trueloom.tailor.domain.definitions import read_definitions
-from trueloom.tailor.domain.parts import gist
-from trueloom.tailor.domain.toolbox import StoredExample
+from trueloom.tailor.domain.message.parts import gist
+from trueloom.tailor.domain.search.toolbox import StoredExample
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.store import examples, tenants, tools
 

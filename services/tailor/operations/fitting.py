@@ -11,8 +11,8 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.search.embedder import Vectors
 from trueloom.tailor.domain.fit import MODEL_SKIPS, Fit, FitRequest, Skip, StoredState
 from trueloom.tailor.domain.fit_builder import FitBuilder
+from trueloom.tailor.domain.message.parts import Part, parts_of
 from trueloom.tailor.domain.model_tier import SHORTLIST, Advice, ModelOutcome
-from trueloom.tailor.domain.parts import Part, parts_of
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog

@@ -14,9 +14,9 @@ import numpy as np
 from trueloom.runtime.postgres.database import Database
 from trueloom.tailor.domain.catalogue import Catalogue
 from trueloom.tailor.domain.lanes import LaneMap
+from trueloom.tailor.domain.search.toolbox import StoredExample, Toolbox
 from trueloom.tailor.domain.sermon import RuleBook
 from trueloom.tailor.domain.tenant_index import Revisions, TenantIndex
-from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.store import examples, lanes, rules, tools
 from trueloom.tailor.store.state import read_state

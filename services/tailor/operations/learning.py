@@ -11,7 +11,7 @@ from trueloom.runtime.postgres.database import Database
 from trueloom.runtime.postgres.schema import Connection
 from trueloom.tailor.domain.graduation import Sighting, candidate_words, graduate
 from trueloom.tailor.domain.lanes import Lane
-from trueloom.tailor.domain.toolbox import StoredExample, Toolbox
+from trueloom.tailor.domain.search.toolbox import StoredExample, Toolbox
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.indexes import Indexes
 from trueloom.tailor.operations.lane_log import LaneLog

@@ -1,7 +1,7 @@
 """Background work: missing vectors, recalibration and expiry."""
 
 from trueloom.runtime.postgres.database import Database
-from trueloom.tailor.domain.toolbox import StoredExample
+from trueloom.tailor.domain.search.toolbox import StoredExample
 from trueloom.tailor.domain.vectors import Vectoriser
 from trueloom.tailor.operations.catalogue_editing import IMPORT_SECONDS
 from trueloom.tailor.operations.indexes import Indexes

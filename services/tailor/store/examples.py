@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from trueloom.runtime.context import TurnContext
 from trueloom.runtime.postgres.schema import Connection
-from trueloom.tailor.domain.toolbox import StoredExample
+from trueloom.tailor.domain.search.toolbox import StoredExample
 from trueloom.tailor.store import tenants
 from trueloom.tailor.store.vectors import vector_columns, vector_in
 

@@ -9,7 +9,7 @@ from trueloom.runtime.wire import WireEnum, read_context
 from trueloom.tailor.domain.catalogue import AllowList
 from trueloom.tailor.domain.fit import FitRequest
 from trueloom.tailor.domain.lanes import Lane, trigger_words
-from trueloom.tailor.domain.parts import LATEST_HISTORY, HistoryMessage
+from trueloom.tailor.domain.message.parts import LATEST_HISTORY, HistoryMessage
 from trueloom.tailor.domain.rules import (
     LONGEST_RULE_BYTES,
     PrayerState,
@@ -17,7 +17,7 @@ from trueloom.tailor.domain.rules import (
     RuleChange,
     RuleStatus,
 )
-from trueloom.tailor.domain.toolbox import StoredExample
+from trueloom.tailor.domain.search.toolbox import StoredExample
 from trueloom.tailor.v1 import catalogue_pb2, lanes_pb2, rules_pb2, turn_pb2
 
 RULE_STATUSES = WireEnum(RuleStatus, rules_pb2.RuleStatus)

@@ -12,8 +12,8 @@ import numpy as np
 
 from trueloom.search.embedder import Vectors, unit_length
 from trueloom.search.lexical import Bm25
-from trueloom.tailor.domain.query import Query, Scores
-from trueloom.tailor.domain.smalltalk import SmallTalk
+from trueloom.tailor.domain.search.query import Query, Scores
+from trueloom.tailor.domain.search.smalltalk import SmallTalk
 
 # How many examples a description is worth.
 _DESCRIPTION = 3.0

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import STOP_WORDS, Bm25, terms
-from trueloom.tailor.domain.parts import Part
+from trueloom.tailor.domain.message.parts import Part
 
 Scores = NDArray[np.float64]
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
-from trueloom.tailor.domain.abstention import MOST_NO_TOOL_EXAMPLES, Abstention, Belief
-from trueloom.tailor.domain.actions import Actions
 from trueloom.tailor.domain.catalogue import AllowList, Catalogue
-from trueloom.tailor.domain.mentions import Mentions
-from trueloom.tailor.domain.profiles import tool_terms
-from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.ranking import Ranking
-from trueloom.tailor.domain.smalltalk import SmallTalk
-from trueloom.tailor.domain.tool_index import Example, ToolIndex
+from trueloom.tailor.domain.search.abstention import MOST_NO_TOOL_EXAMPLES, Abstention, Belief
+from trueloom.tailor.domain.search.actions import Actions
+from trueloom.tailor.domain.search.mentions import Mentions
+from trueloom.tailor.domain.search.profiles import tool_terms
+from trueloom.tailor.domain.search.query import Query
+from trueloom.tailor.domain.search.ranking import ToolRanking
+from trueloom.tailor.domain.search.smalltalk import SmallTalk
+from trueloom.tailor.domain.search.tool_index import Example, ToolIndex
 
 # Past this many, one more example from traffic no longer moves a tool.
 _ENOUGH_EXAMPLES = 100
@@ -93,7 +93,7 @@ class Toolbox:
         """How many tools have this word in their definitions or examples."""
         return max((self.index.tools_using(term) for term in terms(word)), default=0)
 
-    def rank(self, query: Query, bias: Bias) -> Ranking:
+    def rank(self, query: Query, bias: Bias) -> ToolRanking:
         if not self.by_meaning:
             query = replace(query, vector=None)
         match = self.index.match(query)
@@ -111,7 +111,7 @@ class Toolbox:
         belief = self._abstention.judge(query, strength, self.index.examples_of(best))
         if misled and belief is Belief.NO_TOOL:
             belief = Belief.PROBABLY_NO_TOOL  # So that the model tier is asked.
-        return Ranking(merit, evidence, belief)
+        return ToolRanking(merit, evidence, belief)
 
     def barred(self, allow_list: AllowList | None) -> list[int]:
         if allow_list is None:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from trueloom.search.lexical import STOP_WORDS, spell_out, terms
-from trueloom.tailor.domain import verbs
 from trueloom.tailor.domain.catalogue import Catalogue
+from trueloom.tailor.domain.message import verbs
 
 # Anything may be the name of a file: "read the changelog".
 _CONTAINERS = frozenset(terms("file document doc page item record resource task event service"))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trueloom.tailor.domain.abstention import Belief
-from trueloom.tailor.domain.query import Scores
+from trueloom.tailor.domain.search.abstention import Belief
+from trueloom.tailor.domain.search.query import Scores
 
 # A runner-up needs a share of the best tool's evidence, and a larger one if its own is faint.
 _RUNNER_UP, _FAINT_RUNNER_UP, _FAINT = 0.35, 0.6, 0.2
@@ -16,7 +16,7 @@ _NUDGE = 0.01
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class ToolRanking:
     """A tool that may not be routed has minus infinity."""
 
     merit: Scores
@@ -46,29 +46,29 @@ class Ranking:
     def in_order(self, numbers: Sequence[int]) -> list[int]:
         return sorted(filter(self.allows, numbers), key=lambda n: (-self.merit[n], n))
 
-    def behind(self, leader: "Ranking") -> "Ranking":
+    def behind(self, leader: "ToolRanking") -> "ToolRanking":
         """This ranking, lowered if need be until the leader's best tool stays best."""
         drop = max(0.0, self.merit.max() - leader.merit.max() + _NUDGE)
-        return Ranking(self.merit - drop, self.evidence - drop, self.belief)
+        return ToolRanking(self.merit - drop, self.evidence - drop, self.belief)
 
-    def led_by(self, number: int) -> "Ranking":
+    def led_by(self, number: int) -> "ToolRanking":
         merit, evidence = self.merit.copy(), self.evidence.copy()
         merit[number], evidence[number] = merit.max() + _NUDGE, evidence.max()
         return replace(self, merit=merit, evidence=evidence)
 
-    def among_several(self) -> "Ranking":
+    def among_several(self) -> "ToolRanking":
         """The ranking of a request whose message is known to need tools."""
         if self.belief is Belief.PROBABLY_NO_TOOL and self.evidence.max() >= _AMONG_SEVERAL:
             return replace(self, belief=Belief.PROBABLY_A_TOOL)
         return self
 
 
-def strongest(rankings: Sequence[Ranking]) -> Ranking:
+def strongest(rankings: Sequence[ToolRanking]) -> ToolRanking:
     """Each tool's best score over the rankings that want a tool, or else over all."""
     counted = [ranking for ranking in rankings if ranking.belief.wants_tools] or rankings
     if len(counted) == 1:
         return counted[0]
-    return Ranking(
+    return ToolRanking(
         np.max([ranking.merit for ranking in counted], axis=0),
         np.max([ranking.evidence for ranking in counted], axis=0),
         max((ranking.belief for ranking in counted), key=lambda belief: belief.value),
@@ -76,7 +76,7 @@ def strongest(rankings: Sequence[Ranking]) -> Ranking:
     )
 
 
-def shared_out(whole: Ranking, requests: Sequence[Ranking], *, evenly: bool) -> Ranking:
+def shared_out(whole: ToolRanking, requests: Sequence[ToolRanking], *, evenly: bool) -> ToolRanking:
     """Gives each request its best tool. `evenly` gives each its second best too, room allowing."""
     if not whole.belief.wants_tools:
         sure = [request for request in requests if request.belief is Belief.A_TOOL]

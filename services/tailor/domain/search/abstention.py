@@ -12,9 +12,9 @@ from enum import Enum, auto
 import numpy as np
 
 from trueloom.search.embedder import Vectors
-from trueloom.tailor.domain.query import Query, Scores
-from trueloom.tailor.domain.smalltalk import SmallTalk, says_nothing
-from trueloom.tailor.domain.tool_index import Example, ToolIndex
+from trueloom.tailor.domain.search.query import Query, Scores
+from trueloom.tailor.domain.search.smalltalk import SmallTalk, says_nothing
+from trueloom.tailor.domain.search.tool_index import Example, ToolIndex
 
 MOST_NO_TOOL_EXAMPLES = 2000
 

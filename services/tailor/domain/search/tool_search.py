@@ -13,16 +13,16 @@ import numpy as np
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
-from trueloom.tailor.domain.abstention import Belief
-from trueloom.tailor.domain.actions import Command, command_in
 from trueloom.tailor.domain.catalogue import AllowList
-from trueloom.tailor.domain.clauses import clauses_of
-from trueloom.tailor.domain.declining import declined_tools
-from trueloom.tailor.domain.objects import drawn_by_verb, misfits, noun_first
-from trueloom.tailor.domain.parts import Part
-from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.ranking import Ranking, shared_out, strongest
-from trueloom.tailor.domain.toolbox import Bias, Toolbox
+from trueloom.tailor.domain.message.clauses import clauses_of
+from trueloom.tailor.domain.message.parts import Part
+from trueloom.tailor.domain.search.abstention import Belief
+from trueloom.tailor.domain.search.actions import Command, command_in
+from trueloom.tailor.domain.search.declining import declined_tools
+from trueloom.tailor.domain.search.objects import drawn_by_verb, misfits, noun_first
+from trueloom.tailor.domain.search.query import Query
+from trueloom.tailor.domain.search.ranking import ToolRanking, shared_out, strongest
+from trueloom.tailor.domain.search.toolbox import Bias, Toolbox
 
 # A longer request is more often a detail of another than a task of its own.
 _TERSE_WORDS = 8
@@ -57,11 +57,11 @@ class ToolSearch:
             texts += [command.verb, command.object]
         return texts
 
-    def rank(self, queries: Sequence[Query], vectors: Mapping[str, Vectors | None]) -> Ranking:
+    def rank(self, queries: Sequence[Query], vectors: Mapping[str, Vectors | None]) -> ToolRanking:
         """`queries` are those of the parts, and `vectors` those of the further texts."""
         if len(self._barred) == len(self._toolbox.catalogue):
             nothing = np.full(len(self._barred), -np.inf)
-            return Ranking(nothing, nothing, Belief.NO_TOOL)
+            return ToolRanking(nothing, nothing, Belief.NO_TOOL)
         self._queries, self._vectors = queries, vectors
         bias = Bias(self._barred, self._family, self._doubted_tools())
         wanted = " ".join(each.wanted for each in (self._lead, *self._others))
@@ -75,7 +75,7 @@ class ToolSearch:
         named = (ranking.in_order(tools)[:1] for tools in self._toolbox.mentions.tools_in(wanted))
         return replace(ranking, named=tuple(number for best in named for number in best))
 
-    def _rank_requests(self, text: str, bias: Bias) -> Ranking:
+    def _rank_requests(self, text: str, bias: Bias) -> ToolRanking:
         whole = self._toolbox.rank(self._query(text), bias)
         if not self._several:
             return self._noun_first(whole, next(iter(self._lead.requests), ""))
@@ -83,7 +83,7 @@ class ToolSearch:
         terse = all(len(request.split()) <= _TERSE_WORDS for request in self._several)
         return shared_out(whole, [*map(self._noun_first, each, self._several)], evenly=terse)
 
-    def _rank_after_declining(self, bias: Bias, *, any_declined: bool) -> Ranking:
+    def _rank_after_declining(self, bias: Bias, *, any_declined: bool) -> ToolRanking:
         lead = self._lead
         ranking = self._rank_requests(lead.wanted, bias)
         as_written = self._toolbox.rank(self._queries[0], bias)
@@ -93,7 +93,7 @@ class ToolSearch:
             return strongest([ranking, as_written])
         return ranking
 
-    def _with_other_parts(self, lead: Ranking, bias: Bias) -> Ranking:
+    def _with_other_parts(self, lead: ToolRanking, bias: Bias) -> ToolRanking:
         rankings = [lead]
         for part, query in zip(self._parts[1:], self._queries[1:], strict=True):
             ranking = self._toolbox.rank(query, Bias(bias.barred))
@@ -106,7 +106,7 @@ class ToolSearch:
             return self._queries[0]
         return replace(Query.of(text, self._vectors.get(text)), discount=self._parts[0].discount)
 
-    def _noun_first(self, ranking: Ranking, request: str) -> Ranking:
+    def _noun_first(self, ranking: ToolRanking, request: str) -> ToolRanking:
         return noun_first(self._toolbox, self._commands.get(request), ranking)
 
     def _doubtful_commands(self) -> dict[str, Command]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from trueloom.search.lexical import STOP_WORDS
-from trueloom.tailor.domain import phrasing, verbs
+from trueloom.tailor.domain.message import phrasing, verbs
 
 _MOST_CLAUSES = 8
 # "A and B" is two objects of one verb only in a request of at most this many words.

@@ -6,8 +6,8 @@ import numpy as np
 
 from trueloom.search.embedder import Vectors
 from trueloom.search.lexical import terms
-from trueloom.tailor.domain.query import Query
-from trueloom.tailor.domain.request_kinds import FOR_A_TOOL, FOR_THE_MODEL, RequestKinds
+from trueloom.tailor.domain.search.query import Query
+from trueloom.tailor.domain.search.request_kinds import FOR_A_TOOL, FOR_THE_MODEL, RequestKinds
 
 _PLEASANTRIES = (
     "hello", "hi there", "hey, how are you?", "good evening to you", "pleased to meet you",

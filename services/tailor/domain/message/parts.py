@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trueloom.search.lexical import terms
 from trueloom.search.passages import passages
+from trueloom.tailor.domain.message import follow_ups
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,6 @@ class Part:
 LATEST_HISTORY = 8
 _SHORT_CHARACTERS, _SHORT_LINES = 600, 4
 _EDGE_CHARACTERS = 16_000
-_FOLLOW_UP_WORDS = 12
 
 _FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 _MACHINE_LINE = re.compile(
@@ -55,44 +54,16 @@ _PLAIN_WORD = re.compile(r"[(\"'“]?[^\W\d_]+(?:['’，、-][^\W\d_]+)*\W{0,2}
 _WORD_WITH_DIGIT = re.compile(r"(?<!\S)[^\s\d]*+\d\S*")
 _SENTENCE_END = re.compile(r"\n+|(?<=[.!?])\s+|(?<=[。！？])")
 
-_ASSENT = frozenset(
-    terms(
-        """yes yeah yep yup y sure ok okay alright right fine good great perfect absolutely
-        definitely certainly course correct confirm approve agreed go ahead proceed continue try
-        retry sounds works let's thanks thank pls first second last one like love
-        sí oui ja claro vale sim 好的 好吧 是的 可以 行 はい お願いします"""
-    )
-)
-_CLOSING = re.compile(
-    r"\W*(?:(?:ok(?:ay)?|great|perfect|cool|nice|good|awesome)\W+)?"
-    r"(?:no|nope|nah|not now|never ?mind|don['’]?t|thanks?|thx|cheers|bye|goodbye|hi|hello|hey"
-    r"|谢谢|不用了?|不要)\b",
-    re.IGNORECASE,
-)
-_PLEASANTRY = frozenset(
-    terms(
-        """nope nah never mind nevermind thx cheers bye goodbye hi hello hey cool nice awesome
-        much lot help need bother worry later today anyway 谢谢 不用了 不要"""
-    )
-)
-_QUESTION_WORD = re.compile(r"\W*(?:who|what|how|why|where|when)\b", re.IGNORECASE)
-_POINTS_BACK = re.compile(
-    r"^\W*(?:yes|yeah|sure|ok|okay|and|also|now|then|same|(?:what|how) about)\b"
-    r"|\b(?:again|instead|too|(?:do|does|try|make|send|book|for|with) (?:it|that|them|those))\b"
-    r"|\b(?:it|that|them|one)\W*$",
-    re.IGNORECASE,
-)
-
 
 def parts_of(message: str, history: Sequence[HistoryMessage] = ()) -> list[Part]:
     """The parts to search by, the likeliest request first."""
     own = _parts(message)
-    if not history or not _is_brief(message) or _closes(message):
+    if not history or not follow_ups.is_brief(message) or follow_ups.closes(message):
         return own
-    if _only_assents(message):
+    if follow_ups.only_assents(message):
         return _subject(history, discount=0.0) or own
-    was_asked = not history[-1].from_user and _asks(history[-1].text[-200:])
-    if (was_asked and not _asks(message)) or _POINTS_BACK.search(message):
+    was_asked = not history[-1].from_user and follow_ups.asks(history[-1].text[-200:])
+    if (was_asked and not follow_ups.asks(message)) or follow_ups.points_back(message):
         return own + _subject(history, discount=0.1)
     return own
 
@@ -102,34 +73,11 @@ def gist(message: str) -> str:
     return _parts(message)[0].text
 
 
-def is_pleasantry(text: str) -> bool:
-    return set(terms(text)) <= _ASSENT | _PLEASANTRY
-
-
-def _is_brief(message: str) -> bool:
-    return len(message) <= 120 and len(message.split()) <= _FOLLOW_UP_WORDS
-
-
-def _asks(text: str) -> bool:
-    return "?" in text or "？" in text or _QUESTION_WORD.match(text) is not None
-
-
-def _only_assents(message: str) -> bool:
-    return _is_brief(message) and not _asks(message) and _ASSENT.issuperset(terms(message))
-
-
-def _closes(message: str) -> bool:
-    """Whether it declines, thanks or greets, and asks for nothing."""
-    if not _CLOSING.match(message) or re.search(r"\b(?:yes|go ahead|(?<!n't )do it)\b", message):
-        return False
-    return is_pleasantry(message)
-
-
 def _subject(history: Sequence[HistoryMessage], discount: float) -> list[Part]:
     """What the agent last offered, and what the user last asked for."""
     recent = [earlier for earlier in reversed(history[-LATEST_HISTORY:]) if earlier.text.strip()]
     offers = (earlier.text for earlier in recent if not earlier.from_user)
-    requests = (e.text for e in recent if e.from_user and not _only_assents(e.text))
+    requests = (e.text for e in recent if e.from_user and not follow_ups.only_assents(e.text))
     parts = []
     if offer := next(offers, ""):
         closing = _sentences(offer[-_SHORT_CHARACTERS:])[-2:]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from trueloom.search.lexical import terms
-from trueloom.tailor.domain import verbs
-from trueloom.tailor.domain.ranking import Ranking
-from trueloom.tailor.domain.toolbox import Toolbox
+from trueloom.tailor.domain.message import verbs
+from trueloom.tailor.domain.search.ranking import ToolRanking
+from trueloom.tailor.domain.search.toolbox import Toolbox
 
 # The first word, and any that is joined to it: "cancel or refund it".
 _VERBS = re.compile(r"(?:^|\bn?or )(\w+)")
@@ -14,7 +14,7 @@ _MOST = 5
 
 
 def declined_tools(
-    toolbox: Toolbox, acts: Mapping[str, Ranking], wanted: str, rest: Ranking
+    toolbox: Toolbox, acts: Mapping[str, ToolRanking], wanted: str, rest: ToolRanking
 ) -> set[int]:
     """`acts` ranks each declined clause, and `rest` what is left of the message, `wanted`."""
     words = set(terms(wanted))

@@ -5,8 +5,8 @@ from collections import defaultdict
 from itertools import takewhile
 
 from trueloom.search.lexical import spell_out
-from trueloom.tailor.domain import verbs
 from trueloom.tailor.domain.catalogue import Catalogue
+from trueloom.tailor.domain.message import verbs
 
 _SMALLEST_FAMILY = 3
 _LONGEST_FAMILY_NAME = 5

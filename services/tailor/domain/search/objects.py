@@ -1,14 +1,14 @@
 """Keeps a command's verb from outweighing its object. Tracking calories is not tracking parcels."""
 
 from trueloom.search.embedder import Vectors
-from trueloom.tailor.domain import verbs
-from trueloom.tailor.domain.actions import Command
-from trueloom.tailor.domain.ranking import Ranking
-from trueloom.tailor.domain.toolbox import Toolbox
+from trueloom.tailor.domain.message import verbs
+from trueloom.tailor.domain.search.actions import Command
+from trueloom.tailor.domain.search.ranking import ToolRanking
+from trueloom.tailor.domain.search.toolbox import Toolbox
 
 # Below these, a tool has only its verb in common with a command. "A fax" says what kind of thing is
 # wanted, so it must fit better than "my sofa", which may be one of a tool's things.
-_KIND_FITS, _THING_FITS = 0.5, 0.36
+_KIND_FITS, _THING_FITS = 0.5, 0.4
 _NOUN_CANDIDATES = 20
 
 
@@ -28,7 +28,7 @@ def misfits(
     return [number for number, fit in zip(drawn, fits, strict=True) if fit < least]
 
 
-def noun_first(toolbox: Toolbox, command: Command | None, ranking: Ranking) -> Ranking:
+def noun_first(toolbox: Toolbox, command: Command | None, ranking: ToolRanking) -> ToolRanking:
     """For "list pods", a tool that knows pods beats one that only knows listing."""
     if command is None or not (best := ranking.best(_NOUN_CANDIDATES)):
         return ranking
