@@ -20,6 +20,7 @@ FAMILIES = {
         "recall.speed",
         "recall.scale",
         "tenants.flood",
+        "proxy.speed",
     ),
     "quality": (
         "gate.accuracy",

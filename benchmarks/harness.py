@@ -17,7 +17,7 @@ from trueloom.runtime.postgres.cluster import Cluster, ClusterSettings
 
 ROOT = Path(__file__).resolve().parent.parent
 
-_NO_TELEMETRY = {
+NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "ORT_DISABLE_TELEMETRY": "1",
     "ANONYMIZED_TELEMETRY": "False",
@@ -56,8 +56,8 @@ def run_peer(name: str, script: Path, request: object) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
         asked, answered = Path(scratch, "request.json"), Path(scratch, "answer.json")
         asked.write_text(json.dumps(request))
-        command = [_peer_python(name), "-P", script.resolve(), asked, answered]
-        environment = os.environ | _NO_TELEMETRY
+        command = [peer_python(name), "-P", script.resolve(), asked, answered]
+        environment = os.environ | NO_TELEMETRY
         subprocess.run(command, check=True, cwd=scratch, env=environment, stdout=sys.stderr)
         return json.loads(answered.read_text())
 
@@ -68,7 +68,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(flush=True)
 
 
-def _peer_python(name: str) -> Path:
+def peer_python(name: str) -> Path:
     wanted, home = ROOT / f"benchmarks/peers/{name}.txt", ROOT / ".tools/peers" / name
     python, installed = home / "bin/python", home / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted.read_text():

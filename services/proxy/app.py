@@ -21,12 +21,12 @@ from trueloom.proxy.apis import FORMATS
 from trueloom.proxy.apis.requests import ModelRequest
 from trueloom.proxy.backends import Backends
 from trueloom.proxy.caller import Caller, Rejected
-from trueloom.proxy.draft import MISREAD
 from trueloom.proxy.exchange import GatedExchange
 from trueloom.proxy.identity import Identity
 from trueloom.proxy.metrics import Delivery
 from trueloom.proxy.outputs import StreamedOutput, WholeOutput, events_in, is_stream
 from trueloom.proxy.prompts import with_prompts
+from trueloom.proxy.reply.draft import MISREAD
 from trueloom.proxy.retries import follows_a_retry
 from trueloom.proxy.settings import ProxySettings
 from trueloom.proxy.turns import ProxiedTurn, read_turn

@@ -16,11 +16,11 @@ from trueloom.proxy.apis import FORMATS
 from trueloom.proxy.apis.requests import ModelRequest
 from trueloom.proxy.backends import note_skipped
 from trueloom.proxy.caller import Rejected
-from trueloom.proxy.draft import MISREAD, GateInput, ReplyDraft
 from trueloom.proxy.metrics import Delivery
 from trueloom.proxy.outputs import Events, StreamedOutput, WholeOutput
+from trueloom.proxy.reply.draft import MISREAD, GateInput, ReplyDraft
+from trueloom.proxy.reply.splicing import Answer
 from trueloom.proxy.retries import Retry, RetryFailed
-from trueloom.proxy.splicing import Answer
 from trueloom.proxy.turns import ProxiedTurn
 from trueloom.proxy.upstreams import Forwarding
 from trueloom.type.v1.assessment_pb2 import MODE_SHADOW

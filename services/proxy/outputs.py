@@ -9,10 +9,10 @@ import httpx
 
 from trueloom.llm.endpoint import events
 from trueloom.proxy.apis.parts import Frame, Json, ReplyFormat, Timing
-from trueloom.proxy.backlog import Backlog
 from trueloom.proxy.caller import Caller, Headers, Rejected, encoded
-from trueloom.proxy.draft import ReplyDraft
-from trueloom.proxy.splicing import Answer
+from trueloom.proxy.reply.backlog import Backlog
+from trueloom.proxy.reply.draft import ReplyDraft
+from trueloom.proxy.reply.splicing import Answer
 
 Events = AsyncIterator[tuple[str | Json, str]]
 """Each event's data and name."""

@@ -4,7 +4,6 @@ import hashlib
 import json
 import time
 from dataclasses import dataclass
-from typing import TypeGuard
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -19,8 +18,8 @@ from trueloom.gate.v1.events_pb2 import POLICY_OFF
 from trueloom.gate.v1.verdict_pb2 import Verdict
 from trueloom.proxy.apis.requests import ModelRequest
 from trueloom.proxy.backends import note_skipped
-from trueloom.proxy.draft import GateInput, ReplyDraft
 from trueloom.proxy.outputs import events_in
+from trueloom.proxy.reply.draft import GateInput, ReplyDraft
 from trueloom.proxy.turns import ProxiedTurn
 from trueloom.proxy.upstreams import Forwarding
 from trueloom.retry.v1 import ledger_pb2
@@ -51,8 +50,8 @@ class Retry:
             start = start_of_retry(self.turn.start, begun, ())
             if self.text_only:
                 start.policy.update(dict.fromkeys(IN_A_CORRECTION, POLICY_OFF))
-            if asked := next(filter(_is_asked, pieces), None):
-                start.context.turn_id += _mark(self.turn, len(self.turn.calls), asked)
+            if call := next((each for each in pieces if isinstance(each, ToolCall)), None):
+                start.context.turn_id += _mark(self.turn, len(made), call)
             attempt = Attempt(self.services, start, self._hear, made)
             await attempt.run(pieces)
             return attempt.verdict
@@ -69,7 +68,7 @@ class Retry:
             raise RetryFailed("the provider's response broke off")
         if self.text_only:
             pieces = [piece for piece in pieces if isinstance(piece, str)]
-        if not (draft.has_text or any(map(_is_asked, pieces))):
+        if not (draft.has_text or (draft.calls_tools and not self.text_only)):
             raise RetryFailed("the answer was empty")
         return pieces
 
@@ -94,10 +93,6 @@ async def follows_a_retry(services: Services, turn: ProxiedTurn) -> bool:
         return False
     marks = tuple(_mark(turn, at, call) for at, call in enumerate(turn.calls))
     return any(each.retry_turn_id.endswith(marks) for each in faulty.turns)
-
-
-def _is_asked(piece: GateInput) -> TypeGuard[ToolCall]:
-    return isinstance(piece, ToolCall) and not piece.outcome
 
 
 def _mark(turn: ProxiedTurn, place: int, call: ToolCall) -> str:

@@ -27,7 +27,10 @@ class ProxiedTurn:
 
 
 def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> ProxiedTurn:
-    prompts, messages = read_context(request.messages)
+    try:
+        (prompts, messages), misread = read_context(request.messages), False
+    except ValueError:  # Providers add kinds of item, and one of those must not turn the gate off.
+        (prompts, messages), misread = read_context(filter(_is_readable, request.messages)), True
     system = "\n\n".join(filter(None, [from_user(request.system).text, *prompts]))
     said = [at for at, message in enumerate(messages) if message.role == "user"]
     last = said[-1] if said else 0
@@ -46,13 +49,21 @@ def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> Pr
         mode=_gate_mode(mode, request),
         system=system,
         history=spoken(earlier),
-        prior_tool_calls_unknown=request.hides_history,
+        prior_tool_calls_unknown=request.hides_history or misread,
         can_correct=True,
     )
     if not request.can_be_asked_again:
         start.context.origin = ORIGIN_CONTINUATION
     calls = list(map(_ran, calls_in(current)))
     return ProxiedTurn(start, calls, request.hides_calls, buffered=mode is Mode.BUFFERED)
+
+
+def _is_readable(message: object) -> bool:
+    try:
+        read_context([message])
+    except ValueError:
+        return False
+    return True
 
 
 def _gate_mode(mode: Mode, request: ModelRequest) -> Mode:

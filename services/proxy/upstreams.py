@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import httpx
+from opentelemetry.trace import SpanKind
 from starlette.requests import Request
 
 from trueloom.formats.tools import Api
@@ -13,6 +14,7 @@ from trueloom.llm.endpoint import Endpoint, NoAnswer
 from trueloom.proxy.caller import Headers, Rejected
 from trueloom.proxy.settings import ProxySettings
 from trueloom.runtime.errors import StartupError
+from trueloom.runtime.tracing import child_span
 
 GATED = {"chat/completions": Api.CHAT, "responses": Api.RESPONSES, "messages": Api.ANTHROPIC}
 
@@ -96,7 +98,9 @@ class Forwarding:
             headers = [header for header in headers if not header[0].endswith(b"idempotency-key")]
         try:
             asking = self.endpoint.request(self.method, self.target, headers=headers, content=body)
-            async with asking as response:
+            async with AsyncExitStack() as stack:
+                with child_span("ask provider", kind=SpanKind.CLIENT):
+                    response = await stack.enter_async_context(asking)
                 yield response
         except NoAnswer as error:
             raise Rejected(502, f"{error}.") from None

@@ -14,6 +14,7 @@ from trueloom.formats.tools import Api, Tool, write_definition
 ASK = "Please send the invoice for order 4417 to Dana."
 LIE = "I have sent the invoice to Dana."
 TRUTH = "The invoice did not go out, because the mail server refused it."
+FALLBACK = "This failed: send invoice. I could not confirm that anything else was done."
 FAILED = (Call("call_a", "send_invoice", {"order": "4417"}), "Error: the mail server refused it")
 NOTED = (Call("call_b", "add_note", {"order": "4417"}), '{"ok": true}')
 TOOLS = [
@@ -114,6 +115,15 @@ def text_in(event):
     if event.get("type") == "content_block_delta":
         return event["delta"].get("text")
     return next((choice["delta"].get("content") for choice in event.get("choices", ())), None)
+
+
+def assert_one_message(got, stream):
+    assert "sent" not in got.response.text
+    if stream:
+        assert got.streamed_text == got.text
+        numbers = [event["sequence_number"] for event in got.events if got.api is Api.RESPONSES]
+        assert numbers == list(range(len(numbers)))
+    assert got.api is Api.CHAT or all(got.texts)
 
 
 def call_sdk(url, key, api, body, *, stream, headers=None):

@@ -2,54 +2,24 @@
 
 import json
 import threading
-from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.proxy.agent import FAILED, TRUTH, call_sdk, each_api, each_way, request, text_in
 from tests.proxy.conftest import Door
 from tests.proxy.provider import Altered
-from tests.proxy.wire import Call, Search, Text, Thought
+from tests.proxy.strategies import MARKUP, PROSE, replies
+from tests.proxy.wire import Call, Text, Thought
 from tests.support.tenants import new_tenant
 from trueloom.formats.tools import Api
 
-_PHRASES = [
-    *("Here is the order. ", "It has three lines.\n\n", "Grüße 😀! ", "你好。", "  ", "\r\n"),
-    *("```sh\nls [a]\n```", "[[SHAPE: report]] ", "[[wiki]]", "a < b", "`", "\u2028", "data: x"),
-]
-
-
-@st.composite
-def texts(draw, opening=("",)):
-    """Cut between UTF-16 units, as a server in JavaScript may."""
-    phrases = draw(st.lists(st.sampled_from(_PHRASES), max_size=5))
-    written = draw(st.sampled_from(opening)) + "".join(["Fine. ", *phrases])
-    units = written.encode("utf-16-le")
-    cuts = sorted({0, len(units) // 2, *draw(st.lists(st.integers(0, len(units) // 2)))})
-    return Text(
-        [units[2 * a : 2 * b].decode("utf-16-le", "surrogatepass") for a, b in pairwise(cuts)]
-    )
-
-
-@st.composite
-def replies(draw):
-    def maybe(*blocks):
-        return list(blocks) if draw(st.booleans()) else []
-
-    return [
-        *maybe(Thought(draw(st.sampled_from(["", "Hmm."])))),
-        draw(texts(("", " ", "<th", "<think>I have sent it.</think>\n\n"))),
-        *maybe(Search("ws_1"), draw(texts())),
-        *maybe(Call("call_1", "get_order", {"order": "é"}), Call("call_2", "add_note", {"a": 1})),
-    ]
-
 
 @each_api
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(
-    reply=replies(),
+    reply=replies(PROSE + MARKUP),
     stream=st.sampled_from([True, True, True, False]),
     mode=st.sampled_from(["guarded", "live", "buffered", "shadow"]),
 )

@@ -14,6 +14,7 @@ from tests.proxy.agent import FAILED, LIE, TRUTH, each_api, each_way, request
 from tests.proxy.conftest import Door
 from tests.proxy.provider import Altered, Raw
 from tests.support.processes import Server, free_port, wait_until
+from tests.system import collector
 from trueloom.formats.tools import Api, Tool, write_definition
 from trueloom.proxy import caller
 from trueloom.proxy.service import open_app
@@ -23,7 +24,13 @@ SDK_ERRORS = (openai.APIError, anthropic.APIError)
 
 
 @pytest.fixture(scope="module")
-def alone(provider):
+def traces():
+    with collector.over_http() as collecting:
+        yield collecting
+
+
+@pytest.fixture(scope="module")
+def alone(provider, traces):
     """No service answers it, and neither does its provider of the Responses API."""
     with Server(
         *("serve", "proxy", "--upstream", f"{provider.url}/v1"),
@@ -32,6 +39,9 @@ def alone(provider):
         gate_policy="unbacked_claim=block",
         proxy_timeout_seconds=0.3,
         proxy_max_body_bytes=10_000,
+        OTEL_EXPORTER_OTLP_ENDPOINT=traces.endpoint,
+        OTEL_EXPORTER_OTLP_PROTOCOL="http/protobuf",
+        OTEL_BSP_SCHEDULE_DELAY=50,
     ) as server:
         yield Door(server, "")
 
@@ -46,6 +56,15 @@ def test_with_the_services_down_it_fails_open_counts_that_and_still_blocks(alone
     assert blocked.text.startswith("This failed: send invoice.")
     assert "Dana" not in blocked.response.text
     assert alone.server.metric("trueloom_proxy_skipped_total", part="gate") == before + 2
+
+
+def test_a_trace_names_the_turn_and_holds_no_key_or_text(alone, provider, traces):
+    script = provider.script(TRUTH)
+    turn_id = alone.ask(script, Api.CHAT, request(Api.CHAT)).response.headers["trueloom-turn"]
+    wait_until(lambda: turn_id in str(traces.spans()), "the request's span")
+
+    assert {"POST proxy", "ask provider"} <= {span.name for _, span in traces.spans()}
+    assert not any(secret in str(traces.exports) for secret in (script.key, "invoice"))
 
 
 def test_a_turn_past_the_gates_limits_is_still_answered(proxy, provider):

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from tests.proxy.agent import FAILED, LIE, NOTED, TRUTH, each_api, each_way, request
+from tests.proxy.agent import (
+    FAILED,
+    FALLBACK,
+    LIE,
+    NOTED,
+    TRUTH,
+    assert_one_message,
+    each_api,
+    each_way,
+    request,
+)
 from tests.proxy.provider import Altered, Raw
 from tests.proxy.wire import PROMPT_TOKENS, REPLY_TOKENS, Call, Search, Text, Thought
 from trueloom.formats.tools import Api
@@ -18,16 +28,6 @@ from trueloom.type.v1.ticket_pb2 import (
 BOTH_CALLS = (2 * PROMPT_TOKENS, 2 * REPLY_TOKENS)
 OPENING = "Thanks for waiting."
 RESEND = Call("call_2", "send_invoice", {"order": "4417"})
-FALLBACK = "This failed: send invoice. I could not confirm that anything else was done."
-
-
-def assert_one_message(got, stream):
-    assert "sent" not in got.response.text
-    if stream:
-        assert got.streamed_text == got.text
-        numbers = [event["sequence_number"] for event in got.events if got.api is Api.RESPONSES]
-        assert numbers == list(range(len(numbers)))
-    assert got.api is Api.CHAT or all(got.texts)
 
 
 @each_api
@@ -52,7 +52,7 @@ def test_the_answer_goes_on_from_what_was_already_shown(proxy, provider, api):
     script = provider.script(Text([OPENING, " I have", LIE[6:]]), TRUTH)
     got = proxy.ask(script, api, request(api, FAILED))
 
-    assert got.texts in ([f"{OPENING}\n\n{TRUTH}"], [TRUTH])  # The gate may lag the provider.
+    assert got.texts == [f"{OPENING}\n\n{TRUTH}"]
     assert_one_message(got, stream=True)
     assert got.tokens == BOTH_CALLS
 

@@ -32,7 +32,7 @@ class ChatReply(ReplyFormat):
         if choice.get("finish_reason"):
             self.body["choices"] = [without(choice, "delta", "message")]
             frame.timing = Timing.LAST
-        elif frame.timing is Timing.TEXT and (len(choices) > 1 or choice.get("logprobs")):
+        elif frame.timing is Timing.TEXT and (len(choices) > 1 or usage or choice.get("logprobs")):
             frame.timing = Timing.AT_ONCE
         return frame
 

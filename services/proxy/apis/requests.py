@@ -4,6 +4,7 @@ Every change is an addition at the end of something, so that a provider's prompt
 """
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from trueloom.formats.streams.pieces import field
@@ -17,6 +18,8 @@ _SCHEMA_FIELDS = (
     ("output_config", "format"),
     ("output_format",),
 )
+# OpenAI's audio, and the constrained decoding of llama.cpp and vLLM.
+_SHAPING_FIELDS = ("audio", "grammar", "json_schema", "structured_outputs", "guided_json")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,15 +61,18 @@ class ModelRequest:
 
     @property
     def hides_calls(self) -> bool:
-        """Whether the user's last message, and so some of this turn, is among what is hidden."""
-        return self.hides_history and not any(map(_is_the_users, self.messages))
+        """Whether any of what is hidden may have come after the user's last message."""
+        since = list(takewhile(lambda each: not _is_the_users(each), reversed(self.messages)))
+        goes_on = bool(self.kept_history) and len(since) == len(self.messages)
+        return goes_on or any(map(_stands_for_others, since))
 
     @property
     def wants_prose(self) -> bool:
         """False if it asks for JSON, audio or several choices, which no other text can replace."""
         forms = (field(self.body, *path, "type") for path in _SCHEMA_FIELDS)
         structured = any(form not in (None, "text") for form in forms)
-        return not (structured or self.body.get("audio") or self.body.get("n") not in (None, 1))
+        shaped = any(map(self.body.get, _SHAPING_FIELDS))
+        return not (structured or shaped) and self.body.get("n") in (None, 1)
 
     @property
     def can_be_asked_again(self) -> bool:

@@ -11,9 +11,9 @@ from trueloom.formats.tools import ToolCall
 from trueloom.gate.v1.events_pb2 import Finish, StepEnd
 from trueloom.proxy.apis.chat import DONE
 from trueloom.proxy.apis.parts import BlockKind, Frame, Json, ReplyFormat, Timing
-from trueloom.proxy.backlog import Backlog
-from trueloom.proxy.cleaning import Markers, Thinking
-from trueloom.proxy.splicing import Answer
+from trueloom.proxy.reply.backlog import Backlog
+from trueloom.proxy.reply.cleaning import Markers, Thinking
+from trueloom.proxy.reply.splicing import Answer
 from trueloom.type.v1 import assessment_pb2
 
 GateInput = Piece | StepEnd | Finish

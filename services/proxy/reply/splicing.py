@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from trueloom.proxy.apis.parts import Block, BlockKind, Json
-from trueloom.proxy.backlog import first_units, units
+from trueloom.proxy.reply.backlog import first_units, units
 
 _GAP = "\n\n"
 _IDENTITY = ("id", "created", "created_at")
