@@ -12,7 +12,7 @@ from trueloom.runtime.postgres.schema import Connection
 # How many are read for their meaning.
 _NEAREST = 200
 # Words that go together are found together more often than the plan expects.
-_MOST_READ = 2 * READ_FOR_WORDS
+_MOST_READ = 3 * READ_FOR_WORDS
 _MOST_COPIES = 5
 
 # $1 is the notebook, and $2 to $4 are `passing(filters)`.

@@ -18,7 +18,7 @@ from trueloom.search.embedder import Vectors, unit_length
 EVERY_PASSAGE, EVERY_NOTE, TELLS_TIME = "=passage", "=note", "=time"
 _DIMENSIONS = 384
 # A longer span is known by its months.
-_MOST_DAYS = 14
+MOST_DAYS = 14
 
 
 class IndexedPassage(NamedTuple):
@@ -37,7 +37,9 @@ def of_note(entry: IndexEntry) -> list[IndexedPassage]:
         keys = {EVERY_PASSAGE, *wordbag.plain(found.counts)}
         keys.update(map(of_author, speakers.handles(entry.author)))
         for span in {Span.of(said), found.spoken_of}:
-            keys.update(of_days(span), _of_months(span))
+            keys.update(
+                of_months(span), of_days(span) if span.last - span.first < MOST_DAYS else ()
+            )
         keys.update([EVERY_NOTE] * (position == 0), [TELLS_TIME] * found.tells_time)
         place = entry.number, position, entry.author.casefold()
         rows.append(IndexedPassage(*place, found.length, sorted(keys), direction(passage.vector)))
@@ -49,8 +51,6 @@ def of_author(handle: str) -> str:
 
 
 def of_days(span: Span) -> Iterable[str]:
-    if span.last - span.first >= _MOST_DAYS:
-        return _of_months(span)
     return [f"%{date.fromordinal(day)}" for day in _days(span)]
 
 
@@ -61,7 +61,7 @@ def direction(vector: Vectors) -> Vectors:
     return unit_length(padded.reshape(-1, _DIMENSIONS).sum(axis=0))
 
 
-def _of_months(span: Span) -> set[str]:
+def of_months(span: Span) -> set[str]:
     days = _days(span)[:366]
     return {f"%{date.fromordinal(day).isoformat()[:7]}" for day in (*days[::28], *days[-1:])}
 

@@ -93,6 +93,12 @@ def asked_about(question: str, years: range, today: date) -> list[Span]:
     return [relative[1]] if relative else []
 
 
+def without_calendar_dates(text: str) -> str:
+    for pattern in _MONTH_OR_DAY if any(map(str.isdigit, text)) else ():
+        text = pattern.sub("", text)
+    return text
+
+
 def _on_calendar(text: str, patterns: list[re.Pattern[str]], years: range) -> list[Span]:
     for pattern in patterns:
         if matches := list(pattern.finditer(text))[:8]:

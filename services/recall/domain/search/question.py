@@ -77,7 +77,7 @@ class Question:
     @property
     def is_prose(self) -> bool:
         """Whether an English embedder can be trusted with it."""
-        return self.english and not _UNREADABLE.search(self.topic)
+        return self.english and not _UNREADABLE.search(dates.without_calendar_dates(self.topic))
 
     @property
     def wants_the_present(self) -> bool:
