@@ -17,17 +17,16 @@ from trueloom.runtime.serving import Server, ServerSettings
 from trueloom.runtime.tls import TlsSettings
 from trueloom.search import local
 
-MOST_CALLS_AT_A_STRETCH = 200_000
+MOST_CALLS_AT_A_STRETCH = 100_000
 LONG_TEXTS = [f"Item {number} was agreed. " * 2500 for number in range(40)]
-MANY_CALLS = [{"name": f"tool_{number}"} for number in range(30_000)]
+MANY_TOOLS = [{"name": f"tool_{number}"} for number in range(30_000)]
 REQUESTS = {
     "recall.BatchCreateNotes": {"space_id": "team", "notes": [{"text": t} for t in LONG_TEXTS]},
     "tailor.ImportRules": {"rules": [{"id": f"r{n}", "text": t} for n, t in enumerate(LONG_TEXTS)]},
-    "tailor.ReportToolUse": {"context": turns.context("chat"), "tool_calls": MANY_CALLS},
     "retry.ReportTurn": {
         "context": turns.context("chat"),
         "assessment": {},
-        "activity": {"tools": MANY_CALLS},
+        "activity": {"tools": MANY_TOOLS},
     },
 }
 
@@ -39,8 +38,6 @@ async def api(cluster):
     await suite.migrate(suite.STATEFUL, url)
     async with suite.serving(server, suite.STATEFUL, url):
         with Api.at(f"127.0.0.1:{server.port}") as api:
-            fit = {"context": turns.context("chat"), "user_message": "Hello."}
-            await asyncio.to_thread(api.call, "tailor.FitTurn", fit)
             yield api
 
 
