@@ -53,12 +53,14 @@ class Server:
     It is started at once. Entering it waits until it is ready, and leaving it stops it.
     """
 
+    python = sys.executable
+
     def __init__(self, *arguments, **settings):
         handle, name = tempfile.mkstemp(prefix="trueloom-", suffix=".log")
         self._log = Path(name)
         self.settings = {"port": 0, "metrics_port": 0, "drain_timeout_seconds": 10} | settings
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "trueloom", *map(str, arguments)],
+            [self.python, "-m", "trueloom", *map(str, arguments)],
             env=environment(self.settings),
             stdin=subprocess.DEVNULL,
             stdout=handle,
