@@ -82,7 +82,9 @@ def _classified(piece: str, *, after_then: bool) -> tuple[_Kind, str]:
     body = phrasing.FILLER.sub("", piece, count=1)
     if passive := phrasing.FORBIDDING_PASSIVE.match(body):
         subject, verb = filter(None, passive.groups())
-        return _Kind.DECLINED, f"{verb} {subject}"
+        verb = "send" if verb == "sent" else verb
+        if _starts_with_verb(verb):
+            return _Kind.DECLINED, f"{verb} {subject}"
     forbidding, unwilling = phrasing.FORBIDDING.match(body), phrasing.UNWILLING.match(body)
     if unwilling and not forbidding and _starts_with_verb(body[unwilling.end() :]):
         forbidding = unwilling

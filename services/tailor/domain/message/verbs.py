@@ -29,6 +29,7 @@ ALL = (READING | STOPPING | VAGUE) | _stems(
     scale ship sign sort submit subscribe suggest summarise summarize switch sync take tell
     terminate text touch translate type upgrade upload use wake wipe wire write"""
 )
+CHANGING = ALL - READING - _stems("give go let make say take tell use")
 
 
 def stem_of(word: str) -> str:
