@@ -1,4 +1,7 @@
-"""Runs one family of benchmarks, each in a process of its own and one at a time."""
+"""Runs one family of benchmarks, each in a process of its own and one at a time.
+
+Any other flag is passed on, if it is written as --flag=value.
+"""
 
 import argparse
 import subprocess
@@ -39,18 +42,19 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only these of the family")
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--runs", type=int, help="3 for speed and 1 for quality, if not given")
-    options = parser.parse_intermixed_args()
+    options, others = parser.parse_known_intermixed_args()
     if not (options.data / "gate/clean.jsonl").exists():
         parser.error("give the folder of public data that docs/performance.md describes")
     runs = options.runs or (3 if options.family == "speed" else 1)
     names = options.names or FAMILIES[options.family]
-    if failed := [name for name in names if not report(name, options.data, runs)]:
+    flags = ["--data", str(options.data), *others]
+    if failed := [name for name in names if not report(name, flags, runs)]:
         sys.exit(f"These failed: {', '.join(failed)}.")
 
 
-def report(name: str, data: Path, runs: int) -> bool:
+def report(name: str, flags: list[str], runs: int) -> bool:
     print(f"## {name}" + f": the median and range of {runs} runs" * (runs > 1), flush=True)
-    command = [sys.executable, "-m", f"benchmarks.{name}", "--data", str(data)]
+    command = [sys.executable, "-m", f"benchmarks.{name}", *flags]
     outputs = []
     for _ in range(runs):
         run = subprocess.run(command, stdout=subprocess.PIPE, text=True)

@@ -34,6 +34,7 @@ class Fleet:
             "keys_file": keys_file,
             "retry_address": self.addresses["retry"],
             "lease_seconds": 2,  # Short, so that leases lapse and workers compete for them.
+            "recall_large_space": 8,  # So that PostgreSQL's indexes are searched and erased too.
             "drain_timeout_seconds": 0,
         }
         self._start([(name, port) for name, pair in self._ports.items() for port in pair])

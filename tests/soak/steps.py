@@ -15,7 +15,7 @@ def prepare(caller):
 
 def take_turn(caller):
     conversation, turn = _conversation(caller), caller.new_id()
-    context = turns.context(conversation, turn, private=caller.random.random() < 0.1)
+    context = _context(conversation, turn, private=caller.random.random() < 0.1)
     if caller.random.random() < 0.3:
         caller.send("retry.RouteTurn", {"context": context, "candidates": ["small", "large"]})
     verdict = _gate(caller, context, context["private"])
@@ -28,7 +28,7 @@ def take_turn(caller):
 
 def flag(caller):
     if turn := caller.recent(caller.history.turns):
-        answer = caller.send("retry.FlagTurn", {"context": turns.context(*turn)})
+        answer = caller.send("retry.FlagTurn", {"context": _context(*turn)})
         if answer and answer.decision.ticket.id:
             caller.history.leases.append(answer.decision.ticket)
 
@@ -48,28 +48,35 @@ def begin_and_answer(caller):
     if ticket and caller.send("retry.BeginRetry", _lease(ticket) | {"request_id": turn}):
         caller.history.begins.append((ticket, turn))
         if caller.random.random() < 0.8:  # Otherwise the worker dies.
-            context = turns.context(ticket.conversation_id, turn, ticket=ticket)
+            context = _context(ticket.conversation_id, turn, ticket=ticket)
             _gate(caller, context, ticket.private)
 
 
 def fit_and_report(caller):
-    context = turns.context(conversation := _conversation(caller), caller.new_id())
+    context = _context(conversation := _conversation(caller), caller.new_id())
     message = f"{turns.QUESTION} {caller.history.new_word(conversation)}"
     if caller.send("tailor.FitTurn", {"context": context, "user_message": message}):
         caller.send("tailor.ReportToolUse", {"context": context, "tool_calls": [turns.CALL]})
 
 
 def ask_for_an_exception(caller):
-    context = turns.context(conversation := _conversation(caller), caller.new_id())
+    context = _context(conversation := _conversation(caller), caller.new_id())
     word = caller.history.new_word(conversation)
     if caller.send("tailor.CreatePrayer", {"context": context, "rule_id": "ask", "reason": word}):
         caller.history.acknowledged.add(word)
 
 
 def erase_conversation(caller):
-    request = {"conversation_id": (conversation := _conversation(caller))}
-    caller.send("retry.EraseConversation", request)
-    caller.send("tailor.EraseConversation", request)
+    """By its id, or by erasing the one person who speaks in it."""
+    conversation = _conversation(caller)
+    rpc, request = caller.random.choice(
+        [
+            ("EraseConversation", {"conversation_id": conversation}),
+            ("EraseActor", {"actor_id": _speaker(conversation)}),
+        ]
+    )
+    caller.send(f"retry.{rpc}", request)
+    caller.send(f"tailor.{rpc}", request)
     caller.history.note_erasure(conversation)
 
 
@@ -141,6 +148,14 @@ def _gate(caller, context, private):
     if verdict.recorded:
         history.acknowledged.add(word)
     return verdict
+
+
+def _context(conversation, turn, **more):
+    return turns.context(conversation, turn, actor_id=_speaker(conversation), **more)
+
+
+def _speaker(conversation):
+    return f"speaker-in-{conversation}"
 
 
 def _conversation(caller):
