@@ -77,7 +77,7 @@ def compared(calm: list[float], busy: list[float]) -> tuple[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="not used")
-    parser.add_argument("--seconds", type=float, default=15, help="the length of each spell")
+    parser.add_argument("--seconds", type=float, default=5, help="the length of each spell")
     seconds, rows, harmed = parser.parse_args().seconds, [], False
     with (
         tempfile.TemporaryDirectory() as folder,

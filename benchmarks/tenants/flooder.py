@@ -4,6 +4,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from multiprocessing.synchronize import Event
 
 import grpc
@@ -53,10 +54,24 @@ def large_batches(channel: grpc.aio.Channel, _: float) -> list[Send]:
     return [create]
 
 
+def embedding_backlog(channel: grpc.aio.Channel, seconds: float) -> list[Send]:
+    """No passage repeats, so the embedder has work for far longer than the flood lasts."""
+    texts = ["".join(f"{n}.{k} {_PARAGRAPH}" for k in range(100)) for n in range(500)]
+    request = BatchCreateNotesRequest(space_id="minutes", notes=[{"text": t} for t in texts])
+
+    async def create() -> None:
+        call = RecallServiceStub(channel).BatchCreateNotes(request, metadata=FLOODER.backend)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(call, seconds)
+
+    return [create]
+
+
 FLOODS = {
     "200 callers on one conversation": one_conversation,
     "512 idle polls": idle_polls,
     "Batches of 500 notes of 65 kB": large_batches,
+    "The same, with no passage repeated": embedding_backlog,
 }
 
 
@@ -65,9 +80,7 @@ def flood(name: str, address: str, seconds: float, began: Event) -> None:
 
 
 async def _flood(name: str, address: str, seconds: float, began: Event) -> None:
-    deadline = time.monotonic() + seconds
-
-    async def keep_sending(send: Send) -> None:
+    async def keep_sending(send: Send, deadline: float) -> None:
         while time.monotonic() < deadline:
             try:
                 await send()
@@ -79,4 +92,5 @@ async def _flood(name: str, address: str, seconds: float, began: Event) -> None:
     async with open_channel(address) as channel:
         callers = FLOODS[name](channel, seconds)
         began.set()
-        await asyncio.gather(*map(keep_sending, callers))
+        deadline = time.monotonic() + seconds
+        await asyncio.gather(*(keep_sending(send, deadline) for send in callers))
