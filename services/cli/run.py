@@ -21,6 +21,7 @@ from trueloom.cli.suite import ServiceName
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.logs import configure_logs
 from trueloom.runtime.metrics import serve_metrics
+from trueloom.runtime.offloading import put_the_loop_first
 from trueloom.runtime.serving import Server, ServerSettings
 from trueloom.runtime.tls import TlsSettings
 from trueloom.runtime.tracing import export_spans
@@ -167,6 +168,7 @@ async def _serve_http(settings: ServerSettings, name: str, upstream: str | None)
 def _settings(**flags: Any) -> ServerSettings:
     settings = ServerSettings(**{name: v for name, v in flags.items() if v is not None})
     configure_logs(settings.log_level)
+    put_the_loop_first()
     return settings
 
 

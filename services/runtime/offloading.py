@@ -1,6 +1,7 @@
 """Keeps work on long texts and large requests from stalling the other calls of a replica."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -20,6 +21,14 @@ _LARGE_REQUEST_BYTES = 128 * 1024
 # The work is Python, so each further thread would only take turns away from the event loop.
 _thread = ThreadPoolExecutor(1, "heavy-work")
 _turns = Shares(1)
+
+
+def put_the_loop_first() -> None:
+    """Has a busy thread give the interpreter's lock back after 0.1 ms, and not Python's 5 ms.
+
+    The loop waits for that lock after every read and write, which is dozens of times in one call.
+    """
+    sys.setswitchinterval(0.0001)
 
 
 async def off_loop(characters: int, work: Callable[[], T]) -> T:
