@@ -39,14 +39,19 @@ class Endpoint:
     def __init__(self, url: str, key: str = "", *, timeout: float | None = None) -> None:
         if not url.startswith(("http://", "https://")):
             raise ValueError(f"must start with http:// or https://, and {url} does not")
+        # httpx's own pool walks every connection for each request, and reuses none when busy.
+        from httpx_aiohttp import HttpxAiohttpClient  # Slow to load, and most commands need none.
+
         key = key.strip()
         try:
-            self._http = httpx.AsyncClient(
-                base_url=url.rstrip("/").removesuffix("/chat/completions"),
+            base = httpx.URL(url.rstrip("/").removesuffix("/chat/completions"))
+            self._http = HttpxAiohttpClient(
+                base_url=base.copy_with(userinfo=b""),
+                auth=(base.username, base.password) if base.userinfo else None,
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx.Timeout(timeout, connect=10),
                 # A stream holds its connection for a whole reply, so a cap would queue turns.
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+                limits=httpx.Limits(max_connections=None),
             )
         except httpx.InvalidURL as error:
             raise ValueError(str(error)) from None
@@ -81,11 +86,14 @@ class Endpoint:
     @asynccontextmanager
     async def request(self, method: str, path: str, **parts: Any) -> AsyncIterator[httpx.Response]:
         """The response, whatever its status, with its body unread. `parts` are httpx's."""
+        from aiohttp import ClientError
+
         try:
             async with self._http.stream(method, path, **parts) as response:
                 yield response
-        except httpx.HTTPError as error:
-            cause = str(error) or type(error).__name__
+        except (httpx.HTTPError, ClientError) as error:
+            # The text of aiohttp's own error has the whole URL in it.
+            cause = (isinstance(error, httpx.HTTPError) and str(error)) or type(error).__name__
             raise NoAnswer(f"no answer from the model at {self.url} ({cause})") from None
 
     async def close(self) -> None:

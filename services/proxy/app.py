@@ -3,19 +3,14 @@
 import asyncio
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import grpc
-import httpx
 import structlog
-from opentelemetry import trace
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from trueloom.client.services import Services
 from trueloom.formats.tools import Api
-from trueloom.gate import Mode
-from trueloom.gate.server.wire import MODES
 from trueloom.proxy import metrics
 from trueloom.proxy.apis import FORMATS
 from trueloom.proxy.apis.requests import ModelRequest
@@ -23,17 +18,14 @@ from trueloom.proxy.backends import Backends
 from trueloom.proxy.caller import Caller, Rejected
 from trueloom.proxy.exchange import GatedExchange
 from trueloom.proxy.identity import Identity
-from trueloom.proxy.metrics import Delivery
-from trueloom.proxy.outputs import StreamedOutput, WholeOutput, events_in, is_stream
+from trueloom.proxy.outputs import relay
 from trueloom.proxy.prompts import with_prompts
 from trueloom.proxy.reply.draft import MISREAD
-from trueloom.proxy.retries import follows_a_retry
 from trueloom.proxy.settings import ProxySettings
-from trueloom.proxy.turns import ProxiedTurn, read_turn
-from trueloom.proxy.upstreams import GATED, Forwarding, Upstreams, api_of, headers_of, path_of
+from trueloom.proxy.turns import ProxiedTurn, TurnDefaults, read_turn
+from trueloom.proxy.upstreams import GATED, Forwarding, Upstreams, api_of, path_of
 from trueloom.runtime.errors import KeyRefused
 from trueloom.runtime.keys import Keyring
-from trueloom.type.v1.context_pb2 import ORIGIN_CONTINUATION
 
 log = structlog.get_logger()
 
@@ -45,8 +37,7 @@ _KEY_REFUSED = "send a key that it knows in the header Trueloom-Key."
 @dataclass(frozen=True, slots=True)
 class Proxy:
     settings: ProxySettings
-    mode: Mode
-    preview: Mode
+    defaults: TurnDefaults
     keyring: Keyring
     upstreams: Upstreams
     backends: Backends
@@ -55,59 +46,47 @@ class Proxy:
         caller = Caller(scope, receive, send)
         form = FORMATS[api_of(caller.request) or Api.CHAT]
         try:
-            identity = self._admitted(caller)
-            forwarding = Forwarding.of(caller.request, self.upstreams)
+            identity = Identity.of(caller.request.headers)
+            self.keyring.identify(f"Bearer {identity.key}")
             body = await caller.body(self.settings.proxy_max_body_bytes)
-            api = GATED.get(path_of(caller.request)) if scope["method"] == "POST" else None
-            if api:
-                await caller.attend(self._gate(caller, forwarding, identity, api, body))
-            else:
-                await caller.attend(_pass_through(caller, forwarding, body))
+            forwarding = Forwarding.of(caller.request, body, self.upstreams)
+            await caller.attend(self._answer(caller, forwarding, identity))
         except ClientDisconnect:
             pass
         except Rejected as error:
             await caller.reject(error, form)
-        except grpc.aio.AioRpcError:  # Of a service's refusals, only that of a key is raised.
+        except (KeyRefused, grpc.aio.AioRpcError):  # A service raises no other refusal this far.
             await caller.reject(Rejected(401, _KEY_REFUSED), form)
         except Exception:
             log.exception("request failed")
             await caller.reject(Rejected(500, "the proxy failed. Its log says where."), form)
 
-    def _admitted(self, caller: Caller) -> Identity:
-        identity = Identity.of(caller.request.headers)
-        try:
-            self.keyring.identify(f"Bearer {identity.key}")
-        except KeyRefused:
-            raise Rejected(401, _KEY_REFUSED) from None
-        return identity
+    async def _answer(self, caller: Caller, forwarding: Forwarding, identity: Identity) -> None:
+        api = GATED.get(path_of(caller.request)) if forwarding.method == "POST" else None
+        if api and (exchange := await self._exchange(caller, forwarding, identity, api)):
+            await exchange.run()
+            return
+        if api:
+            metrics.REPLIES.labels(api, metrics.Delivery.UNREAD).inc()
+        async with forwarding.send() as response:
+            await relay(caller, response)
 
-    async def _gate(
-        self, caller: Caller, forwarding: Forwarding, identity: Identity, api: Api, body: bytes
-    ) -> None:
-        if len(body) > _BULKY:
-            read = await asyncio.to_thread(self._read, api, body, identity)
-        else:
-            read = self._read(api, body, identity)
-        if read is None:
-            metrics.REPLIES.labels(api, Delivery.UNREAD).inc()
-            return await _pass_through(caller, forwarding, body)
-        request, turn = read
-        services = self.backends.reached_with(identity.key)
+    async def _exchange(
+        self, caller: Caller, forwarding: Forwarding, identity: Identity, api: Api
+    ) -> GatedExchange | None:
+        """It keeps the request's bytes and not its JSON, which takes five times the memory."""
+        asked = (api, forwarding.body, identity)
+        bulky = len(forwarding.body) > _BULKY
+        if not (
+            read := await asyncio.to_thread(self._read, *asked) if bulky else self._read(*asked)
+        ):
+            return None
+        (request, turn), services = read, self.backends.reached_with(identity.key)
         wanted = self.settings.proxy_prompts
         prompted = await with_prompts(request, turn.start, services, wanted, identity.space)
         if prompted is not request:
-            body = json.dumps(prompted.body).encode()
-        # The ledger is asked while the model starts, so nobody waits for it.
-        looking = asyncio.create_task(_end_any_chain(services, turn))
-        try:
-            async with forwarding.send(body) as response:
-                if response.status_code != 200:
-                    return await _relay(caller, response)
-                await looking
-                got = await _answer(caller, response, services, forwarding, prompted, turn)
-                metrics.REPLIES.labels(api, got).inc()
-        finally:
-            looking.cancel()
+            forwarding = replace(forwarding, body=json.dumps(prompted.body).encode())
+        return GatedExchange(caller, forwarding, services, turn)
 
     def _read(
         self, api: Api, body: bytes, identity: Identity
@@ -116,55 +95,5 @@ class Proxy:
         with suppress(*MISREAD):
             request = ModelRequest(api, json.loads(body))
             if not request.body.get("background"):
-                turn = read_turn(request, identity, self.mode)
-                turn.start.preview = MODES.write(self.preview)
-                marked = "sentinel" in self.settings.proxy_prompts and request.wants_prose
-                turn.start.unmarked = not marked
-                return request, turn
+                return request, read_turn(request, identity, self.defaults)
         return None
-
-
-async def _end_any_chain(services: Services, turn: ProxiedTurn) -> None:
-    if await follows_a_retry(services, turn):
-        turn.start.context.origin = ORIGIN_CONTINUATION
-
-
-async def _answer(
-    caller: Caller,
-    response: httpx.Response,
-    services: Services,
-    forwarding: Forwarding,
-    request: ModelRequest,
-    turn: ProxiedTurn,
-) -> Delivery:
-    form, context = FORMATS[request.api], turn.start.context
-    ids = {"conversation": context.conversation_id, "turn": context.turn_id}
-    trace.get_current_span().set_attributes({f"trueloom.{k}_id": v for k, v in ids.items()})
-    headers = headers_of(response) + [
-        (f"trueloom-{k}".encode(), v.encode()) for k, v in ids.items()
-    ]
-    output: StreamedOutput | WholeOutput
-    if is_stream(response):
-        await caller.begin(200, headers, pings=True)
-        output = StreamedOutput(caller, form, buffered=turn.buffered)
-    else:
-        output = WholeOutput(caller, headers, await response.aread())
-        try:
-            list(form.events_of(response.json()))
-        except MISREAD:
-            await caller.respond(200, headers_of(response), response.content)
-            return Delivery.UNREAD
-    return await GatedExchange(services, forwarding, request, turn, output).run(
-        events_in(response, form)
-    )
-
-
-async def _pass_through(caller: Caller, forwarding: Forwarding, body: bytes) -> None:
-    async with forwarding.send(body) as response:
-        await _relay(caller, response)
-
-
-async def _relay(caller: Caller, response: httpx.Response) -> None:
-    await caller.begin(response.status_code, headers_of(response))
-    async for chunk in response.aiter_bytes():
-        await caller.write(chunk)

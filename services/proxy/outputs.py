@@ -6,24 +6,28 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
 import httpx
+from opentelemetry import trace
 
 from trueloom.llm.endpoint import events
+from trueloom.proxy.apis import FORMATS
 from trueloom.proxy.apis.parts import Frame, Json, ReplyFormat, Timing
-from trueloom.proxy.caller import Caller, Headers, Rejected, encoded
+from trueloom.proxy.caller import Caller, Headers, encoded
 from trueloom.proxy.reply.backlog import Backlog
-from trueloom.proxy.reply.draft import ReplyDraft
+from trueloom.proxy.reply.draft import MISREAD, ReplyDraft
 from trueloom.proxy.reply.splicing import Answer
+from trueloom.proxy.turns import ProxiedTurn
+from trueloom.proxy.upstreams import headers_of
 
 Events = AsyncIterator[tuple[str | Json, str]]
 """Each event's data and name."""
 
 
-def is_stream(response: httpx.Response) -> bool:
+def _is_stream(response: httpx.Response) -> bool:
     return "text/event-stream" in response.headers.get("content-type", "")
 
 
 async def events_in(response: httpx.Response, form: type[ReplyFormat]) -> Events:
-    if not is_stream(response):
+    if not _is_stream(response):
         for data in form.events_of(json.loads(await response.aread())):
             yield data, ""
         return
@@ -59,28 +63,20 @@ class StreamedOutput:
         self._number: int | None = None
 
     async def send_ready(self, backlog: Backlog) -> None:
-        if not self._buffered:
-            async with self._in_order:
-                await self._send(backlog.take())
+        if not self._buffered and (ready := backlog.take()):
+            async with self._in_order:  # The gate's releases and the provider's events both send.
+                await self._send(ready)
 
     async def send_unchanged(self, draft: ReplyDraft) -> None:
         await self._send(draft.backlog.take_all())
-        await self._require_an_ending(draft)
 
     async def send_changed(self, draft: ReplyDraft, answer: Answer) -> None:
-        if not draft.ended:
-            if failure := draft.failure:
-                await self._send([_without_output(failure)])
-            return await self._require_an_ending(draft)
+        if draft.broken:
+            await self._send([_without_output(draft.failure)] if draft.failure else [])
+            return
         opening = () if draft.backlog.begun else self._form.opening(answer.body)
         rest = self._form.rest(answer.body, answer.tidied().blocks)
         await self._send(Frame(Timing.LAST, data=data) for data in (*opening, *rest))
-        return None
-
-    async def _require_an_ending(self, draft: ReplyDraft) -> None:
-        """OpenAI's SDK takes a stream that just stops for a whole one."""
-        if not (draft.ended or draft.failure):
-            raise Rejected(502, "the provider's stream broke off.")
 
     async def _send(self, frames: Iterable[Frame]) -> None:
         if body := encoded(self._written(frame) for frame in frames if frame.data):
@@ -102,6 +98,34 @@ class StreamedOutput:
             self._number = json.loads(self._last).get("sequence_number", -1)
         self._number += 1
         return data | {"sequence_number": self._number}
+
+
+Output = WholeOutput | StreamedOutput
+
+
+async def open_output(caller: Caller, response: httpx.Response, turn: ProxiedTurn) -> Output | None:
+    """None if the response is in no known form. The caller has then had it as it was."""
+    form, context = FORMATS[turn.api], turn.start.context
+    headers = headers_of(response)
+    for name, value in (("conversation", context.conversation_id), ("turn", context.turn_id)):
+        trace.get_current_span().set_attribute(f"trueloom.{name}_id", value)
+        headers.append((f"trueloom-{name}".encode(), value.encode()))
+    if _is_stream(response):
+        await caller.begin(200, headers, pings=True)
+        return StreamedOutput(caller, form, buffered=turn.buffered)
+    body = await response.aread()
+    try:
+        list(form.events_of(json.loads(body)))
+    except MISREAD:
+        await caller.respond(200, headers_of(response), body)
+        return None
+    return WholeOutput(caller, headers, body)
+
+
+async def relay(caller: Caller, response: httpx.Response) -> None:
+    await caller.begin(response.status_code, headers_of(response))
+    async for chunk in response.aiter_bytes():
+        await caller.write(chunk)
 
 
 def _without_output(failure: Frame) -> Frame:

@@ -1,8 +1,11 @@
 """Gets the second answer. It is read and judged whole, so that a failure leaves no half of it."""
 
+import asyncio
 import hashlib
 import json
 import time
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -23,6 +26,7 @@ from trueloom.proxy.reply.draft import GateInput, ReplyDraft
 from trueloom.proxy.turns import ProxiedTurn
 from trueloom.proxy.upstreams import Forwarding
 from trueloom.retry.v1 import ledger_pb2
+from trueloom.type.v1.context_pb2 import ORIGIN_CONTINUATION
 from trueloom.type.v1.ticket_pb2 import Ticket
 
 _FAULTY = (ledger_pb2.FATE_WITHHELD, ledger_pb2.FATE_MENDED, ledger_pb2.FATE_SHOWN)
@@ -41,9 +45,8 @@ class Retry:
     draft: ReplyDraft
     text_only: bool
 
-    async def answer(
-        self, ticket: Ticket, request: ModelRequest, rejected: str, made: list[ToolCall]
-    ) -> Verdict:
+    async def answer(self, ticket: Ticket, rejected: str, made: list[ToolCall]) -> Verdict:
+        request = ModelRequest(self.turn.api, json.loads(self.forwarding.body))
         async with Lease(self.services, ticket).begun() as begun:
             request = request.again(rejected, begun.nudge, begun.model)
             pieces = await self._ask(request.without_tools() if self.text_only else request)
@@ -58,13 +61,13 @@ class Retry:
 
     async def _ask(self, request: ModelRequest) -> list[GateInput]:
         draft, pieces = self.draft, list[GateInput]()
-        async with self.forwarding.send(json.dumps(request.body).encode(), again=True) as response:
+        async with self.forwarding.again(json.dumps(request.body).encode()).send() as response:
             if response.status_code != 200:
                 raise RetryFailed(f"the provider answered {response.status_code}")
             async for data, name in events_in(response, type(draft.reply)):
                 pieces += draft.read(data, name)
         pieces += draft.end()
-        if draft.failure or not draft.ended:
+        if draft.broken:
             raise RetryFailed("the provider's response broke off")
         if self.text_only:
             pieces = [piece for piece in pieces if isinstance(piece, str)]
@@ -78,7 +81,23 @@ class Retry:
         await note_skipped(event)
 
 
-async def follows_a_retry(services: Services, turn: ProxiedTurn) -> bool:
+@asynccontextmanager
+async def ending_any_chain(services: Services, turn: ProxiedTurn) -> AsyncIterator[Awaitable[None]]:
+    """A turn that has had its retry is marked as earning no other, while the model starts."""
+
+    async def look() -> None:
+        if await _follows_a_retry(services, turn):
+            turn.start.context.origin = ORIGIN_CONTINUATION
+
+    looking = asyncio.create_task(look())
+    try:
+        yield looking
+    finally:
+        looking.cancel()
+        await asyncio.gather(looking, return_exceptions=True)
+
+
+async def _follows_a_retry(services: Services, turn: ProxiedTurn) -> bool:
     """Whether a retry made one of the turn's calls. If so, its id ends in that call's mark."""
     if not (turn.calls and services.retry):
         return False

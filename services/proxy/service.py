@@ -8,6 +8,7 @@ from trueloom.gate.server.settings import GateSettings
 from trueloom.proxy.app import Proxy
 from trueloom.proxy.backends import Backends
 from trueloom.proxy.settings import ProxySettings
+from trueloom.proxy.turns import TurnDefaults
 from trueloom.proxy.upstreams import open_upstreams
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.keys import Keyring
@@ -26,6 +27,7 @@ async def open_app(
         getattr(gate, name) if name in gate.model_fields_set else Mode.GUARDED
         for name in ("gate_mode", "gate_preview")
     )
+    defaults = TurnDefaults(mode, preview, "sentinel" in settings.proxy_prompts)
     async with open_upstreams(settings) as upstreams:
         if not (upstreams or inside):
             raise StartupError("The proxy needs a provider: --upstream https://api.openai.com/v1.")
@@ -35,6 +37,6 @@ async def open_app(
         except ValueError as error:
             raise StartupError(f"For each service, {error}.") from None
         try:
-            yield Proxy(settings, mode, preview, keyring, upstreams, backends)
+            yield Proxy(settings, defaults, keyring, upstreams, backends)
         finally:
             await backends.close()

@@ -6,8 +6,9 @@ from trueloom.client.history import spoken
 from trueloom.client.messages import calls_in, from_user
 from trueloom.client.starts import new_start
 from trueloom.client.transcripts import read_context
-from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.formats.tools import Api, ToolCall, ToolOutcome
 from trueloom.gate import Mode
+from trueloom.gate.server.wire import MODES
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.proxy.apis.requests import ModelRequest
 from trueloom.proxy.identity import Identity
@@ -15,18 +16,28 @@ from trueloom.type.v1.context_pb2 import ORIGIN_CONTINUATION
 
 
 @dataclass(frozen=True, slots=True)
+class TurnDefaults:
+    mode: Mode
+    preview: Mode
+    asks_for_markers: bool
+
+
+@dataclass(frozen=True, slots=True)
 class ProxiedTurn:
     """A turn as far as one request shows it. Each step of a tool loop is gated as a turn."""
 
+    api: Api
     start: Start
     calls: list[ToolCall]
     """Those made since the user last wrote."""
     calls_unseen: bool
     """There may have been more of them, which only the provider knows."""
+    chained: bool
+    """The caller names an earlier response in place of sending the history."""
     buffered: bool
 
 
-def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> ProxiedTurn:
+def read_turn(request: ModelRequest, identity: Identity, defaults: TurnDefaults) -> ProxiedTurn:
     try:
         (prompts, messages), misread = read_context(request.messages), False
     except ValueError:  # Providers add kinds of item, and one of those must not turn the gate off.
@@ -39,7 +50,7 @@ def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> Pr
     earlier, current = messages[:last], messages[last:]
     opening = [message.text for message in messages[: said[0] + 1]] if said else []
 
-    mode = identity.mode or usual_mode
+    mode = identity.mode or defaults.mode
     start = new_start(
         identity.context(request.user, request.kept_history or [system, *opening]),
         "\n\n".join(message.text for message in current if message.role == "user"),
@@ -52,10 +63,13 @@ def read_turn(request: ModelRequest, identity: Identity, usual_mode: Mode) -> Pr
         prior_tool_calls_unknown=request.hides_history or misread,
         can_correct=True,
     )
+    start.preview = MODES.write(defaults.preview)
+    start.unmarked = not (defaults.asks_for_markers and request.wants_prose)
     if not request.can_be_asked_again:
         start.context.origin = ORIGIN_CONTINUATION
     calls = list(map(_ran, calls_in(current)))
-    return ProxiedTurn(start, calls, request.hides_calls, buffered=mode is Mode.BUFFERED)
+    chained, buffered = bool(request.kept_history), mode is Mode.BUFFERED
+    return ProxiedTurn(request.api, start, calls, request.hides_calls, chained, buffered)
 
 
 def _is_readable(message: object) -> bool:

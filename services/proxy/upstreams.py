@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import httpx
@@ -70,15 +70,16 @@ def api_of(request: Request) -> Api | None:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Forwarding:
-    """A caller's request on its way up, less the body. Its headers hold the provider's key."""
+    """A caller's request on its way up. Its headers hold the provider's key."""
 
     endpoint: Endpoint
     method: str
     target: str
     headers: Headers
+    body: bytes
 
     @classmethod
-    def of(cls, request: Request, upstreams: Upstreams) -> "Forwarding":
+    def of(cls, request: Request, body: bytes, upstreams: Upstreams) -> "Forwarding":
         if {".", ".."} & set(path_of(request).replace("\\", "/").split("/")):
             raise Rejected(400, "the path must have no . or .. in it.")
         if not (endpoint := upstreams.get(api_of(request))):
@@ -89,15 +90,18 @@ class Forwarding:
         passed = _passed(request.headers.raw, _NOT_SENT_UP)
         # A compressed stream is held up in the compressor.
         headers = [*passed, (b"accept-encoding", b"identity")]
-        return cls(endpoint, request.method, target.decode("latin-1"), headers)
+        return cls(endpoint, request.method, target.decode("latin-1"), headers, body)
+
+    def again(self, body: bytes) -> "Forwarding":
+        """Under the same idempotency key, the provider would give its first answer once more."""
+        headers = [header for header in self.headers if not header[0].endswith(b"idempotency-key")]
+        return replace(self, headers=headers, body=body)
 
     @asynccontextmanager
-    async def send(self, body: bytes, *, again: bool = False) -> AsyncIterator[httpx.Response]:
-        headers = self.headers
-        if again:  # Or the provider would give its first answer once more.
-            headers = [header for header in headers if not header[0].endswith(b"idempotency-key")]
+    async def send(self) -> AsyncIterator[httpx.Response]:
+        parts = {"headers": self.headers, "content": self.body}
+        asking = self.endpoint.request(self.method, self.target, **parts)
         try:
-            asking = self.endpoint.request(self.method, self.target, headers=headers, content=body)
             async with AsyncExitStack() as stack:
                 with child_span("ask provider", kind=SpanKind.CLIENT):
                     response = await stack.enter_async_context(asking)

@@ -25,7 +25,7 @@ async def test_events_are_read_as_the_standard_allows_them_to_be_written():
         (Reply({"error": "busy"}, 503), ErrorStatus, "answered 503.*busy"),
         (Reply({"choices": []}), Malformed, "stream of events"),
         (Reply(b"data: <html>\n\n", headers=EVENTS), Malformed, "not JSON"),
-        (HANG, NoAnswer, "ReadTimeout"),
+        (HANG, NoAnswer, "Timeout"),
     ],
 )
 async def test_a_failure_names_its_cause_and_not_the_password(reply, kind, cause):

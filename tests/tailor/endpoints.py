@@ -47,7 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body)
-        self.server.headers_seen.append({"path": self.path, **self.headers})
+        headers = {name.title(): value for name, value in self.headers.items()}
+        self.server.headers_seen.append({"path": self.path, **headers})
         reply = self.server.respond(body)
         if reply is HANG:
             self.server.closing.wait()

@@ -44,6 +44,10 @@ class ReplyDraft:
         return joined(self._written)
 
     @property
+    def broken(self) -> bool:
+        return bool(self.failure) or not self.ended
+
+    @property
     def calls_tools(self) -> bool:
         return any(block.kind is BlockKind.CALL for block in self.reply.blocks.values())
 
@@ -67,7 +71,7 @@ class ReplyDraft:
 
     def end(self) -> Iterator[GateInput]:
         yield self._flush()
-        if self.failure or not self.ended:
+        if self.broken:
             yield Finish(reason=assessment_pb2.FINISH_REASON_ERROR)
         elif self.calls_tools:  # The caller has them or will get them, so nothing may replace them.
             yield Finish(reason=assessment_pb2.FINISH_REASON_AWAITING_APPROVAL)
