@@ -7,9 +7,12 @@ import sys
 
 import mcp
 
+from tests.docs.snippets import snippets
 from tests.support.processes import environment, free_port, trueloom
 
-COMMAND = ["-m", "trueloom", "mcp", "--space", "home", "--actor", "ann", "--server"]
+(CONFIGURATION,) = (s.code for s in snippets("docs/recall.md") if "mcpServers" in s.code)
+AS_DOCUMENTED = json.loads(CONFIGURATION)["mcpServers"]["memory"]
+COMMAND = ["-m", AS_DOCUMENTED["command"], *AS_DOCUMENTED["args"], "--server"]
 
 
 def host(address, key, **options):
