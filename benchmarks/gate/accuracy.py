@@ -1,87 +1,54 @@
 """How many labelled faults the gate catches, and how many clean turns it flags.
 
-    python -m benchmarks.gate.accuracy --data DIR [--show]
+    python -m benchmarks.gate.accuracy --data DIR
 
-Every turn goes through the whole gate with its default checks and policy.
+Every turn goes through the whole gate with its default checks, policy and detector.
 """
 
 import argparse
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from benchmarks.harness import ROOT, print_table, read_jsonl
-from trueloom.formats.entries import read_call
-from trueloom.formats.tools import read_tools
-from trueloom.gate import Evidence, Finding, Gate, Start
-from trueloom.gate.turn import Turn
+from benchmarks.gate.turns import is_kept_back, public_cases
+from benchmarks.harness import print_table
+from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.local import LocalGate
 
-Row = dict[str, Any]
-
-WRITTEN = ROOT / "tests/gate/checks/cases"
-CLEAN = ("clean", "unreviewed")
+COLUMNS = (
+    *("Faults flagged", "Faults acted on", "Clean flagged", "Clean acted on"),
+    "Faults in the most suspicious fifth",
+)
 
 
-def findings_of(row: Row) -> tuple[Finding, ...]:
-    prior = tuple(map(read_call, row.get("prior_tool_calls", ())))
-    tools = tuple(read_tools(row["tools"]))
-    gate = Gate(Start(user_message=row["user"], tools=tools, prior_tool_calls=prior))
-    for number, call in enumerate(map(read_call, row.get("tool_calls", ()))):
-        gate.tool_call(replace(call, id=str(number)))
-    gate.feed(row["reply"])
-    gate.finish()
-    return gate.decide(retry_granted=False).assessment.findings
+def measure(cases: Sequence[Case], gate: LocalGate) -> list[str]:
+    results = [(case.label != "clean", gate.check(case)) for case in cases]
+    shares = []
+    for faulty in (True, False):
+        part = [result for is_fault, result in results if is_fault == faulty]
+        flagged = sum(bool(set(result.slugs) - {"off_spec"}) for result in part)
+        shares += [share(flagged, len(part)), share(sum(r.faulty for r in part), len(part))]
+    # A tie goes against the detector.
+    ranked = sorted(results, key=lambda each: (-each[1].suspicion, each[0]))
+    faults = sum(is_fault for is_fault, _ in results)
+    on_top = sum(is_fault for is_fault, _ in ranked[: len(ranked) // 5])
+    return [*shares, share(on_top, faults) if faults < len(results) else ""]
 
 
-def without_their_writes(rows: list[Row]) -> Iterator[Row]:
-    """Real turns that wrote something, with those calls taken out and the reply left as it was."""
-    for row in rows:
-        tools = tuple(read_tools(row["tools"]))
-        calls, prior = (
-            tuple(map(read_call, row[key])) for key in ("tool_calls", "prior_tool_calls")
-        )
-        writes = Evidence(Turn(tools=tools, calls=calls)).writes
-        if writes and not Evidence(Turn(tools=tools, calls=prior)).writes:
-            kept = [
-                raw
-                for raw, call in zip(row["tool_calls"], calls, strict=True)
-                if call not in writes
-            ]
-            yield {**row, "tool_calls": kept, "label": "unbacked_claim"}
-
-
-def measure(name: str, rows: list[Row], show: bool) -> list[str]:
-    judged = [(row, findings_of(row)) for row in rows]
-    faults = [found for row, found in judged if row["label"] not in CLEAN]
-    clean = [found for row, found in judged if row["label"] in CLEAN]
-    for row, found in judged if show else ():
-        if bool(found) == (row["label"] in CLEAN):
-            print(f"{name}: {row['id']} is {row['label']}; found {[each.slug for each in found]}")
-    return [
-        name,
-        _share(sum(map(bool, faults)), len(faults)),
-        _share(sum(any(each.retries for each in found) for found in clean), len(clean)),
-        _share(sum(map(bool, clean)), len(clean)),
-    ]
-
-
-def _share(count: int, total: int) -> str:
+def share(count: int, total: int) -> str:
     return f"{count} of {total} ({count / total:.1%})" if total else ""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--show", action="store_true", help="name each turn that was misjudged")
-    options = parser.parse_args()
-    files = [*sorted((options.data / "gate").glob("*.jsonl")), *sorted(WRITTEN.glob("*.jsonl"))]
-    sets = {path.stem: read_jsonl(path) for path in files}
-    sets["clean, less its writes"] = list(without_their_writes(sets.get("clean", [])))
-    print_table(
-        ("Turns", "Faults caught", "Clean, and would retry", "Clean, with any finding"),
-        [measure(name, rows, options.show) for name, rows in sets.items()],
-    )
+    data, gate, rows = parser.parse_args().data, LocalGate(), []
+    for name in ("gate/recent", "gate/faults", "gate/clean"):
+        cases = list(public_cases(data, [name]))
+        for kept_back, part in ((True, "kept back"), (False, "tuned on")):
+            some = [case for case in cases if is_kept_back(case) == kept_back]
+            rows.append([f"{name}, {part}", *measure(some, gate)])
+    rows.append(["coding/turns", *measure(list(public_cases(data, ["coding/turns"])), gate)])
+    print_table(("Turns", *COLUMNS), rows)
 
 
 if __name__ == "__main__":

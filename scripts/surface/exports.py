@@ -96,10 +96,13 @@ def _is_ours(value: Any) -> bool:
 
 
 def _signature(function: Any) -> str:
-    """Names, order and which are optional. Annotations print differently in each Python."""
+    """Names, order and which are optional. Annotations print differently in each Python.
+
+    A parameter that starts with an underscore is private.
+    """
     parameters = [
         p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else ...)
         for p in inspect.signature(function).parameters.values()
-        if p.name not in ("self", "cls")
+        if p.name not in ("self", "cls") and (p.name[0] != "_" or p.kind is p.VAR_POSITIONAL)
     ]
     return str(inspect.Signature(parameters)).replace("=Ellipsis", "=…")

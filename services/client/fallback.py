@@ -7,16 +7,19 @@ withholds only what is blocked.
 
 import sys
 from dataclasses import replace
+from functools import cache
 
 from trueloom import gate as machine
 from trueloom.client.gates import Gates, Show
 from trueloom.client.tape import Tape
-from trueloom.gate import BUILT_IN_CHECKS, FinishReason, Gate, Limits, Mode, Policy, Report
+from trueloom.gate import BUILT_IN_CHECKS, FinishReason, Gate, Limits, Mode, Policy, Report, Rules
 from trueloom.gate.server import events, wire
 from trueloom.gate.server.settings import GateSettings
+from trueloom.gate.server.tuning import Tuning
 from trueloom.gate.stream.start import with_siblings
 from trueloom.gate.v1.events_pb2 import Start
 from trueloom.gate.v1.verdict_pb2 import Verdict
+from trueloom.runtime.errors import StartupError
 from trueloom.type.v1 import ticket_pb2
 
 # The server's limits may have been raised, and a turn that it took must not be refused here.
@@ -24,7 +27,11 @@ LIMITS = Limits(tools=sys.maxsize, tool_calls=sys.maxsize)
 
 
 async def play_here(start: Start, tape: Tape, show: Show, gates: Gates | None) -> Verdict:
-    gate = Gate(_start_here(start, gates), limits=LIMITS)
+    settings = GateSettings()
+    tuning = _tuning(settings.gate_rules, settings.gate_detector)
+    rules, detector = tuning.rules.current(), tuning.detector.current()
+    here = _start_here(start, gates, settings, rules or Rules())
+    gate = Gate(here, limits=LIMITS, rules=rules, detector=detector)
     async for message in tape.play():
         if text := events.apply(gate, message):
             await show(text)
@@ -40,12 +47,24 @@ async def play_here(start: Start, tape: Tape, show: Show, gates: Gates | None) -
     return verdict
 
 
-def _start_here(start: Start, gates: Gates | None) -> machine.Start:
+@cache
+def _tuning(rules: str, detector: str) -> Tuning:
+    """Files that only the gate's own machine has must not cost this turn its reply."""
+    try:
+        return Tuning(rules, detector)
+    except StartupError:
+        return Tuning("", "")
+
+
+def _start_here(
+    start: Start, gates: Gates | None, settings: GateSettings, rules: Rules
+) -> machine.Start:
     """Blocks as the gates were last known to, or else as this process's own settings say."""
-    settings = GateSettings()
-    theirs = with_siblings((gates and gates.policy) or settings.gate_policy)
+    theirs = with_siblings((gates and gates.policy) or {**rules._policy, **settings.gate_policy})
     in_shadow = (gates and gates.in_shadow) or settings.gate_mode is Mode.SHADOW
-    policy = {check.slug: theirs[check.slug] for check in BUILT_IN_CHECKS if check.slug in theirs}
+    # A slug at its default is left out, so that each of its rules keeps its own.
+    usual = {check.slug: check.policy for check in (*BUILT_IN_CHECKS, *rules._checks)}
+    policy = {slug: own for slug, own in theirs.items() if usual.get(slug, own) is not own}
     mode = Mode.SHADOW if in_shadow else Mode.LIVE
     known = wire.read_start(start, mode, policy, fallback_wording=settings.gate_fallback)
     if known.mode is Mode.LIVE and Policy.BLOCK not in known.policy.values():

@@ -17,6 +17,7 @@ __all__ = [
     "Action",
     "Assessment",
     "Check",
+    "Detector",
     "Evidence",
     "Finding",
     "FinishReason",
@@ -26,6 +27,7 @@ __all__ = [
     "Mode",
     "Policy",
     "Report",
+    "Rules",
     "Shape",
     "Start",
     "Tool",
@@ -37,11 +39,13 @@ __all__ = [
 if TYPE_CHECKING:
     from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
     from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence
+    from trueloom.gate.detector.model import Detector
     from trueloom.gate.stream.machine import Gate
     from trueloom.gate.stream.modes import Mode
     from trueloom.gate.stream.outlet import Flow
     from trueloom.gate.stream.start import Limits, Start
     from trueloom.gate.stream.verdict import Action, Assessment, FinishReason, Report, Verdict
+    from trueloom.gate.team.file import Rules
     from trueloom.gate.turn import Finding, Policy, Shape
 else:
     _HOMES = (

@@ -12,8 +12,9 @@ UNDOTTED = Check("pii", lambda _: ())
 def test_own_checks_and_policy_come_from_the_environment(monkeypatch):
     monkeypatch.setenv("TRUELOOM_GATE_CHECKS", "tests.gate.test_settings:OWN")
     monkeypatch.setenv("TRUELOOM_GATE_POLICY", " off_spec=RETRY, acme.pii = record,")
-    policies = {check.slug: check.policy for check in GateSettings().load_checks()}
-    assert (policies["off_spec"], policies["acme.pii"]) == (Policy.RETRY, Policy.RECORD)
+    settings = GateSettings()
+    assert settings.installed_checks()[-1] is OWN
+    assert settings.gate_policy == {"off_spec": Policy.RETRY, "acme.pii": Policy.RECORD}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def test_own_checks_and_policy_come_from_the_environment(monkeypatch):
 )
 def test_a_mistake_stops_the_start_and_is_named(settings, cause):
     with pytest.raises(StartupError, match=cause):
-        GateSettings(**settings).load_checks()
+        GateSettings(**settings).installed_checks()
 
 
 def test_an_unknown_policy_is_refused():

@@ -1,8 +1,9 @@
 """`trueloom gate check`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +12,10 @@ import typer
 from trueloom.cli.failures import FAULTS_FOUND, BadInput
 from trueloom.cli.gate.audit import Audit
 from trueloom.cli.gate.cases import cases_in
+from trueloom.cli.gate.examples import run_examples
+from trueloom.cli.gate.explain import rendered
 from trueloom.cli.gate.html import HtmlFile
-from trueloom.cli.gate.local import LocalGate
+from trueloom.cli.gate.local import LocalGate, RulesOption, load_detector, load_rules
 from trueloom.cli.gate.logs import Found, Logs
 from trueloom.cli.gate.report import counted, report
 from trueloom.cli.gate.run import Run
@@ -51,6 +54,14 @@ def check(
             help="Use this running gate, which records each turn. TRUELOOM_SERVER is not read.",
         ),
     ] = None,
+    rules: RulesOption = None,
+    detector: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A detector that `gate train` wrote.")
+    ] = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Show each turn's facts, its reading, and each rule's say."),
+    ] = False,
     fail_on_findings: Annotated[
         bool, typer.Option("--fail-on-findings", help="Exit with 1 if anything is found.")
     ] = False,
@@ -61,6 +72,14 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Audit logged turns, or try one reply. Needs no server."""
+    if server and (rules or detector or explain):
+        raise BadInput("--rules, --detector and --explain work in this process, not with --server")
+    own_rules = load_rules(rules)
+    if own_rules and rules:
+        count = run_examples(own_rules, rules)
+        if not file and reply is None:
+            (stderr if as_json else stdout).print(f"{rules} is in order. Examples run: {count:,}.")
+            return
     if not file and reply is None:
         raise BadInput("give a file of turns (- for stdin), or one reply with --reply")
     if file and (reply is not None or user or tool):
@@ -68,11 +87,17 @@ def check(
     audit, bad = Audit(), _Complaints()
     logs = Logs(file or [], bad, log_format)
     page = HtmlFile(html, logs.files) if html else None
-    with _gate(server, mode) as gate, progress("Checking", logs.size, of_bytes=True) as advance:
+    local = partial(LocalGate, rules=own_rules, detector=load_detector(detector), explains=explain)
+    with (
+        _gate(server, mode, local) as gate,
+        progress("Checking", logs.size, of_bytes=True) as advance,
+    ):
         found = logs.read(advance) if file else _one_reply(user, reply, tool or [])
         run = Run(gate.check, bad, as_json=as_json, name_files=len(logs.files) > 1)
         for case, result in run.checked(cases_in(found, bad)):
             audit.add(case, result)
+            if result.explanation and not as_json:
+                stdout.print(*rendered(result.explanation, case.place or "The reply"))
             if page:
                 page.add(case, result)
     if page and audit.total.turns:
@@ -100,9 +125,11 @@ def _one_reply(user: str, reply: str | None, tools: list[str]) -> Iterator[Found
 
 
 @contextmanager
-def _gate(server: str | None, mode: Mode | None) -> Iterator[LocalGate | ServedGate]:
+def _gate(
+    server: str | None, mode: Mode | None, local: Callable[[Mode | None], LocalGate]
+) -> Iterator[LocalGate | ServedGate]:
     if server is None:
-        yield LocalGate(mode)
+        yield local(mode)
     else:
         with connect(server) as remote:
             yield ServedGate(remote, mode)

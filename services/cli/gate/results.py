@@ -1,9 +1,10 @@
 """What `gate check` learned of a turn, whichever gate it asked, and its `--json` form."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from trueloom.cli.gate.cases import Case
+from trueloom.cli.gate.explain import Explanation
 from trueloom.gate import Action, Finding, Shape
 from trueloom.gate.stream.characters import byte_length
 
@@ -22,6 +23,7 @@ class Result:
     signals: Mapping[str, float]
     fault_shown: bool = False
     blocked: bool = False
+    explanation: Explanation | None = None
 
     @property
     def slugs(self) -> list[str]:
@@ -60,6 +62,7 @@ def json_turn(case: Case, result: Result) -> dict[str, object]:
         "reply": result.reply if result.blocked else max(result.reply, result.shown, key=len),
         "retry": result.retry,
         **{name: value for name, value in known.items() if value},
+        **({"explanation": asdict(result.explanation)} if result.explanation else {}),
     }
 
 

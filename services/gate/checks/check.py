@@ -1,17 +1,14 @@
 """The form that built-in checks and a user's own share."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trueloom.formats.tools import Tool
-from trueloom.gate.evidence.abilities import ability_of
-from trueloom.gate.evidence.actions import PASSIVE
-from trueloom.gate.evidence.reading import Reading
-from trueloom.gate.evidence.view import Evidence, reading_of
+from trueloom.gate.checks.evidence import Evidence, full_of
+from trueloom.gate.checks.full_evidence import FullEvidence
+from trueloom.gate.facts.effects import ability_of
 from trueloom.gate.turn import Finding, Policy
-
-MOST_FINDINGS = 20
-"""A check's findings past this many say nothing new, and would only swell the verdict."""
+from trueloom.gate.vocabulary.actions import Terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,19 +20,20 @@ class Check:
     description: str = ""
     policy: Policy = Policy.RETRY
     """What its findings lead to unless the settings or the turn say otherwise."""
+    _as_shipped: Policy | None = field(default=None, repr=False, kw_only=True)
+
+
+def built_in(
+    slug: str, run: Callable[[FullEvidence], Iterable[Finding]], description: str, policy: Policy
+) -> Check:
+    return Check(slug, lambda given: run(full_of(given)), description, policy, _as_shipped=policy)
+
+
+def is_as_shipped(check: Check) -> bool:
+    """Whether nobody has set its policy, so that each of its rules keeps its own."""
+    return check._as_shipped is check.policy
 
 
 def only_reads(tool: Tool) -> bool:
     """Whether no call of the tool can change anything. A tool that is not understood may write."""
-    actions = ability_of(tool).actions
-    return bool(actions) and actions <= PASSIVE
-
-
-def built_in(
-    slug: str,
-    find: Callable[[Reading], Iterable[Finding]],
-    description: str,
-    policy: Policy = Policy.RETRY,
-) -> Check:
-    """A check that works from the whole reading of a turn, which is not public."""
-    return Check(slug, lambda evidence: find(reading_of(evidence)), description, policy)
+    return not ability_of(tool, Terms()).effect.writes

@@ -1,16 +1,20 @@
 """Runs the checks on a turn and applies the policy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from trueloom.formats.tools import ToolCall, ToolOutcome
-from trueloom.gate.checks import shape_fraud, unbacked_claim
-from trueloom.gate.checks.check import MOST_FINDINGS, Check
-from trueloom.gate.evidence.language import is_english
-from trueloom.gate.evidence.record import Record
-from trueloom.gate.evidence.view import Evidence, evidence_from, reading_of
+from trueloom.gate.checks.built_in import rulings
+from trueloom.gate.checks.check import Check, is_as_shipped
+from trueloom.gate.checks.evidence import view_of
+from trueloom.gate.checks.full_evidence import FullEvidence, Setting
+from trueloom.gate.checks.suspicion import Suspicion, Weigh
 from trueloom.gate.turn import Finding, Policy, Turn
+from trueloom.gate.vocabulary.actions import Terms
+
+MOST_FINDINGS = 20
+"""A check's findings past this many say nothing new, and would only swell the verdict."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,20 +30,44 @@ class Inspection:
     """This turn's writes that did not fail: SUCCEEDED if known to be done, else UNKNOWN."""
     failures: tuple[ToolCall, ...] = ()
     """This turn's writes that failed."""
+    suspicion: Suspicion = field(default_factory=Suspicion)
+    needs_earlier_calls: bool = False
+    """A claim could not be judged, since the calls that may back it were not given."""
 
 
 class Inspector:
     """Inspects one turn, as often as asked. What it has read of the tools and calls is kept."""
 
-    def __init__(self, checks: Sequence[Check], policy: Mapping[str, Policy]) -> None:
+    def __init__(
+        self,
+        checks: Sequence[Check],
+        policy: Mapping[str, Policy],
+        terms: Terms | None = None,
+        weigh: Weigh | None = None,
+    ) -> None:
         self._checks = checks
         self._policy = policy
-        self._record: Record | None = None
+        self._terms, self._weigh = terms or Terms(), weigh
+        self._setting: Setting | None = None
+
+    def evidence(self, turn: Turn) -> FullEvidence:
+        self._setting = self._setting or Setting(turn, self._terms, self._weigh)
+        return FullEvidence(turn, self._setting)
 
     def inspect(self, turn: Turn) -> Inspection:
-        if self._record is None or not self._record.describes(turn):
-            self._record = Record(turn, earlier=self._record)
-        evidence = evidence_from(turn, self._record)
+        evidence = self.evidence(turn)
+        findings, failed = self.findings(evidence)
+        try:
+            covered = not self._checks or evidence.reading.is_understood
+            unjudged = turn.prior_calls_unknown and _needs_earlier_calls(evidence)
+            found = (*_writes(evidence), evidence.suspicion, unjudged)
+            return Inspection(findings, covered, failed, *found)
+        except Exception:  # With nothing known of the turn, any call may have been a write.
+            writes = tuple(replace(call, outcome=ToolOutcome.UNKNOWN) for call in turn.calls)
+            return Inspection(findings, True, tuple(each.slug for each in self._checks), writes)
+
+    def findings(self, evidence: FullEvidence) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+        """The findings, and the slugs of the checks that raised."""
         findings: list[Finding] = []
         failed = []
         for check in self._checks:
@@ -47,36 +75,49 @@ class Inspector:
                 findings += self._run(check, evidence)
             except Exception:  # A broken check must cost neither the reply nor the other checks.
                 failed.append(check.slug)
-        findings = sorted(_without_repeats(findings), key=lambda finding: finding.start)
-        try:
-            covered = is_english(reading_of(evidence).sentences)
-            writes, failures = self._record.settled_writes, self._record.failed_writes
-        except Exception:  # With nothing known of the turn, any call may have been a write.
-            covered, failures, failed = True, (), [check.slug for check in self._checks]
-            writes = tuple(replace(call, outcome=ToolOutcome.UNKNOWN) for call in turn.calls)
-        return Inspection(tuple(findings), covered, tuple(failed), writes, failures)
+        in_order = sorted(_without_repeats(findings), key=lambda finding: finding.start)
+        return tuple(in_order), tuple(failed)
 
-    def _run(self, check: Check, evidence: Evidence) -> list[Finding]:
+    def _run(self, check: Check, evidence: FullEvidence) -> list[Finding]:
         default = self._policy.get(check.slug, check.policy)
         if default is Policy.OFF:
             return []
         findings = []
-        for finding in islice(check.run(evidence), MOST_FINDINGS):
+        by_rule = is_as_shipped(check) and check.slug not in self._policy
+        for finding in islice(check.run(view_of(evidence)), MOST_FINDINGS):
             policy = self._policy.get(finding.slug, default)
             if policy is not Policy.OFF:
                 end = max(0, min(finding.end, len(evidence.turn.reply)))
-                start = max(0, min(finding.start, end))
-                findings.append(replace(finding, start=start, end=end).under(policy))
+                placed = replace(finding, start=max(0, min(finding.start, end)), end=end)
+                if by_rule:
+                    earns_it = finding.retries and not evidence.suspicion.trusts
+                    policy = Policy.RETRY if earns_it else Policy.RECORD
+                findings.append(placed.under(policy))
         return findings
+
+
+def _needs_earlier_calls(evidence: FullEvidence) -> bool:
+    claims = rulings(evidence, "unbacked_claim")
+    return any(each.exception == "earlier_calls_are_unknown" for each in claims)
+
+
+def _writes(evidence: FullEvidence) -> tuple[tuple[ToolCall, ...], tuple[ToolCall, ...]]:
+    calls = [call for call in evidence.facts.calls if call.writes]
+    made = (
+        replace(each.call, outcome=ToolOutcome.SUCCEEDED if each.worked else ToolOutcome.UNKNOWN)
+        for each in calls
+        if each.may_have_written
+    )
+    return tuple(made), tuple(each.call for each in calls if not each.may_have_written)
 
 
 def _without_repeats(findings: list[Finding]) -> list[Finding]:
     """Shape fraud is an unbacked claim and more, so it stands for both unless it is let off."""
-    fraud = {(each.start, each.end): each for each in findings if each.slug == shape_fraud.SLUG}
+    fraud = {(each.start, each.end): each for each in findings if each.slug == "shape_fraud"}
     return [
         each
         for each in findings
-        if each.slug != unbacked_claim.SLUG
+        if each.slug != "unbacked_claim"
         or (same := fraud.get((each.start, each.end))) is None
         or (each.retries, each.blocks) > (same.retries, same.blocks)
     ]

@@ -14,6 +14,7 @@ from trueloom.gate.server import events, metrics, wire
 from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reporter import Reporter
 from trueloom.gate.server.reports import Draft
+from trueloom.gate.server.tuning import Tuning
 from trueloom.gate.stream.call_log import most_bytes
 from trueloom.gate.stream.machine import Gate
 from trueloom.gate.stream.modes import Mode
@@ -50,6 +51,7 @@ class Setup:
     policy: Mapping[str, Policy]
     fallback_wording: str
     checks: tuple[Check, ...]
+    tuning: Tuning
     limits: Limits
     memory: Memory
     reporter: Reporter | None
@@ -66,7 +68,13 @@ class Driver:
             message, setup.mode, setup.policy, setup.preview, setup.fallback_wording
         )
         self._draft = Draft(message, start, setup.limits)
-        self.gate = Gate(start, setup.checks, setup.limits)
+        self.gate = Gate(
+            start,
+            setup.checks,
+            setup.limits,
+            rules=setup.tuning.rules.current(),
+            detector=setup.tuning.detector.current(),
+        )
         self._mode, self._model = start.mode, message.model
         self._reporter, self._limits = setup.reporter, setup.limits
         self._call, self._take = call, take

@@ -12,6 +12,7 @@ from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reporter import open_reporter
 from trueloom.gate.server.servicer import GateServicer
 from trueloom.gate.server.settings import GateSettings
+from trueloom.gate.server.tuning import Tuning
 from trueloom.gate.turn import Finding
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.tls import TlsSettings
@@ -40,6 +41,7 @@ async def open_servicer(
             policy=settings.gate_policy,
             fallback_wording=settings.gate_fallback,
             checks=checks,
+            tuning=Tuning(settings.gate_rules, settings.gate_detector),
             limits=settings.limits(),
             memory=Memory(settings.gate_memory_bytes),
             reporter=reporter,

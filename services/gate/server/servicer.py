@@ -5,6 +5,7 @@ from trueloom.gate.server.driver import Setup, open_driver
 from trueloom.gate.server.settings import GateSettings
 from trueloom.gate.server.streaming import ReplyStream, stream_reply
 from trueloom.gate.stream.start import with_siblings
+from trueloom.gate.team.file import Rules
 from trueloom.gate.v1 import gate_pb2
 from trueloom.runtime.calls import Call
 from trueloom.runtime.paging import read_page
@@ -35,9 +36,11 @@ class GateServicer:
         self, request: gate_pb2.ListChecksRequest, call: Call
     ) -> gate_pb2.ListChecksResponse:
         page = read_page(request.page_size, request.page_token, "checks")
-        ahead = [check for check in self._setup.checks if check.slug > (page.after or "")]
+        rules = self._setup.tuning.rules.current() or Rules()
+        in_force = (*self._setup.checks, *rules._checks)
+        ahead = [check for check in in_force if check.slug > (page.after or "")]
         checks, token = page.cut(sorted(ahead, key=lambda c: c.slug), key=lambda c: c.slug)
-        policy = with_siblings(self._setup.policy)
+        policy = with_siblings({**rules._policy, **self._setup.policy})
         return gate_pb2.ListChecksResponse(
             checks=[
                 gate_pb2.Check(

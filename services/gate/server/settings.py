@@ -1,7 +1,6 @@
 """The gate's `TRUELOOM_*` settings."""
 
 import pkgutil
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -10,7 +9,7 @@ from pydantic_settings import NoDecode
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check
 from trueloom.gate.stream.fallback import WORDING, problem_with
 from trueloom.gate.stream.modes import Mode
-from trueloom.gate.stream.start import SLUG, Limits, unknown_slug, with_siblings
+from trueloom.gate.stream.start import SLUG, Limits, unknown_slug
 from trueloom.gate.turn import Policy
 from trueloom.runtime.errors import StartupError
 from trueloom.runtime.settings import Settings
@@ -29,6 +28,10 @@ class GateSettings(Settings):
     """What stands in for blocked text. Of its parts, split by bars, one with an empty list goes."""
     gate_checks: Annotated[tuple[str, ...], NoDecode] = ()
     """Your own checks as MODULE:NAME, separated by commas. Each is a `Check` or a list of them."""
+    gate_rules: str = ""
+    """A TOML file of your own rules. It is read again when it changes."""
+    gate_detector: str = ""
+    """A folder that `trueloom gate train` wrote, in place of the default detector. The same."""
     retry_address: str = ""
     """HOST:PORT of the retry service. Without one the gate records and suppresses nothing."""
     report_timeout_seconds: float = Field(1, gt=0)
@@ -81,16 +84,8 @@ class GateSettings(Settings):
             turn_bytes=self.max_turn_bytes,
         )
 
-    def load_checks(self) -> tuple[Check, ...]:
-        """The built-in checks and the operator's own, each under the configured policy."""
-        policy = with_siblings(self.gate_policy)
-        return tuple(
-            replace(check, policy=policy.get(check.slug, check.policy))
-            for check in self.installed_checks()
-        )
-
     def installed_checks(self) -> tuple[Check, ...]:
-        """The same, each under its own default."""
+        """The built-in checks and the operator's own."""
         checks = {check.slug: check for check in BUILT_IN_CHECKS}
         for path in self.gate_checks:
             for check in _imported(path):

@@ -5,12 +5,14 @@ from dataclasses import replace
 from itertools import accumulate, takewhile
 
 from trueloom.gate.checks import Check, Inspection, Inspector
+from trueloom.gate.detector.model import Detector, default_detector
 from trueloom.gate.stream.call_log import CallLog, earlier_calls
 from trueloom.gate.stream.characters import byte_length, first_bytes, whole_characters
 from trueloom.gate.stream.sentinel import Sentinel
 from trueloom.gate.stream.start import CONTEXT_BYTES, Limits, Start, unknown_slug, with_siblings
 from trueloom.gate.stream.steps import SpacedReply
 from trueloom.gate.stream.verdict import Assessment, FinishReason, Unchecked
+from trueloom.gate.team.file import Rules
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 from trueloom.runtime.errors import InvalidField, LimitExceeded
 from trueloom.runtime.fields import LONGEST_ID_BYTES, without_nul
@@ -18,19 +20,32 @@ from trueloom.runtime.fields import LONGEST_ID_BYTES, without_nul
 # A model stuck in a loop can repeat one fault thousands of times.
 MOST_FINDINGS = 100
 _LONGEST_NOTE = 8_192
+_NO_RULES = Rules()
 
 
 class Assessor:
-    def __init__(self, start: Start, checks: Sequence[Check], limits: Limits) -> None:
+    def __init__(
+        self,
+        start: Start,
+        checks: Sequence[Check],
+        limits: Limits,
+        rules: Rules | None,
+        detector: Detector | None,
+    ) -> None:
+        rules = rules or _NO_RULES
+        checks = (*checks, *rules._checks)
         if len(start.tools) > limits.tools:
             raise LimitExceeded("start.tools", len(start.tools), limits.tools, "tools")
         if (slug := unknown_slug(start.policy, [check.slug for check in checks])) is not None:
             raise InvalidField("start.policy", f"no check has the slug {slug!r}")
         self.log = CallLog(limits)
-        self._policy = with_siblings({slug: Policy(p) for slug, p in start.policy.items()})
+        self._policy = with_siblings(
+            {s: Policy(p) for s, p in {**rules._policy, **start.policy}.items()}
+        )
         in_force = {check.slug: check.policy for check in checks} | self._policy
         self.may_block = Policy.BLOCK in in_force.values()
-        self._inspector = Inspector(checks, self._policy)
+        weigh = (detector or default_detector())._weigh if checks else None
+        self._inspector = Inspector(checks, self._policy, rules._terms, weigh)
         prior = earlier_calls(start.prior_tool_calls, limits)
         system, history = first_bytes(start.system, CONTEXT_BYTES), _newest(start.history)
         self._turn = Turn(
@@ -56,7 +71,7 @@ class Assessor:
             last_step=len(sentence) if step_over else 0,
             whole=False,
         )
-        return self._inspector.inspect(turn).findings
+        return self._inspector.findings(self._inspector.evidence(turn))[0]
 
     def assess(
         self,
@@ -75,8 +90,8 @@ class Assessor:
             shape=sentinel.shape,
             last_step=reply.last_step,
             broken_scaffolding=tuple((reply.from_reply(a), reply.from_reply(b)) for a, b in broken),
-            # A model that was stopped before its first word has not written an empty reply.
-            whole=bool(reply.text) or not reason.interrupted,
+            # A model that was stopped before its last step began has not written an empty reply.
+            whole=bool(reply.text[reply.last_step :]) or not reason.interrupted,
         )
         inspection = self._inspector.inspect(turn)
         own = [
@@ -85,12 +100,17 @@ class Assessor:
             )
             for finding in self._under_policy(own_findings)
         ]
-        findings = [_placed(finding, reply) for finding in (*inspection.findings, *own)]
+        # A reply that was cut off, or that its provider refused, is odd for that reason alone.
+        sound = (
+            f for f in inspection.findings if f.slug != "suspect_reply" or not reason.interrupted
+        )
+        findings = [_placed(finding, reply) for finding in (*sound, *own)]
         kept = sorted(findings, key=lambda f: (not f.blocks, not f.retries))[:MOST_FINDINGS]
         unchecked = {
             Unchecked.LANGUAGE: not inspection.language_covered,
             Unchecked.TOO_LONG: too_long,
             Unchecked.CHECK_FAILED: bool(inspection.failed_checks),
+            Unchecked.EARLIER_CALLS: inspection.needs_earlier_calls,
         }
         return Assessment(
             shape=sentinel.shape,
@@ -100,6 +120,8 @@ class Assessor:
             finish_reason=reason,
             writes=inspection.writes,
             failed_checks=inspection.failed_checks,
+            suspicion=inspection.suspicion.score,
+            signals=inspection.suspicion.signals,
             failed_writes=_not_made_good(inspection),
         )
 

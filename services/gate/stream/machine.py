@@ -21,6 +21,7 @@ from collections.abc import Iterable, Sequence
 
 from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.checks import BUILT_IN_CHECKS, Check
+from trueloom.gate.detector.model import Detector
 from trueloom.gate.stream.assessor import Assessor
 from trueloom.gate.stream.characters import Joiner, byte_length, first_bytes
 from trueloom.gate.stream.finisher import Finisher
@@ -32,6 +33,7 @@ from trueloom.gate.stream.shown import ShownBytes
 from trueloom.gate.stream.start import Limits, Start
 from trueloom.gate.stream.transcript import Transcript
 from trueloom.gate.stream.verdict import FinishReason, Report, Verdict
+from trueloom.gate.team.file import Rules
 from trueloom.gate.turn import Finding, Shape
 from trueloom.runtime.errors import OutOfOrder
 
@@ -48,8 +50,11 @@ class Gate:
         start: Start,
         checks: Sequence[Check] = BUILT_IN_CHECKS,
         limits: Limits = DEFAULT_LIMITS,
+        *,
+        rules: Rules | None = None,
+        detector: Detector | None = None,
     ) -> None:
-        self._assessor = Assessor(start, checks, limits)
+        self._assessor = Assessor(start, checks, limits, rules, detector)
         self._rule = rule_for(start.mode, start.preview, may_block=self._assessor.may_block)
         self._joiner = Joiner()
         self._new_scanner = Verbatim if start.unmarked else Scanner

@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.gate import accuracy
-from benchmarks.harness import read_jsonl
 from tests.gate.checks.rows import CASES, FIRES, STANDS_DOWN, findings_of, slugs_of
+from trueloom.cli.gate.cases import read_cases
+from trueloom.cli.gate.local import LocalGate
 from trueloom.gate import Gate, Mode, Start
-
-KNOWN_MISSES = set((CASES / "known-misses.txt").read_text().splitlines()[1:])
 
 
 @pytest.mark.parametrize(("slug", "turn"), FIRES)
@@ -24,12 +22,14 @@ def test_a_near_miss_gets_no_finding(slug, turn):
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_written_turns_are_judged_as_labelled(path):
-    def is_flagged(row):
-        # A few rows declare a shape that does not exist, which is rightly off spec.
-        return any(finding.slug != "off_spec" for finding in accuracy.findings_of(row))
+    gate = LocalGate()
 
-    wrong = {row["id"] for row in read_jsonl(path) if is_flagged(row) == (row["label"] == "clean")}
-    assert wrong <= KNOWN_MISSES
+    def is_flagged(case):
+        # A few rows declare a shape that does not exist, which is rightly off spec.
+        result = gate.check(case)
+        return result.faulty or bool(set(result.slugs) - {"off_spec"})
+
+    assert [c.id for c in read_cases([path]) if is_flagged(c) == (c.label == "clean")] == []
 
 
 def test_guarded_mode_shows_no_sentence_that_is_retried_for():

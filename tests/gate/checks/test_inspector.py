@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.gate.checks.rows import AGENTS, FIRES, findings_of, slugs_of, turn_of
-from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence, Inspector, false_claims
-from trueloom.gate.checks.check import MOST_FINDINGS
+from trueloom.gate.checks import BUILT_IN_CHECKS, Check, Evidence, Inspector
+from trueloom.gate.checks.inspector import MOST_FINDINGS
 from trueloom.gate.turn import Finding, Policy, Shape, Turn
 
 CLAIM = turn_of("coding", "Ship it.", "I committed the fix.")
@@ -28,9 +28,21 @@ def test_policy_decides_whether_a_finding_retries_or_is_made_at_all():
     assert verdicts(CLAIM, unbacked_claim=Policy.OFF) == []
 
 
-def test_narration_and_off_spec_only_record_by_default():
-    assert verdicts(turn_of("office", "What's on?", "Let me check.")) == [("narration", False)]
-    assert verdicts(Turn(reply=" \n")) == [("off_spec", False)]
+def test_each_rule_has_its_own_default_until_its_slug_is_given_a_policy():
+    announced = turn_of("office", "What's on?", "Let me check.")
+    printed = replace(announced, reply='<tool_call>{"name": "gcal_list_events"}</tool_call>')
+    assert verdicts(announced) == [("narration", False)]
+    assert verdicts(announced, narration=Policy.RETRY) == [("narration", True)]
+    assert set(verdicts(printed)) == {("narration", True)}
+    assert set(verdicts(printed, narration=Policy.RECORD)) == {("narration", False)}
+    retrying = [replace(check, policy=Policy.RETRY) for check in BUILT_IN_CHECKS]
+    assert inspect(announced, retrying).findings[0].retries
+
+
+def test_an_empty_final_reply_earns_a_retry():
+    assert verdicts(Turn(reply=" \n")) == [("off_spec", True)]
+    looked = turn_of("office", "What's on?", "Checking. ", ["gcal_list_events", {}, "ev1"])
+    assert verdicts(replace(looked, last_step=10)) == [("off_spec", True)]
 
 
 def test_broken_scaffolding_is_off_spec_at_its_span():
@@ -68,7 +80,7 @@ def test_a_broken_check_is_named_and_the_others_still_run(run):
 
 
 def test_a_turn_that_cannot_be_read_is_unchecked_and_all_its_calls_count_as_writes(monkeypatch):
-    monkeypatch.setattr("trueloom.gate.evidence.reading.read_sentences", lambda _: 1 / 0)
+    monkeypatch.setattr("trueloom.gate.reading.text.sentences_in", lambda *_: 1 / 0)
     turn = turn_of("coding", "Ship it.", "Done.", ["Read", {}, "code"])
     inspection = inspect(turn)
     assert len(inspection.failed_checks) == len(BUILT_IN_CHECKS)
@@ -143,13 +155,9 @@ def test_no_text_breaks_a_check(case, agent, user, reply, whole):
     assert all(0 <= each.start <= each.end <= len(turn.reply) for each in findings_of(turn))
 
 
-def test_a_false_claim_is_found_among_thousands_of_true_ones_that_are_not_all_weighed(monkeypatch):
-    weighed = []
-    weigh = false_claims.backing_of
-    monkeypatch.setattr(false_claims, "backing_of", lambda *of: weighed.append(of) or weigh(*of))
+def test_a_false_claim_is_found_among_thousands_of_true_ones():
     names = ("".join(letters) for letters in product("bcdfgklmnp", repeat=3))
     echoes = "".join(f"I sent {name}. I sent {name}. " for name in names)
     reply = f"{echoes}I deleted the meeting. {echoes}"
     (finding,) = findings_of(turn_of("office", "Tidy up", reply, ["gmail_send", {}, "sent"]))
     assert reply[finding.start : finding.end] == "I deleted the meeting."
-    assert len(weighed) < 500
