@@ -23,6 +23,8 @@ def is_clear(note: Contender, question: Question, rarity: Mapping[str, float]) -
     missing = [word for word in question.words if word.term not in note.nearby]
     if any(word.is_name or (note.alone and word.term in PEOPLE) for word in missing):
         return False
+    if missing and note.alone and note.held and note.held <= question.names:
+        return False  # It is of the right person, and may say anything of them.
     if not note.nearby:
         return note.cosine >= _PARAPHRASE and question.is_prose
     if missing and note.alone and question.is_prose and note.cosine < _PARAPHRASE:

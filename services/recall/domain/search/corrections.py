@@ -20,14 +20,18 @@ _ANNOUNCES_A_CHANGE = re.compile(
     r"|from (?:now|today)|scratch that|turns out|took over"
     r"|(?:went|gone|going|goes) (?:up|down)|(?:gave|given) up"
     r"|(?:chang|switch|mov|relocat|replac|renam|reschedul|postpon|rais|increas|reduc|lower|upgrad"
-    r"|cancell?|stopp|dropp|promot|transferr|swapp|migrat|push)ed|quit|left|sold|became)\b",
+    r"|cancell?|stopp|dropp|promot|transferr|swapp|migrat|push|join|extend|clos|start"
+    r"|end|finish|expir|retir|divorc|marri|hir|fir|revis|correct|delay)ed|quit|left|sold|became)\b",
     re.I,
 )
 _ASKS_OF_THE_PAST = re.compile(r"\b(?:did|was|were|had)\b", re.I)
 _ASKS_FOR_THE_OLD = re.compile(
-    r"\b(?:did \w+ use to|used to|before(?=\W*$)|previous(?:ly)?"
+    r"\b(?:did \w+ use to|used to|before(?=\W*$| (?:I|we|that|the move)\b)|previous(?:ly)?"
     r"|former(?:ly)?|original(?:ly)?|old)\b(?<!how old)",
     re.I,
+)
+_ASKS_FOR_THE_LAST = re.compile(
+    r"\b(?:most recent(?:ly)?|the last (?:time|thing|one)|(?:I|we) last)\b", re.I
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _SUBJECT = re.compile(r"(?:^|[.!?,] )([A-Z][a-z]+)(?:['’]s| (?:has|is|now|no|\w+ed)\b)")
@@ -39,6 +43,9 @@ def corrected(question: Question, ranked: Sequence[Contender]) -> list[Contender
     if _ASKS_FOR_THE_OLD.search(question.text):
         old = [replace(c, total=first.total) for c in ranked if _corrects(first, c, question)][:1]
         return [*old, *(c for c in ranked if all(c.place != moved.place for moved in old))]
+    if _ASKS_FOR_THE_LAST.search(question.text) and first.held:
+        last = max((c for c in ranked if c.held >= first.held), key=lambda c: c.time)
+        return [replace(last, total=first.total), *(c for c in ranked if c is not last)]
     if _ASKS_OF_THE_PAST.search(question.text) and not question.wants_the_present:
         return list(ranked)
     return _newest_first(question, list(ranked))
@@ -64,7 +71,8 @@ def _newest_first(question: Question, order: list[Contender]) -> list[Contender]
 def _corrects(later: Contender, stale: Contender, question: Question) -> bool:
     is_later = (later.time, later.place.number) > (stale.time, stale.place.number)
     likeness = later.likeness(stale)
-    if not is_later or likeness < _SAME_SUBJECT or "?" in later.text + stale.text:
+    is_alike = likeness >= _SAME_SUBJECT or (bool(stale.held) and later.held >= stale.held)
+    if not is_later or not is_alike or "?" in later.text + stale.text:
         return False
     if later.text == stale.text:
         return False
@@ -78,12 +86,11 @@ def _corrects(later: Contender, stale: Contender, question: Question) -> bool:
         # "The rent went up" need not say "monthly", but "the garage code" is another code.
         return not lost or not later.held or not _qualified_otherwise(later, stale)
     restates = likeness >= _SAME_STATEMENT and not lost and bool(later.held)
-    return restates and (question.wants_the_present or (later.alone and _same_frame(later, stale)))
+    return restates and (question.wants_the_present or (later.alone and _contradicts(later, stale)))
 
 
 def _of_someone_else(later: Contender, stale: Contender, question: Question) -> bool:
-    names = {word.term for word in question.words if word.is_name}
-    if names & (stale.held - later.held):
+    if question.names & (stale.held - later.held):
         return True
     if later.author != stale.author and _FIRST_PERSON.search(stale.text):
         return True
@@ -104,7 +111,9 @@ def _qualified_otherwise(later: Contender, stale: Contender) -> bool:
     return bool(qualifiers(stale) and qualifiers(later) - stale.traits.content)
 
 
-def _same_frame(later: Contender, stale: Contender) -> bool:
-    """ "The code is 1234", then "The code is 5678": the same words up to "is"."""
+def _contradicts(later: Contender, stale: Contender) -> bool:
+    """The same words with a "not", or the same up to "is": "The code is 12", "The code is 56"."""
+    if later.traits.negated != stale.traits.negated:
+        return len(later.traits.content ^ stale.traits.content) <= 1
     before, found, _ = stale.text.casefold().partition(" is ")
     return bool(found) and later.text.casefold().startswith(before + found)

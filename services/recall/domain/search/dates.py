@@ -29,7 +29,7 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
     )
 )
 RELATIVE = re.compile(
-    rf"\b(?:(?P<named>{'|'.join(spans.NAMED_DAYS)})"
+    rf"\b(?<!most )(?:(?P<named>{'|'.join(spans.NAMED_DAYS)})"
     rf"|(?:(?:in|over|during|within) the |(?=past (?!weekend))|(?=\w+ (?:{_COUNT}) ))"
     rf"(?P<way>last|past|next) (?:(?P<within>{_COUNT})(?: of)? )?(?P<within_unit>{_UNIT})s?"
     rf"|(?P<side>last|previous|this|next|coming) (?P<period>{_UNIT}|{_WEEKDAY}|{_SEASON})"

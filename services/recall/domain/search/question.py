@@ -25,7 +25,8 @@ PEOPLE = frozenset(
 )
 # These say which of several answers is wanted, and nothing of the subject.
 _PRESENT = re.compile(
-    r"\b(?:now(?:adays)?|current(?:ly)?|latest|newest|still|these days"
+    r"\b(?:now(?:adays)?|current(?:ly)?|latest|newest|most recent(?:ly)?"
+    r"|the last (?=time|thing|one)|still|these days"
     r"|at (?:the moment|present))\b",
     re.I,
 )
@@ -43,7 +44,8 @@ _AFTER_A_PRONOUN = re.compile(
     r"\b(?:I|we|you|he|she|they|who)(?: (?:not|ever|usually|last|first))? (\w+)", re.I
 )
 _AT_THE_END = re.compile(
-    r"\b(?:do|does|did|will) (?:.*? )??(?!(?:for|of|with|to|in|on|at|about|the|an?|my|our) )\w+"
+    r"^wh\w+ .*?\b(?:do|does|did|will) "
+    r"(?:.*? )??(?!(?:for|of|with|to|in|on|at|about|the|an?|my|our) )\w+"
     r" (\w+(?: (?:out|up|off))?)\W*$",
     re.I,
 )
@@ -73,6 +75,10 @@ class Question:
     words: tuple[Word, ...]
     english: bool
     today: date
+
+    @property
+    def names(self) -> set[str]:
+        return {word.term for word in self.words if word.is_name}
 
     @property
     def is_prose(self) -> bool:

@@ -21,14 +21,28 @@ def distinct_first(question: str, contenders: Iterable[Contender], count: int) -
     by_occasion = dates.asks_for_time(question) or _COUNTS_OCCASIONS.search(question)
     allowed = count // 2 if by_occasion else 0
     distinct: list[Contender] = []
+    series: list[Contender] = []
     repeats: list[Contender] = []
     for contender in contenders:
         is_repeat = any(_repeats(contender, earlier) for earlier in distinct)
         allowed -= is_repeat
-        (repeats if is_repeat and allowed < 0 else distinct).append(contender)
+        if is_repeat and allowed < 0:
+            repeats.append(contender)
+        elif _fills_a_series(contender, distinct, count):
+            series.append(contender)
+        elif series and not contender.held:
+            break
+        else:
+            distinct.append(contender)
         if len(distinct) == count:
             break
-    return (distinct + repeats)[:count]
+    return (distinct + series + repeats)[:count]
+
+
+def _fills_a_series(one: Contender, earlier: list[Contender], count: int) -> bool:
+    """Notes that differ only in a number all count, but leave a fifth of the places to others."""
+    most = count * 4 // 5
+    return len(earlier) >= most and sum(one.likeness(other) >= _SAME for other in earlier) >= most
 
 
 def _repeats(one: Contender, earlier: Contender) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from trueloom.recall.domain.search import dates, words
 from trueloom.recall.domain.search.index import Index
 from trueloom.recall.domain.search.layout import Layout
-from trueloom.recall.domain.search.question import Question
+from trueloom.recall.domain.search.question import LIGHT_WORDS, Question
 from trueloom.recall.domain.search.spans import Span
 from trueloom.recall.domain.search.words import Column, WordMatches
 from trueloom.search.embedder import Vectors
@@ -77,6 +77,8 @@ def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None
     spans = days_asked_about(indexes, question)
     on_the_day = _joined([_date(layout, spans) for layout in layouts])
     on_the_subject = np.clip(np.maximum(meaning / max(meaning.max(), 1), matches.score), 0, 1)
+    if all(word.term in LIGHT_WORDS for word in question.words):  # "What did I say yesterday?"
+        on_the_subject[:] = 1
     speaker = _joined([_speaker(index, question.authors) for index in indexes])
     named = matches.held[[word.is_name for word in question.words]]
     signals = Signals(
