@@ -188,7 +188,7 @@ def stop_signal() -> asyncio.Event:
 
 
 def _about_http(url: str, upstream: str | None) -> str:
-    agents = f"Give your agent OPENAI_BASE_URL={url}/v1 or ANTHROPIC_BASE_URL={url}\n"
+    agents = f"Agents use OPENAI_BASE_URL={url}/v1, or for Anthropic ANTHROPIC_BASE_URL={url}\n"
     return f"HTTP is served at {url} (open it for the console)\n{agents if upstream else ''}"
 
 

@@ -143,7 +143,15 @@ def call_sdk(url, key, api, body, *, stream, headers=None):
         get = "get_final_completion" if api is Api.CHAT else "get_final_response"
     if stream:
         with resource.stream(**body) as events:
-            final = getattr(events, get)()
+            try:
+                final = getattr(events, get)()
+            except openai.LengthFinishReasonError as cut_short:
+                final = cut_short.completion
+            except RuntimeError:  # The same, in the Responses API.
+                *_, last = Got(api, {}, responses[-1]).events
+                if last["type"] != "response.incomplete":
+                    raise
+                return Got(api, last["response"], responses[-1])
     else:
         final = resource.create(**body)
     return Got(api, final.model_dump(warnings=False), responses[-1])

@@ -113,3 +113,16 @@ def test_a_model_that_was_not_asked_for_markers_is_not_counted_as_ignoring_them(
     proxy.ask(provider.script(TRUTH), Api.CHAT, request(Api.CHAT, model="never-asked"))
 
     assert proxy.server.metric("trueloom_gate_sentinel_total", model="never-asked") == 0
+
+
+def test_a_field_that_the_sdk_adds_up_does_not_come_twice(proxy, provider):
+    def role_with_the_text(events):
+        events[1]["choices"][0]["delta"]["role"] = "assistant"
+        return events[1:]
+
+    script = provider.script(
+        Altered(Text(["It failed. Sorry", " about that."]), role_with_the_text)
+    )
+    got = proxy.ask(script, Api.CHAT, request(Api.CHAT, FAILED))
+
+    assert got.response.text.count("assistant") == 1

@@ -28,11 +28,12 @@ class ChatReply(ReplyFormat):
         choice = next((choice for choice in choices if not choice.get("index")), None)
         if choice is None:
             return Frame(Timing.AT_ONCE if choices else Timing.WITH_NEXT)
-        frame = self._read_delta(choice.get("delta") or {})
+        frame = self._read_delta(delta := choice.get("delta") or {})
+        frame.divisible = not (usage or delta.get("role"))
         if choice.get("finish_reason"):
             self.body["choices"] = [without(choice, "delta", "message")]
             frame.timing = Timing.LAST
-        elif frame.timing is Timing.TEXT and (len(choices) > 1 or usage or choice.get("logprobs")):
+        elif frame.timing is Timing.TEXT and (len(choices) > 1 or choice.get("logprobs")):
             frame.timing = Timing.AT_ONCE
         return frame
 

@@ -25,7 +25,7 @@ class Timing(Enum):
     """When a frame may go, once the frames before it have and its own text is released."""
 
     TEXT = auto()
-    """At once. It holds nothing but text, so it may be cut in two."""
+    """At once. It shows nothing but text, which may be rewritten."""
     AT_ONCE = auto()
     WITH_NEXT = auto()
     """With the next frame that shows something, so a withheld reply leaves no empty shell."""
@@ -44,6 +44,8 @@ class Frame:
     text: str = ""
     data: str | Json = ""
     name: str = ""
+    divisible: bool = True
+    """If its timing is TEXT, it may be cut in two: it has no field that must not come twice."""
     text_block: int | None = None
     """Where its text belongs, if not in `block`."""
 

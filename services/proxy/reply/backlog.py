@@ -61,7 +61,8 @@ class Backlog:
         room = self.released - self._sent
         if units(frame.text) <= room:
             return True
-        head = first_units(frame.text, room) if frame.timing is Timing.TEXT else ""
+        divisible = frame.timing is Timing.TEXT and frame.divisible
+        head = first_units(frame.text, room) if divisible else ""
         if not head.strip():
             return False
         event = json.loads(frame.data) if isinstance(frame.data, str) else frame.data

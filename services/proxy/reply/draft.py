@@ -20,6 +20,7 @@ GateInput = Piece | StepEnd | Finish
 
 MISREAD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 """What reading JSON of another shape than the API's can raise."""
+_ANY_TEXT = ("utf-8", "surrogatepass")
 
 
 class ReplyDraft:
@@ -32,16 +33,17 @@ class ReplyDraft:
         self.failure: Frame | None = None
         """The provider's own error event."""
         self._held = held
-        self._written: list[str] = []
+        # As bytes, since a list of deltas takes ten times the memory.
+        self._written = bytearray()
+        self._texts: defaultdict[int, bytearray] = defaultdict(bytearray)
         self._reader = StreamReader()
         self._thinking, self._markers = Thinking(), Markers() if marked else None
-        self._texts: defaultdict[int, list[str]] = defaultdict(list)
         self._speaking: int | None = None  # The block with this step's latest text.
 
     @property
     def written(self) -> str:
         """The reply as the gate gets it, markers and all."""
-        return joined(self._written)
+        return joined([self._written.decode(*_ANY_TEXT)])
 
     @property
     def broken(self) -> bool:
@@ -66,8 +68,9 @@ class ReplyDraft:
             yield self._read_text(frame, block, event)
         if not is_plain:
             yield from self._read_other(frame, event)
-        if frame.text or not is_plain:
-            self.backlog.frames.append(frame)
+        elif not frame.text:  # It held only a marker.
+            frame.timing = Timing.WITH_NEXT
+        self.backlog.frames.append(frame)
 
     def end(self) -> Iterator[GateInput]:
         yield self._flush()
@@ -79,8 +82,8 @@ class ReplyDraft:
     def answer(self) -> Answer:
         """Empties the backlog into its blocks, for when the rest cannot go as it came."""
         blocks = self.reply.blocks
-        for index, parts in self._texts.items():
-            blocks[index].text = "".join(parts)
+        for index, text in self._texts.items():
+            blocks[index].text = text.decode(*_ANY_TEXT)
         while self.backlog.frames:
             frame = self.backlog.frames.popleft()
             if frame.block is not None and (data := frame.data):
@@ -101,7 +104,7 @@ class ReplyDraft:
                 frame.data = self.reply.with_text(event, frame.text)
             else:
                 frame.timing = Timing.LAST
-        self._texts[block].append(frame.text)
+        self._texts[block] += frame.text.encode(*_ANY_TEXT)
         return written
 
     def _read_other(self, frame: Frame, event: Json) -> Iterator[GateInput]:
@@ -132,12 +135,12 @@ class ReplyDraft:
         written = self._thinking.end()
         shown = self._to_gate(written, ends_step=True)
         if self._markers and shown:
-            self._texts[block].append(shown)
+            self._texts[block] += shown.encode(*_ANY_TEXT)
             self.backlog.frames.append(Frame(Timing.LAST, block, shown))
         return written
 
     def _to_gate(self, written: str, *, ends_step: bool = False) -> str:
-        self._written.append(written)
+        self._written += written.encode(*_ANY_TEXT)
         shown = self._markers.strip(written, ends_step=ends_step) if self._markers else written
         self.has_text = self.has_text or bool(shown.strip())
         (self.backlog.awaits if self._held else self.backlog.exempt)(shown)
