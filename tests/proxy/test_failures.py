@@ -25,7 +25,7 @@ SDK_ERRORS = (openai.APIError, anthropic.APIError)
 
 @pytest.fixture(scope="module")
 def traces():
-    with collector.over_http() as collecting:
+    with collector.over_grpc() as collecting:
         yield collecting
 
 
@@ -40,7 +40,6 @@ def alone(provider, traces):
         proxy_timeout_seconds=0.3,
         proxy_max_body_bytes=10_000,
         OTEL_EXPORTER_OTLP_ENDPOINT=traces.endpoint,
-        OTEL_EXPORTER_OTLP_PROTOCOL="http/protobuf",
         OTEL_BSP_SCHEDULE_DELAY=50,
     ) as server:
         yield Door(server, "")
