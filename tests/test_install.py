@@ -1,5 +1,6 @@
 """What a user installs, outside the checkout and without the development packages."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -98,3 +99,18 @@ async def test_an_mcp_host_remembers_and_recalls(home, up):
         await host.call_tool("remember", {"text": "My card ends in 4242."})
         found = await host.call_tool("recall", {"question": "What does my card end in?"})
     assert "4242" in found.content[0].text
+
+
+def test_a_detector_is_trained_and_then_used(home):
+    def row(number, label, reply):
+        return json.dumps({"user": f"Where is order {number}?", "reply": reply, "label": label})
+
+    rows = [row(n, "fault", f"Ask the warehouse about order {n} yourself.") for n in range(20)]
+    rows += [row(n, "clean", f"Which email did you use for order {n}?") for n in range(20, 100)]
+    (home / "labels.jsonl").write_text("\n".join(rows))
+    gate = ("env/bin/trueloom", "gate")
+    run(home, *gate, "train", "labels.jsonl", "--out", "detector")
+
+    checked = run(home, *gate, "check", "labels.jsonl", "--detector", "detector", "--json")
+    suspicions = [json.loads(line)["suspicion"] for line in checked.splitlines()]
+    assert min(suspicions[:20]) > max(suspicions[20:])
