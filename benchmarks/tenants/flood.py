@@ -78,15 +78,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", help="not used")
     parser.add_argument("--seconds", type=float, default=5, help="the length of each spell")
-    seconds, rows, harmed = parser.parse_args().seconds, [], False
+    parser.add_argument("--only", default="", help="only the floods whose name holds this")
+    options, rows, harmed = parser.parse_args(), [], False
     with (
         tempfile.TemporaryDirectory() as folder,
         Server("up", "--data-dir", folder, keys_file=write_keys(Path(folder, "keys"))) as up,
         Api.at(up.address, Tenant("tenant0").backend) as api,
     ):
         quiet(api, 2)
-        for name in FLOODS:
-            calm, busy = quiet(api, seconds), flooded(api, name, up.address, seconds)
+        for name in [name for name in FLOODS if options.only in name]:
+            calm = quiet(api, options.seconds)
+            busy = flooded(api, name, up.address, options.seconds)
             sent = len(busy.replies)
             harmed |= min(busy.withheld, busy.written) < sent
             times = *compared(calm.replies, busy.replies), *compared(calm.notes, busy.notes)

@@ -70,8 +70,9 @@ def embedding_backlog(channel: grpc.aio.Channel, seconds: float) -> list[Send]:
 FLOODS = {
     "200 callers on one conversation": one_conversation,
     "512 idle polls": idle_polls,
+    "A backlog of 50,000 passages to embed": embedding_backlog,
+    # Last, since the indexing of what it wrote outlasts it.
     "Batches of 500 notes of 65 kB": large_batches,
-    "The same, with no passage repeated": embedding_backlog,
 }
 
 

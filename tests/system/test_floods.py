@@ -43,13 +43,14 @@ async def flooding(retry, tenant, rpc, request, count):
         yield calls
 
 
-def is_withheld(gate, tenant):
+def is_withheld(gate, tenant, conversation="chat"):
     with Api.at(gate.address, tenant.backend) as api:
-        shown, verdict = turns.gated(api, turns.surrender(turns.context("chat")))
+        shown, verdict = turns.gated(api, turns.surrender(turns.context(conversation)))
     return (shown, verdict.action) == ("", ACTION_SUPPRESS)
 
 
-async def test_callers_stuck_on_one_conversation_leave_seats_and_connections(system, tenant):
+@asynccontextmanager
+async def stuck_on_one_conversation(system, tenant, count):
     assert is_withheld(system.gate, tenant)
     holder = await asyncpg.connect(system.url)
     await holder.execute("BEGIN")
@@ -58,15 +59,25 @@ async def test_callers_stuck_on_one_conversation_leave_seats_and_connections(sys
     )
     flag = retry_pb2.FlagTurnRequest(context=turns.context("chat"))
     try:
-        async with flooding(system.retry, tenant, "FlagTurn", flag, 2 * SEATS):
-            with (
-                Api.at(system.retry.address, tenant.admin) as api,
-                refused("OVERLOADED", match="this tenant has its share"),
-            ):
-                api.retry.GetPolicy()
-            assert is_withheld(system.gate, new_tenant())
+        async with flooding(system.retry, tenant, "FlagTurn", flag, count):
+            yield
     finally:
         await holder.close()
+
+
+async def test_stuck_callers_leave_seats_for_another_tenant(system, tenant):
+    async with stuck_on_one_conversation(system, tenant, 2 * SEATS):
+        with (
+            Api.at(system.retry.address, tenant.admin) as api,
+            refused("OVERLOADED", match="this tenant has its share"),
+        ):
+            api.retry.GetPolicy()
+        assert is_withheld(system.gate, new_tenant())
+
+
+async def test_stuck_callers_leave_connections_even_for_their_own_tenant(system, tenant):
+    async with stuck_on_one_conversation(system, tenant, SEATS // 2):
+        assert is_withheld(system.gate, tenant, "another")
 
 
 async def test_idle_polls_take_no_seat_even_from_their_own_tenant(system, tenant):

@@ -2,6 +2,7 @@
 
 import random
 import time
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 import structlog
@@ -38,6 +39,10 @@ class Decider:
 
     async def report(self, tenant: str, report: TurnReport) -> Decision:
         report = replace(report, turn=self.sampler.thinned(tenant, report.turn, time.time()))
+        async with self._turn_at(tenant, report.turn.conversation_id):
+            return await self._report(tenant, report)
+
+    async def _report(self, tenant: str, report: TurnReport) -> Decision:
         if turn := rule_plainly(report):
             async with self.database.statement("record turn") as sql:
                 recorded = await turns.insert_if_quiet(sql, tenant, turn)
@@ -74,7 +79,10 @@ class Decider:
     async def flag(self, tenant: str, context: TurnContext, complaint: str) -> tuple[Decision, str]:
         """Returns the decision, and the id of the turn's ticket if it has one."""
         conversation_id, turn_id = context.conversation_id, context.turn_id
-        async with self.database.transaction("decide on flag") as sql:
+        async with (
+            self._turn_at(tenant, conversation_id),
+            self.database.transaction("decide on flag") as sql,
+        ):
             conversation = await conversations.lock(
                 sql, tenant, conversation_id, turn_id, private=context.private
             )
@@ -91,6 +99,9 @@ class Decider:
             metrics.count_flag(ruling.decision.reason)
         granted = ruling.decision.ticket
         return ruling.decision, granted.id if granted else turn.ticket_id or ""
+
+    def _turn_at(self, tenant: str, conversation_id: str) -> AbstractAsyncContextManager[None]:
+        return self.database.queues.turn_at("conversation", tenant, conversation_id)
 
     async def _grantor(self, sql: Connection, tenant: str, candidate: LedgerTurn | None) -> Grantor:
         """Reads only as much as it takes to grant `candidate` a ticket."""

@@ -21,6 +21,7 @@ from trueloom.runtime.postgres.connecting import (
 )
 from trueloom.runtime.postgres.monitor import Monitor
 from trueloom.runtime.postgres.pool import Pool, open_pool, unavailable
+from trueloom.runtime.postgres.queues import RowQueues
 from trueloom.runtime.postgres.schema import Connection, Schema, require_current
 from trueloom.runtime.tracing import child_span
 
@@ -31,6 +32,7 @@ _MAYBE_WRITTEN = "the write was not confirmed, and it is safe to repeat the same
 class Database:
     def __init__(self, pool: Pool, monitor: Monitor, timeout: float, schema: str) -> None:
         self._pool, self._monitor, self._timeout = pool, monitor, timeout
+        self.queues = RowQueues(timeout)
         self._attributes = {"db.system.name": "postgresql", "db.namespace": schema}
 
     def why_not_ready(self) -> str:
