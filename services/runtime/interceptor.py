@@ -22,7 +22,7 @@ from trueloom.runtime.errors import AdminKeyRequired, Internal, Refusal
 from trueloom.runtime.keys import Keyring
 from trueloom.runtime.rpc_metrics import RpcMetrics
 from trueloom.runtime.seats import Seats
-from trueloom.runtime.shares import sharer
+from trueloom.runtime.shares import competing_tenant
 from trueloom.runtime.statuses import CODES, status_of
 from trueloom.runtime.tracing import span
 from trueloom.type.v1 import role_pb2
@@ -109,7 +109,7 @@ class Interceptor:
         principal = self._keyring.identify(authorization)
         if for_admins and not principal.admin:
             raise AdminKeyRequired("this RPC needs an admin key, and a backend key was sent")
-        sharer.set(principal.tenant if self._keyring.several_tenants else None)
+        competing_tenant.set(principal.tenant if self._keyring.several_tenants else None)
         return Call(principal.tenant, authorization)
 
 

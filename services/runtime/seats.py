@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from trueloom.runtime.errors import Overloaded
-from trueloom.runtime.shares import Shares, sharer
+from trueloom.runtime.shares import Shares, competing_tenant
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -23,12 +23,12 @@ class Seats:
         self.empty.set()
 
     def __enter__(self) -> None:
-        if not self._shares.try_take(sharer.get()):
+        if not self._shares.try_take(competing_tenant.get()):
             who = "this tenant has its share of" if self._shares.free else "this replica has"
             raise Overloaded(f"{who} {self._most:,} {self._what} open; try again soon")
         self.empty.clear()
 
     def __exit__(self, *_: object) -> None:
-        self._shares.give_back(sharer.get())
+        self._shares.give_back(competing_tenant.get())
         if self._shares.free == self._most:
             self.empty.set()

@@ -10,7 +10,7 @@ from collections import Counter, deque
 from contextvars import ContextVar
 
 # The tenant whose share the current call uses. None if it is the only one, and outside a call.
-sharer: ContextVar[str | None] = ContextVar("sharer", default=None)
+competing_tenant: ContextVar[str | None] = ContextVar("competing_tenant", default=None)
 
 
 class Shares:
@@ -45,10 +45,10 @@ class Shares:
             raise
 
     async def __aenter__(self) -> None:
-        await self.take(sharer.get())
+        await self.take(competing_tenant.get())
 
     async def __aexit__(self, *_: object) -> None:
-        self.give_back(sharer.get())
+        self.give_back(competing_tenant.get())
 
     def _allows(self, tenant: str | None) -> bool:
         held = self._held[tenant]

@@ -24,7 +24,7 @@ from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reports import Draft
 from trueloom.retry.wire.requests import read_report
 from trueloom.runtime.errors import LimitExceeded, Overloaded
-from trueloom.runtime.shares import sharer
+from trueloom.runtime.shares import competing_tenant
 
 KIB, MIB = 1024, 1024 * 1024
 RETRY = {"conversation_id": "c", "turn_id": "t"}
@@ -113,7 +113,7 @@ def test_one_tenants_turns_leave_memory_for_another():
     memory, open_turns = Memory(9 * KIB), []
 
     def begin(tenant):
-        sharer.set(tenant)
+        competing_tenant.set(tenant)
         open_turns.append(share := memory.share())
         share.__enter__()(KIB)
 

@@ -18,7 +18,7 @@ from trueloom.runtime.postgres.connecting import DatabaseSettings, connected
 from trueloom.runtime.postgres.database import open_database
 from trueloom.runtime.postgres.disk import DISK_FULL
 from trueloom.runtime.postgres.schema import Schema, migrate, require_current
-from trueloom.runtime.shares import sharer
+from trueloom.runtime.shares import competing_tenant
 
 STEPS = ["CREATE TABLE shop.items (name text)", "ALTER TABLE shop.items ADD price int"]
 INSERT = "INSERT INTO shop.items (name) VALUES ($1)"
@@ -152,11 +152,11 @@ async def test_one_tenant_cannot_hold_every_connection(settings, schema):
 
     async def as_tenants(database):
         async with AsyncExitStack() as held:
-            sharer.set("busy")
+            competing_tenant.set("busy")
             with pytest.raises(Overloaded, match="this tenant's share"):
                 for _ in range(3):
                     await held.enter_async_context(database.read("hold", timeout=60))
-            sharer.set("other")
+            competing_tenant.set("other")
             assert await names(database) == []
 
     async with open_database(brief, schema) as database:

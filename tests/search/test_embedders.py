@@ -8,7 +8,7 @@ import structlog
 from structlog.testing import capture_logs
 
 from tests.tailor.endpoints import HANG, HANG_UP, Endpoint, Reply
-from trueloom.runtime.shares import sharer
+from trueloom.runtime.shares import competing_tenant
 from trueloom.search import local
 from trueloom.search.embedder import EmbedderUnavailable
 from trueloom.search.encoder import files_named
@@ -77,7 +77,7 @@ async def test_a_tenant_does_not_wait_behind_anothers_backlog(embedder, monkeypa
         return np.ones((len(batch), 1))
 
     async def embed_as(tenant, count):
-        sharer.set(tenant)
+        competing_tenant.set(tenant)
         await embedder.embed([tenant] * count)
 
     monkeypatch.setattr(local, "_encode", encode)

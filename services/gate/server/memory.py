@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from trueloom.runtime.errors import Overloaded
-from trueloom.runtime.shares import sharer
+from trueloom.runtime.shares import competing_tenant
 
 _LARGE_TURN = 1024 * 1024
 
@@ -25,7 +25,7 @@ class Memory:
     @contextmanager
     def share(self) -> Iterator[Callable[[int], None]]:
         """For one turn, a function that takes more bytes or raises `Overloaded`."""
-        tenant, mine = sharer.get(), 0
+        tenant, mine = competing_tenant.get(), 0
 
         def take(size: int) -> None:
             nonlocal mine

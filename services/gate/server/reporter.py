@@ -14,7 +14,7 @@ from trueloom.retry.v1.retry_pb2 import ReportTurnRequest
 from trueloom.retry.v1.retry_pb2_grpc import RetryServiceStub
 from trueloom.runtime.calls import Call
 from trueloom.runtime.channels import open_channel
-from trueloom.runtime.shares import Shares, sharer
+from trueloom.runtime.shares import Shares, competing_tenant
 from trueloom.runtime.statuses import error_info
 from trueloom.runtime.tls import TlsSettings
 from trueloom.runtime.tracing import span
@@ -85,7 +85,7 @@ class Reporter:
     def _report_again(
         self, request: ReportTurnRequest, metadata: tuple[tuple[str, str], ...], voids_ticket: bool
     ) -> None:
-        tenant, room = sharer.get(), self._room[voids_ticket]
+        tenant, room = competing_tenant.get(), self._room[voids_ticket]
         if not room.try_take(tenant):
             metrics.REPORTS_LOST.inc()
             return

@@ -12,7 +12,7 @@ from trueloom.runtime.errors import DatabaseUnavailable, Overloaded
 from trueloom.runtime.postgres.connecting import CONNECTION_ERRORS, DatabaseSettings, connect
 from trueloom.runtime.postgres.monitor import Monitor
 from trueloom.runtime.postgres.schema import Connection, Schema
-from trueloom.runtime.shares import Shares, sharer
+from trueloom.runtime.shares import Shares, competing_tenant
 
 _IN_USE = Gauge("trueloom_database_pool_in_use", "Pooled connections in use.", ["schema"])
 _SIZE = Gauge("trueloom_database_pool_size", "The most connections a pool may hold.", ["schema"])
@@ -31,7 +31,7 @@ class Pool:
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
-        tenant = sharer.get()
+        tenant = competing_tenant.get()
         await self._wait_for_share(tenant)
         try:
             pooled = await self._acquire()
