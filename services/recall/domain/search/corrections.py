@@ -58,7 +58,7 @@ def _newest_first(question: Question, order: list[Contender]) -> list[Contender]
             break
         stale = order[position]
         below = order[position + 1 :]
-        if sum(c.likeness(stale) >= _SAME_STATEMENT for c in below) > _MOST_VERSIONS:
+        if len({c.text for c in below if c.likeness(stale) >= _SAME_STATEMENT}) > _MOST_VERSIONS:
             break
         later = [c for c in below if _corrects(c, stale, question)]
         later.sort(key=lambda contender: -contender.time)
