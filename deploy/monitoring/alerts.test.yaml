@@ -219,6 +219,22 @@ tests:
               summary: A check raised an error, and a reply went without it.
               runbook: docs/runbook.md#trueloomcheckfailing
 
+  - name: A rules file stays broken, and is not just half written
+    interval: 1m
+    input_series:
+      - series: trueloom_gate_tuning_stale{namespace="ill", file="rules"}
+        values: 0 0 1x60
+      - series: trueloom_gate_tuning_stale{namespace="well", file="rules"}
+        values: 0 0 0 0 0 1 0x60
+    alert_rule_test:
+      - alertname: TrueloomGateTuningStale
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ill, file: rules}
+            exp_annotations:
+              summary: The gate's rules file or detector is broken, so the last good one is in use.
+              runbook: docs/runbook.md#trueloomgatetuningstale
+
   - name: Users see caught faults, and not because the gate is in shadow
     interval: 1m
     input_series:

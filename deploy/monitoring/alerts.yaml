@@ -109,6 +109,14 @@ groups:
           summary: A check raised an error, and a reply went without it.
           runbook: docs/runbook.md#trueloomcheckfailing
 
+      - alert: TrueloomGateTuningStale
+        expr: max by (namespace, file) (trueloom_gate_tuning_stale) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The gate's rules file or detector is broken, so the last good one is in use.
+          runbook: docs/runbook.md#trueloomgatetuningstale
+
       # Each share below also needs a count, so that a few replies on a quiet night wake nobody.
       - alert: TrueloomFaultsShown
         expr: |
