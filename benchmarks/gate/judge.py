@@ -1,6 +1,7 @@
 """`trueloom gate label` with a real local model, on turns whose labels are known.
 
-Half of the sample is at fault. The judge is given the turns without their labels.
+Half of the sample is at fault, and the judge is given no label. The turns are short ones, which a
+CPU can read in seconds.
 """
 
 import argparse
@@ -15,6 +16,8 @@ from pathlib import Path
 from benchmarks.chat import llama
 from benchmarks.harness import print_table
 
+LONGEST_ROW = 1500
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -23,8 +26,9 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=20)
     parser.add_argument("--out", type=Path, help="Keep the labels here, and resume from them.")
     options = parser.parse_args()
-    lines = (options.data / "gate/recent.jsonl").read_text("utf-8").splitlines()
-    rows = sample(list(map(json.loads, lines)), options.turns)
+    files = (options.data / "gate" / name for name in ("faults.jsonl", "clean.jsonl"))
+    lines = [line for file in files for line in file.read_bytes().splitlines()]
+    rows = sample([json.loads(line) for line in lines if len(line) < LONGEST_ROW], options.turns)
     with tempfile.TemporaryDirectory() as folder, llama.serving(options.model, seed=1) as url:
         out = options.out or Path(folder, "labels.jsonl")
         hidden = ("label", "label_origin", "source")
