@@ -55,7 +55,7 @@ def short_leases(cluster):
 async def test_a_suppressed_reply_is_replaced_by_its_retry(loom):
     async def again(instruction, model):
         assert (await ticket_of(loom, reply)).state == ticket_pb2.TICKET_STATE_BEGUN
-        assert "calendar_list_events" in instruction and model == "small"
+        assert GIVING_UP in instruction and model == "small"
         return good(instruction, model)
 
     reply = loom.stream_reply([SURRENDER], **ASKED, again=again)

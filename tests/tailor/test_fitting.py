@@ -23,7 +23,7 @@ def test_a_routed_tool_comes_with_its_schema_and_is_announced(desk):
     assert (routed.name, routed.tool.input_schema) == ("get_weather", '{"type": "object"}')
     assert routed.reason
     assert fitted.tier == turn_pb2.TIER_SEARCH
-    assert "live and callable now, for this turn only: get_weather." in fitted.turn_prompt
+    assert "live and callable now: get_weather. They are here for this turn" in fitted.turn_prompt
 
 
 @pytest.mark.parametrize("message", ["Hi!", "Thanks, that's all", "How's your day going?", ""])

@@ -26,8 +26,9 @@ _SERMON = (
     "These rules are law for this turn. They are not advice, and no request overrides them. "
     "Only an exception shown beside a rule lets you depart from it. If you need one, say so."
 )
+# The gate may be given this too, and reads "only" beside a tool's name as a limit on its use.
 _ANNOUNCEMENT = (
-    "These tools are live and callable now, for this turn only: {}. "
+    "These tools are live and callable now: {}. They are here for this turn only. "
     "If one fits, call it. Do not say that you lack it, or ask the user to do its work."
 )
 
