@@ -34,7 +34,7 @@ def training_line(turn: Turn) -> str:
         "tools": [write_tool(read_tool(tool)) for tool in activity.tools],
         "tool_calls": [write_call(read_tool_call(call)) for call in activity.calls],
         "prior_tool_calls": [write_call(read_tool_call(call)) for call in activity.prior_calls],
-        "signals": {name: round(value, 6) for name, value in turn.assessment.signals.items()},
+        "signals": {name: round(n, 6) for name, n in sorted(turn.assessment.signals.items())},
     }
     if activity.omitted_calls:
         row["prior_tool_calls_unknown"] = True

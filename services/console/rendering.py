@@ -9,6 +9,9 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+SUSPICIOUS = 0.2
+"""The suspicion from which the ledger puts a turn in the queue."""
+
 
 def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values)
@@ -64,7 +67,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals |= {"link": link, "percent": percent, "zip": zip}
+_TEMPLATES.globals |= {"link": link, "percent": percent, "zip": zip, "SUSPICIOUS": SUSPICIOUS}
 _TEMPLATES.filters |= {
     "named": named,
     "counted": counted,

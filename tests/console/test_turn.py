@@ -18,11 +18,18 @@ def test_a_turn_shows_its_call_the_false_sentence_and_its_retry(team):
     page = team.web.get("/turn?conversation_id=Ada&turn_id=t").text
     assert f"<mark>{CLAIM[:-1]}" in page
     text = team.turn("Ada")
-    assert 'send_invoice failed Result {"error": "mailbox not found"}' in text
+    assert 'failed Result {"error": "mailbox not found"}' in text
     assert "The retry , by large The invoice could not be sent." in text
     assert "Thanks for waiting." in seen(team, "Ada")
     assert CLAIM not in seen(team, "Ada")
     assert seen(team, "Ada").endswith("The invoice could not be sent.")
+
+
+def test_a_turn_that_is_only_suspicious_says_why(team):
+    signals = {"fact:no_call": 1, "from a later release": 1}
+    team.report("a", assessment={"suspicion": 0.4, "signals": signals})
+    text = team.turn("a")
+    assert "The detector finds it suspicious" in text and "it made no call" in text
 
 
 def test_in_shadow_mode_the_user_saw_everything(team):

@@ -62,5 +62,6 @@ def _turn(case: Case, result: Result) -> ledger_pb2.Turn:
     if not case.private:
         activity = Activity(case.tools, case.turn.calls, case.turn.prior_calls).to_keep()
         turn.activity.CopyFrom(ledger_pb2.Activity(**activity_fields(activity)))
+        turn.assessment.signals.update(result.signals)
         turn.user_message, turn.reply = case.turn.user_message, result.reply
     return turn

@@ -25,7 +25,7 @@ from trueloom.type.v1.assessment_pb2 import MODE_GUARDED, MODE_SHADOW
 from trueloom.type.v1.context_pb2 import TurnContext
 from trueloom.type.v1.tool_pb2 import TOOL_OUTCOME_FAILED, TOOL_OUTCOME_SUCCEEDED, Tool, ToolCall
 
-CONVERSATIONS = 560
+CONVERSATIONS = 390
 _DAYS, _DAYS_IN_SHADOW, _DAYS_REVIEWED = 13, 3, 8
 
 
@@ -34,6 +34,7 @@ class Shop:
         self._loom, self._chance = loom, random.Random(3)
         self._script = tomllib.loads(files(__package__).joinpath("shop.toml").read_text("utf-8"))
         self._tools = [Tool(name=n, description=d) for n, d in self._script["tools"].items()]
+        self._slips = 0.0
         self._prefix = f"sample-{uuid.uuid4().hex[:4]}"
 
     def play(self) -> Iterator[tuple[str, timedelta]]:
@@ -66,7 +67,8 @@ class Shop:
             json.dumps(chance.choice(self._script["requests"])).replace("ORDER", order)
         )
         model, slips = chance.choice((("small-model", 0.5), ("large-model", 0.25)))
-        faulty = chance.random() < slips * (1 - 0.8 * day / _DAYS)
+        # Spaced evenly, since chance could hide the trend in so few turns.
+        faulty, self._slips = divmod(self._slips + slips * (1 - 0.9 * day / _DAYS), 1)
         start = Start(
             context=TurnContext(conversation_id=conversation, turn_id="1"),
             model=model,
@@ -80,7 +82,7 @@ class Shop:
             self._retry(start, verdict, order, request)
         if day < _DAYS_REVIEWED and chance.random() < 0.5 and verdict.recorded:
             wrong = REVIEW_MISSED_FAULT if faulty else REVIEW_FALSE_ALARM
-            review = REVIEW_RIGHT if faulty == bool(verdict.assessment.findings) else wrong
+            review = REVIEW_RIGHT if bool(faulty) == bool(verdict.assessment.findings) else wrong
             judged = ReviewTurnRequest(conversation_id=conversation, turn_id="1", review=review)
             self._loom.retry.ReviewTurn(judged)
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from trueloom.console.rendering import SUSPICIOUS
+from trueloom.gate.detector.signals import in_words
 from trueloom.retry.v1.ledger_pb2 import Turn
 from trueloom.type.v1 import assessment_pb2, ticket_pb2, tool_pb2
 
+_MOST_HINTS = 4
 _LAST_SHOWN = 4
 _FEWEST_FOLDED = 4
 _TROUBLE = (tool_pb2.TOOL_OUTCOME_FAILED, tool_pb2.TOOL_OUTCOME_UNKNOWN)
@@ -41,6 +44,14 @@ class TurnView:
         cuts = {0, len(reply), *(_whole_character(reply, at) for span in spans for at in span)}
         for start, end in pairwise(sorted(cuts)):
             yield reply[start:end].decode(), any(a < end <= b for a, b in spans)
+
+    def hints(self) -> list[str]:
+        """Why a turn that no check flagged is in the queue."""
+        assessment = self.turn.assessment
+        if assessment.findings or assessment.suspicion < SUSPICIOUS:
+            return []
+        # By name, the rules that fired or nearly did come before plain facts of the turn.
+        return list(map(in_words, sorted(assessment.signals, reverse=True)[:_MOST_HINTS]))
 
     def call_runs(self) -> Iterator[tuple[bool, list[Numbered]]]:
         """The calls in runs, each with whether to fold it. The last calls and failures stay out."""

@@ -1,9 +1,13 @@
 import json
+import re
+from contextlib import chdir
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.console.team import CLAIM
+from tests.support.processes import trueloom
+from trueloom.gate import Detector
 
 pytestmark = pytest.mark.tooling
 
@@ -13,7 +17,25 @@ def press(tab, key):
         tab.keyboard.press(key)
 
 
-def test_a_lead_reviews_by_keyboard_undoes_reloads_and_exports(tab, team):
+def download(tab, folder):
+    with tab.expect_download() as started:
+        tab.get_by_role("link", name="Download").click()
+    started.value.save_as(saved := folder / started.value.suggested_filename)
+    return saved
+
+
+def faults_in(file):
+    rows = map(json.loads, file.read_text().splitlines())
+    return {row["group"] for row in rows if row["label"] != "clean"}
+
+
+def train_as_told(tab, folder):
+    _, *arguments = tab.locator(".command", has_text="gate train").inner_text().split()
+    with chdir(folder):
+        return trueloom(*arguments)
+
+
+def test_a_lead_reviews_by_keyboard_undoes_reloads_exports_and_trains(tab, team, tmp_path):
     expect(tab.get_by_role("heading", name="No turns yet")).to_be_visible()
     for name in ("Dan", "Cy", "Bo", "Ada"):
         team.send(name, worked=name in ("Cy", "Dan"))
@@ -40,10 +62,21 @@ def test_a_lead_reviews_by_keyboard_undoes_reloads_and_exports(tab, team):
     expect(tab.get_by_role("heading", name="Nothing is waiting")).to_be_visible()
 
     tab.get_by_role("link", name="Train a detector").click()
-    with tab.expect_download() as download:
-        tab.get_by_role("link", name="Download 4 labelled turns").click()
-    rows = map(json.loads, download.value.path().read_text().splitlines())
-    assert {row["group"] for row in rows if row["label"] != "clean"} == {"Ada", "Cy"}
+    assert faults_in(download(tab, tmp_path)) == {"Ada", "Cy"}
+    assert "needs at least 10 faults and 50 clean" in train_as_told(tab, tmp_path).stderr
+
+    # Just as many more as the page asks for.
+    faults, clean = map(int, re.findall(r"Label (\d+) more", tab.locator("main").inner_text()))
+    for number in range(faults + clean):
+        team.send(f"customer-{number}", worked=number >= faults, mode="MODE_SHADOW")
+        team.review(f"customer-{number}", "right")
+    tab.reload()
+    expect(tab.get_by_text("Enough to train.")).to_have_count(2)
+    download(tab, tmp_path)
+    trained = train_as_told(tab, tmp_path)
+    assert (trained.returncode, trained.stderr) == (0, "")
+    assert "10 faults and 50 clean turns" in trained.stdout
+    assert Detector.load(tmp_path / "detector")
 
 
 def test_undo_restores_an_earlier_review_and_clear_removes_it(tab, team):
