@@ -5,7 +5,7 @@ from datetime import timedelta
 from pydantic import Field
 
 from trueloom.retry.domain.policy import HIGHEST_CAP, LONGEST_RETENTION_DAYS, RetryPolicy
-from trueloom.retry.domain.ticket import Terms
+from trueloom.retry.domain.ticket import TicketTerms
 from trueloom.runtime.settings import Settings
 
 
@@ -37,5 +37,7 @@ class RetrySettings(Settings):
             verdict_retention_days=self.verdict_retention_days,
         )
 
-    def terms(self) -> Terms:
-        return Terms(timedelta(seconds=self.lease_seconds), timedelta(seconds=self.ticket_seconds))
+    def terms(self) -> TicketTerms:
+        return TicketTerms(
+            timedelta(seconds=self.lease_seconds), timedelta(seconds=self.ticket_seconds)
+        )

@@ -54,7 +54,7 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class LedgerRuling:
     """A decision, and all that must be stored with it."""
 
     decision: Decision

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from trueloom.retry.domain.conversation import ConversationState, Decision, Ruling
+from trueloom.retry.domain.conversation import ConversationState, Decision, LedgerRuling
 from trueloom.retry.domain.experience import Lesson
 from trueloom.retry.domain.grants import Grantor
 from trueloom.retry.domain.ticket import Holder
@@ -13,10 +13,10 @@ from trueloom.runtime.context import Origin
 
 def rule_on_flag(
     turn: LedgerTurn, complaint: str, conversation: ConversationState, grantor: Grantor
-) -> Ruling:
+) -> LedgerRuling:
     """`turn` is the last recorded attempt."""
     ticket = conversation.ticket_for(turn.turn_id)
-    noted = Ruling(
+    noted = LedgerRuling(
         Decision(Reason.ALREADY_RETRIED),
         amended_turn=replace(turn, flagged=True),
         lesson=_lesson_of_flag(turn),

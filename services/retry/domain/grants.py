@@ -8,7 +8,7 @@ from trueloom.retry.domain.experience import Experience
 from trueloom.retry.domain.nudge import compose_nudge
 from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.domain.router import RoutingQuestion, route
-from trueloom.retry.domain.ticket import Holder, Terms, Ticket, TicketState
+from trueloom.retry.domain.ticket import Holder, Ticket, TicketState, TicketTerms
 from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.runtime.context import new_ticket_id
 
@@ -16,7 +16,7 @@ from trueloom.runtime.context import new_ticket_id
 @dataclass(frozen=True, slots=True)
 class Grantor:
     policy: RetryPolicy
-    terms: Terms
+    terms: TicketTerms
     experience: Experience
     chance: random.Random
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from trueloom.retry.domain.conversation import ConversationState, Decision, Ruling
+from trueloom.retry.domain.conversation import ConversationState, Decision, LedgerRuling
 from trueloom.retry.domain.grants import Grantor
 from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.domain.ticket import Holder, Ticket
@@ -76,7 +76,7 @@ def rule_plainly(report: TurnReport) -> LedgerTurn | None:
 
 def rule_on_report(
     report: TurnReport, conversation: ConversationState, answered: Ticket | None, grantor: Grantor
-) -> Ruling:
+) -> LedgerRuling:
     """`answered` is the stored ticket that the report names, if it names one."""
     turn = _inherit(report.turn, conversation, answered).fit_to_keep()
     if report.delivered:
@@ -89,7 +89,7 @@ def rule_on_report(
     if recorded and report.delivered:
         return _delivered_after_all(recorded, conversation, tickets)
     if recorded:
-        return Ruling(_answer_again(recorded, report, conversation))
+        return LedgerRuling(_answer_again(recorded, report, conversation))
 
     # A report sent again after an outage may be older than the turns that hold tickets now.
     if turn.origin is Origin.HUMAN and not (report.delivered or report.shared):
@@ -104,7 +104,7 @@ def rule_on_report(
     granted = None
     if reason is Reason.SCHEDULED:
         granted = grantor.for_fault(turn, report.failed_writes, conversation.now)
-    return Ruling(
+    return LedgerRuling(
         Decision(reason, granted),
         new_turn=_decided(turn, reason),
         tickets=(*tickets, granted) if granted else tuple(tickets),
@@ -148,7 +148,7 @@ def _answer_again(
 
 def _delivered_after_all(
     recorded: LedgerTurn, conversation: ConversationState, tickets: list[Ticket]
-) -> Ruling:
+) -> LedgerRuling:
     """Voids a grant that the gate never heard of, unless it has begun or a person asked for it."""
     turn, reason = _shown(recorded), recorded.reason
     ticket = conversation.ticket_for(turn.turn_id)
@@ -157,7 +157,7 @@ def _delivered_after_all(
         turn, reason = replace(turn, reason=Reason.SUPERSEDED), Reason.SUPERSEDED
     elif reason is Reason.SCHEDULED:
         reason = Reason.ALREADY_RETRIED
-    return Ruling(Decision(reason), amended_turn=turn, tickets=tuple(tickets))
+    return LedgerRuling(Decision(reason), amended_turn=turn, tickets=tuple(tickets))
 
 
 def _decided(turn: LedgerTurn, reason: Reason) -> LedgerTurn:

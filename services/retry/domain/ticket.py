@@ -43,7 +43,7 @@ class Holder(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class TicketTerms:
     lease: timedelta
     time_to_begin: timedelta
 
@@ -105,13 +105,13 @@ class Ticket:
             return replace(self, state=TicketState.PENDING)
         return self
 
-    def leased_to(self, holder: Holder, now: datetime, terms: Terms) -> "Ticket":
+    def leased_to(self, holder: Holder, now: datetime, terms: TicketTerms) -> "Ticket":
         if self.has_begun:
             raise WrongState("a ticket that has begun is never leased again")
         leased = replace(self, state=TicketState.LEASED, holder=holder, lease_token=new_token())
         return leased._renewed(now, terms)
 
-    def begun(self, token: str, request_id: str, now: datetime, terms: Terms) -> "Ticket":
+    def begun(self, token: str, request_id: str, now: datetime, terms: TicketTerms) -> "Ticket":
         ticket = self._presented(token, now)
         if ticket.state is TicketState.BEGUN and ticket.begin_id == request_id:
             return ticket
@@ -120,7 +120,7 @@ class Ticket:
         begun = replace(ticket, state=TicketState.BEGUN, begin_id=request_id or new_token())
         return begun._renewed(now, terms)
 
-    def extended(self, token: str, now: datetime, terms: Terms) -> "Ticket":
+    def extended(self, token: str, now: datetime, terms: TicketTerms) -> "Ticket":
         ticket = self._presented(token, now)
         return ticket._renewed(now, terms) if ticket.held else ticket
 
@@ -157,7 +157,7 @@ class Ticket:
         no_answer = retry.finish in (Finish.ERROR, Finish.CANCELLED)
         return replace(ticket, state=TicketState.FAILED if no_answer else TicketState.COMPLETED)
 
-    def _renewed(self, now: datetime, terms: Terms) -> "Ticket":
+    def _renewed(self, now: datetime, terms: TicketTerms) -> "Ticket":
         until = now + terms.lease
         until = until if self.has_begun else min(until, self.expire_time)
         return replace(self, lease_expire_time=until)

@@ -16,7 +16,7 @@ from trueloom.retry.domain.policy import RetryPolicy
 from trueloom.retry.domain.reports import TurnReport, plain_reason, rule_on_report, rule_plainly
 from trueloom.retry.domain.reviews import Sampler
 from trueloom.retry.domain.router import RoutingQuestion
-from trueloom.retry.domain.ticket import Terms, Ticket
+from trueloom.retry.domain.ticket import Ticket, TicketTerms
 from trueloom.retry.domain.turn import LedgerTurn
 from trueloom.retry.domain.verdict import GateAction, Reason, ReplyOutcome
 from trueloom.retry.store import conversations, erasure, experience, policies, tickets, turns
@@ -33,7 +33,7 @@ log = structlog.get_logger()
 class Decider:
     database: Database
     defaults: RetryPolicy
-    terms: Terms
+    terms: TicketTerms
     chance: random.Random
     sampler: Sampler
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from trueloom.retry import metrics
-from trueloom.retry.domain.ticket import Holder, Terms, Ticket, TicketState
+from trueloom.retry.domain.ticket import Holder, Ticket, TicketState, TicketTerms
 from trueloom.retry.store import tickets
 from trueloom.retry.traces import link_to_first_turn
 from trueloom.runtime.postgres.database import Database
@@ -26,7 +26,7 @@ class TicketClaim:
 
 
 class Queue:
-    def __init__(self, database: Database, terms: Terms) -> None:
+    def __init__(self, database: Database, terms: TicketTerms) -> None:
         self._database, self._terms = database, terms
         self._news: dict[str, asyncio.Event] = {}
         # A tenant's waiting claims look one at a time, however many the same news wakes.

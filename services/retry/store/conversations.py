@@ -3,7 +3,7 @@
 Locks are taken in one order: the conversation, then its tickets, then its turns.
 """
 
-from trueloom.retry.domain.conversation import CAP_PERIOD, ConversationState, Ruling
+from trueloom.retry.domain.conversation import CAP_PERIOD, ConversationState, LedgerRuling
 from trueloom.retry.store import arrivals, experience, retention, tickets, turns
 from trueloom.runtime.postgres.schema import Connection
 
@@ -42,7 +42,7 @@ async def lock(
     )
 
 
-async def store(sql: Connection, tenant: str, conversation_id: str, ruling: Ruling) -> None:
+async def store(sql: Connection, tenant: str, conversation_id: str, ruling: LedgerRuling) -> None:
     await tickets.save(sql, tenant, ruling.tickets)
     if ruling.new_turn:
         await turns.insert(sql, tenant, ruling.new_turn)
