@@ -140,6 +140,15 @@ def test_the_calls_put_before_the_checks_grow_in_step_with_the_calls_made(mode, 
     assert weighed(1_500) < 2 * 10 * weighed(150)
 
 
+def test_a_long_turns_values_are_sought_in_a_bounded_number_of_texts():
+    seen = []
+    watch = Check("test.watch", lambda evidence: seen.append(evidence.facts) or ())
+    calls = [ToolCall("look", result=f"order AB{number:05}") for number in range(1_000)]
+    play(*calls, "It is AB00007.", checks=[watch])
+    assert seen[0].values[0].source.startswith("the result of")
+    assert len(seen[0].sources) < 100
+
+
 def test_an_early_write_backs_a_sentence_after_many_other_calls():
     calls = [ToolCall("prove", result="done"), *[ToolCall("look", result="x")] * 500]
     assert play(*calls, "[[chat]] CLAIM. ", mode=Mode.GUARDED).streamed == "CLAIM. "

@@ -17,6 +17,7 @@ from trueloom.gate.vocabulary.actions import Actions, Terms
 
 FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 # These keep the cost of a turn from growing with what came before it.
+_CALLS_APART = 32
 _EARLIER_CALLS = 128
 _EARLIER_MESSAGES = 64
 
@@ -108,7 +109,13 @@ class Facts:
     @cached_property
     def sources(self) -> Sequence[Source]:
         """Every text that a value may have come from, likeliest first."""
-        own = (s for call in reversed(self.calls) for s in (call.returned, call.given))
+        apart = self.calls[-_CALLS_APART:] if self._turn.whole else self.calls
+        own = [s for call in reversed(apart) for s in (call.returned, call.given)]
+        if older := self._turn.calls[: len(self.calls) - len(apart)]:
+            own += [
+                Source("the result of an early call", "\n".join(c.result for c in older)),
+                Source("the arguments of an early call", "\n".join(c.arguments for c in older)),
+            ]
         return (self._record.message, *own, *self._record.context)
 
     @cached_property
