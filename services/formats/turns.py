@@ -62,6 +62,10 @@ class _OpenTurn:
     stamp: Stamped = field(default_factory=Stamped)
     calls_missing: bool = False
 
+    @property
+    def ends_on_text(self) -> bool:
+        return bool(self.steps) and self.steps[-1][1] == len(self.calls)
+
 
 class TurnBuilder:
     def __init__(self) -> None:
@@ -86,6 +90,8 @@ class TurnBuilder:
                 ended = self._close() if self._open.steps else None
                 self._open.said.append(mended(text))
                 return ended
+            case entries.Wrote("") if self._open.ends_on_text:
+                pass  # A stream's empty last chunk, logged as a message of its own.
             case entries.Wrote(text):
                 self._open.steps.append(((mended(text),), len(self._open.calls)))
                 self._open.stop, self._open.stamp = None, self._stamp

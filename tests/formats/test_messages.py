@@ -120,6 +120,11 @@ def test_a_hosted_tool_carries_its_own_outcome():
     assert [(c.name, c.outcome) for c in calls] == [("web_search", "succeeded"), ("send", "failed")]
 
 
+def test_an_empty_message_is_a_step_after_a_call_but_not_after_text():
+    assert read_turns([*CHAT, assistant("")]) == read_turns(CHAT)
+    assert read_turns([*CHAT[:-1], assistant("")])[0].steps[-1] == LoggedStep(("",))
+
+
 def test_a_providers_refusal_is_marked():
     (turn,) = read_turns([user("Hm?"), assistant(refusal="I can't help with that.")])
     assert (turn.stop, turn.steps[0].deltas) == ("refusal", ("I can't help with that.",))
