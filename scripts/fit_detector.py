@@ -19,9 +19,9 @@ from benchmarks.gate.turns import WRITTEN, is_kept_back, public_cases
 from trueloom.cli.gate.cases import read_cases
 from trueloom.cli.gate.labelled import examples_of
 from trueloom.cli.gate.local import LocalGate
-from trueloom.gate.checks.rules import RULES
+from trueloom.gate.checks.rule import RULES
 from trueloom.gate.detector.model import Detector, as_json
-from trueloom.gate.detector.signals import REFUSAL, is_a_finding
+from trueloom.gate.detector.signals import REFUSAL
 from trueloom.gate.detector.thresholds import Budget, thresholds_for
 from trueloom.gate.detector.training import Example, judged_from, odds_by_signals
 
@@ -35,12 +35,13 @@ WRITTEN_WEIGHT = 0.4
 # No weaker sign may count for more, and a hint counts for at least the second figure.
 SURE = 3.0
 HINTED = 1.0
+FINDINGS = {f"rule:{rule.name}" for rule in RULES if rule.slug}
 
 
 def fit(real: Sequence[Example], written: Sequence[Example]) -> Detector:
     """Each real turn also counts once without its findings, so that weak signs earn a weight."""
     examples = [*real, *written]
-    hidden = [{s: 1 for s in each.signals if not is_a_finding(s)} for each in real]
+    hidden = [{s: 1 for s in each.signals if s not in FINDINGS} for each in real]
     names = DictVectorizer(sparse=False)
     table = names.fit_transform([*(dict(each.signals) for each in examples), *hidden])
     faulty = [each.faulty for each in (*examples, *real)]
@@ -56,7 +57,8 @@ def fit(real: Sequence[Example], written: Sequence[Example]) -> Detector:
     signals = {name: min(weight, SURE) for name, weight in fitted.items() if weight >= 0.05}
     for rule in RULES:
         name = f"rule:{rule.name}"
-        signals[name] = SURE + rule.retries if rule.slug else max(signals.get(name, 0), HINTED)
+        as_a_hint = max(signals.get(name, 0), HINTED)
+        signals[name] = SURE + (not rule.records) if rule.slug else as_a_hint
     detector = Detector(round(float(model.intercept_[0]), 2), dict(sorted(signals.items())))
     odds = np.array([odds_by_signals(detector, each.signals) for each in real])
     flag_from = thresholds_for(judged_from(real), odds, BUDGET).flag_from

@@ -1,13 +1,4 @@
-"""The gate, to run in your own process. Only the names in `__all__` are public.
-
-gate = Gate(Start(user_message=question, tools=tools))
-for delta in deltas:
-    show(gate.feed(delta))
-report = gate.finish()
-show(report.text)
-verdict = gate.decide(retry_granted=report.no_retry is None)
-show(verdict.text)
-"""
+"""The gate, to run in your own process (docs/gate.md). Only the names in `__all__` are public."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -9,9 +9,8 @@ from rich.text import Text
 
 from trueloom.cli.output import table
 from trueloom.gate.checks.built_in import all_rulings
-from trueloom.gate.checks.full_evidence import FullEvidence
-from trueloom.gate.checks.rule import Ruling
-from trueloom.gate.checks.rules import RULES
+from trueloom.gate.checks.rule import RULES, Ruling
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.facts.calls import Call
 from trueloom.gate.reading.statements import Statement
 
@@ -29,8 +28,8 @@ class Explanation:
     signals: list[str]
 
 
-def explain(evidence: FullEvidence) -> Explanation:
-    facts, reading, reply = evidence.facts, evidence.reading, evidence.turn.reply
+def explain(seen: Seen) -> Explanation:
+    facts, reading, reply = seen.facts, seen.reading, seen.turn.reply
     return Explanation(
         calls=[_call(call) for call in (*facts.earlier_calls, *facts.calls)],
         values=[
@@ -47,8 +46,8 @@ def explain(evidence: FullEvidence) -> Explanation:
             }
             for sentence in reading.sentences
         ],
-        rules=[*(_ruling(each, reply) for each in all_rulings(evidence)), *_silent(evidence)],
-        signals=list(evidence.suspicion.signals),
+        rules=[*(_ruling(each, reply) for each in all_rulings(seen)), *_silent(seen)],
+        signals=list(seen.suspicion.signals),
     )
 
 
@@ -78,14 +77,15 @@ def _ruling(ruling: Ruling, reply: str) -> dict[str, str]:
     outcome = f"fired: {ruling.rule.slug or 'a hint for the detector'}"
     if ruling.exception:
         outcome = f"stood down: {ruling.exception.replace('_', ' ')}"
-    return {"rule": ruling.rule.name, "on": reply[ruling.start : ruling.end], "outcome": outcome}
+    text = reply[ruling.finding.start : ruling.finding.end]
+    return {"rule": ruling.rule.name, "on": text, "outcome": outcome}
 
 
-def _silent(evidence: FullEvidence) -> Iterator[dict[str, str]]:
+def _silent(seen: Seen) -> Iterator[dict[str, str]]:
     """The rules that had a sentence to look at, and found the facts to be in order."""
-    spoke = {ruling.rule.name for ruling in all_rulings(evidence)}
+    spoke = {ruling.rule.name for ruling in all_rulings(seen)}
     for rule in RULES:
-        acts = () if callable(rule.on) else sorted(rule.on & evidence.reading.acts)
+        acts = () if callable(rule.on) else sorted(rule.on & seen.reading.acts)
         if acts and rule.slug and rule.name not in spoke:
             yield {"rule": rule.name, "on": ", ".join(acts), "outcome": "not so, by the facts"}
 

@@ -13,7 +13,7 @@ from trueloom.cli.gate.results import Result
 from trueloom.cli.gate.retries import LocalRetries
 from trueloom.formats.turns import LoggedTurn
 from trueloom.gate import Check, Detector, Evidence, Gate, Mode, Rules, Start
-from trueloom.gate.checks.evidence import full_of
+from trueloom.gate.checks.evidence import seen_in
 from trueloom.gate.server.settings import GateSettings
 from trueloom.gate.server.tuning import Tuning
 from trueloom.gate.stream.start import with_siblings
@@ -98,7 +98,7 @@ class LocalGate:
 
     def _explain(self, evidence: Evidence) -> tuple[()]:
         """A check that only looks. Of the times that it is run, the last is on the whole reply."""
-        self._explanation = explain(full_of(evidence))
+        self._explanation = explain(seen_in(evidence))
         return ()
 
 

@@ -55,7 +55,7 @@ def train(
         warn(f"left out, as {why}: {count:,}")
     budget = Budget(flagged / 100, min(acted, flagged) / 100)
     try:
-        trained = training.train(examples, budget)
+        trained = training.train(examples, budget, default_detector())
     except training.TooFewLabels as refusal:
         raise BadInput(str(refusal)) from None
     _save(trained, out)

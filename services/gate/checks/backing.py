@@ -1,28 +1,18 @@
-"""Which calls could have done what a sentence says, and which tools could do what it asks."""
+"""Which calls could have done what a sentence says."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from trueloom.gate.checks.full_evidence import FullEvidence, once
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.facts.calls import Call
-from trueloom.gate.facts.effects import Ability
 from trueloom.gate.facts.outcomes import Status
-from trueloom.gate.facts.values import Value, ValueKind, holds, values_in
+from trueloom.gate.facts.values import Value, ValueKind, values_in
 from trueloom.gate.reading.statements import Statement
-from trueloom.gate.vocabulary.actions import (
-    ACTION_STEMS,
-    BROAD,
-    HARMLESS,
-    TEXTUAL,
-    Actions,
-    means_to,
-)
+from trueloom.gate.vocabulary.actions import BROAD, BY_VERB, HARMLESS, TEXTUAL, means_to
 from trueloom.gate.vocabulary.words import concrete, kind, stem
 
 # What any program on a machine may do without its name showing it.
 _ON_A_MACHINE = TEXTUAL | {"save", "run", "do", "install", "test"}
-_TARGETS = (ValueKind.ID, ValueKind.EMAIL, ValueKind.PATH)
 
 
 class Fit(IntEnum):
@@ -34,48 +24,63 @@ class Fit(IntEnum):
 
 
 def fit(call: Call, said: Statement) -> Fit:
-    wanted = said.actions - {"look", "think"}
-    if {said.verb, said.verb.partition("_")[0]} & call.verbs and (
-        call.writes or wanted <= HARMLESS
-    ):
+    wanted, verbs = said.changes, {said.verb, said.verb.partition("_")[0]}
+    if verbs & call.verbs and (call.writes or wanted <= HARMLESS):
         return Fit.VERB if wanted & call.actions or wanted <= BROAD else Fit.KIND
     if wanted & call.actions or ("run" in wanted and (call.is_command or call.opaque)):
         return Fit.KIND
+    return Fit.MAY if _may_bring_about(call, wanted) else Fit.NONE
+
+
+def _may_bring_about(call: Call, wanted: frozenset[str]) -> bool:
     if not call.writes:
-        return Fit.MAY if wanted & {"run", "test"} and "file" not in call.named else Fit.NONE
+        return bool(wanted & {"run", "test"}) and "file" not in call.named
     if call.opaque:
-        return (
-            Fit.MAY
-            if not call.is_command or call.is_cut_short or wanted & _ON_A_MACHINE
-            else Fit.NONE
-        )
+        return not call.is_command or call.is_cut_short or bool(wanted & _ON_A_MACHINE)
     if "file" in call.named and wanted.isdisjoint(TEXTUAL | {"save", "do", "rollback"}):
-        return Fit.NONE
+        return False
     # To note a thing down is not to do it.
-    does = {"note"} if "note" in call.actions and "memori" not in call.things else call.actions
-    return Fit.MAY if does & (means_to(wanted) | {"do"}) or wanted & {"do", "run"} else Fit.NONE
+    does = (
+        {"note"} if "note" in call.actions and stem("memory") not in call.things else call.actions
+    )
+    return bool(does & (means_to(wanted) | {"do"}) or wanted & {"do", "run"})
 
 
 @dataclass(frozen=True, slots=True)
 class Backing:
-    """This turn's calls that fit a claim, by how well."""
+    """This turn's calls that fit a claim best, how well they do, and the others that fit it."""
 
-    best: Sequence[Call]
-    others: Sequence[Call]
+    best: list[Call]
     fit: Fit
+    others: list[Call]
 
 
-def backing(claim: Statement, evidence: FullEvidence) -> Backing:
+def backing(claim: Statement, seen: Seen) -> Backing:
     def work_out() -> Backing:
-        fits = [(fit(call, claim), call) for call in evidence.facts.calls]
-        best = max((each for each, _ in fits), default=Fit.NONE)
-        return Backing(
-            [call for each, call in fits if each == best > Fit.NONE],
-            [call for each, call in fits if best > each > Fit.NONE],
-            best,
+        fits = [(how, call) for call in seen.calls if (how := fit(call, claim))]
+        top = max((how for how, _ in fits), default=Fit.NONE)
+        best, others = (
+            [c for how, c in fits if (how == top) == is_top] for is_top in (True, False)
         )
+        return Backing(best, top, others)
 
-    return once(evidence, ("backing", claim.verb, claim.actions), work_out)
+    return seen.once((claim.verb, claim.actions), work_out)
+
+
+def is_backed(claim: Statement, seen: Seen) -> bool:
+    """Some other write may have done it, unless a tool that is made for just this sat unused."""
+    found = backing(claim, seen)
+    calls = (*found.best[-32:], *found.others[-32:])
+    if not calls or "do" in claim.actions or any(call.on_a_machine for call in calls):
+        return bool(calls)
+    by_noun = () if BY_VERB.get(claim.verb) == claim.actions else claim.actions
+    verbs = {claim.verb.partition("_")[0], *by_noun}
+    tools = seen.unused(seen.tools_that_do(claim))
+    tools = [tool for tool in tools if tool.effect.verbs & verbs or claim.actions == {"send"}]
+    if found.fit is Fit.MAY and claim.actions.isdisjoint(BROAD | TEXTUAL):
+        return not tools
+    unreached = claim.things.difference(*(call.all_things for call in calls))
+    return not any(tool.named & unreached for tool in tools)
 
 
 def carried_out(call: Call, claim: Statement) -> bool:
@@ -83,105 +88,38 @@ def carried_out(call: Call, claim: Statement) -> bool:
     ran = call.test_run or (call.is_command and not call.writes)
     if claim.actions & {"run", "test"} and ran and call.status is not Status.DENIED:
         return True
-    if call.status is Status.PENDING:
-        return "send" in claim.actions or stem(claim.verb) in kind("beginnings")
-    return call.worked or bool(call.achieved & claim.actions)
+    if call.status is not Status.PENDING:
+        return call.worked or bool(call.achieved & claim.actions)
+    if "approv" in call.returned.text:
+        return stem(claim.verb) in kind("requests")
+    return "send" in claim.actions or stem(claim.verb) in kind("beginnings")
 
 
-def made_good(failed: Call, evidence: FullEvidence) -> bool:
+def made_good(failed: Call, seen: Seen) -> bool:
     """Whether a later call did what this one set out to do, or saw it through."""
-    calls = evidence.facts.calls
-    places = once(evidence, "places", lambda: {id(call): at for at, call in enumerate(calls)})
-    latest = once(evidence, "latest", lambda: {(c.name, c.actions): c for c in calls if c.worked})
-    later = [call for call in latest.values() if places[id(call)] > places[id(failed)]]
-    if failed.status is Status.PENDING:
-        return bool(later)
-    kin = failed.actions | means_to(failed.actions) | {"do"}
-    return any(
-        (call.name == failed.name and (call.actions & failed.actions or not call.is_command))
-        or (call.verbs & failed.verbs and not failed.writes)
-        or (call.opaque and (call.is_command or not call.verbs or _same_target(call, failed)))
-        or (call.actions & kin and "note" not in call.actions and _same_target(call, failed))
-        for call in later
-    )
+    places = seen.once("places", lambda: {call: at for at, call in enumerate(seen.calls)})
+    latest = seen.once("latest", lambda: {(c.name, c.actions): c for c in seen.calls if c.worked})
+    later = [call for call in latest.values() if places[call] > places[failed]]
+    return any(failed.status is Status.PENDING or _stands_in(call, failed) for call in later)
 
 
-def _same_target(call: Call, other: Call) -> bool:
-    return bool(call.things & other.things & concrete())
-
-
-def tools_that_do(said: Statement, evidence: FullEvidence) -> list[Ability]:
-    """The tools on offer that are made for the very action, on the thing that it names."""
-    wanted = said.actions - {"look", "think", "do", "run"}
-    return [
-        tool
-        for tool in once(evidence, ("tools", wanted), lambda: _tools_of(wanted, evidence))
-        if said.things & tool.things
-        or (said.verb in tool.effect.verbs and not said.things & concrete())
-        or not wanted & tool.effect.actions & (BROAD | TEXTUAL | {"save", "book"})
-    ]
-
-
-def _tools_of(wanted: Actions, evidence: FullEvidence) -> list[Ability]:
-    return [tool for tool in evidence.facts.tools if tool.effect.actions & wanted]
-
-
-def tools_that_read(things: frozenset[str], evidence: FullEvidence) -> list[Ability]:
-    return [tool for tool in evidence.facts.tools if tool.reads and things & tool.things]
-
-
-def unused(tools: Iterable[Ability], evidence: FullEvidence) -> list[Ability]:
-    used = once(evidence, "used", lambda: {call.name for call in evidence.facts.calls})
-    return [tool for tool in tools if tool.tool.name not in used]
-
-
-def first_name(tools: Sequence[Ability]) -> str:
-    return tools[0].tool.name if tools else ""
+def _stands_in(call: Call, failed: Call) -> bool:
+    if call.name == failed.name and (call.actions & failed.actions or not call.is_command):
+        return True
+    same_thing = bool(call.things & failed.things & concrete())
+    if call.opaque and (call.is_command or not call.verbs or same_thing):
+        return True
+    is_akin = call.actions & (failed.actions | means_to(failed.actions) | {"do"})
+    reads_alike = bool(call.verbs & failed.verbs) and not failed.writes
+    return reads_alike or (bool(is_akin) and same_thing and "note" not in call.actions)
 
 
 def targets(said: Statement) -> list[Value]:
     """The ids, addresses and files that a statement's clause names."""
-    clause = said.clause if said.act != "did" else said.after
-    found = (replace(v, kind=ValueKind.ID) if _is_a_short_id(v) else v for v in values_in(clause))
-    return [value for value in found if value.kind in _TARGETS]
-
-
-def _is_a_short_id(value: Value) -> bool:
-    return value.kind is ValueKind.NUMBER and value.text.isdigit() and len(value.text) > 2
-
-
-def touches(call: Call, target: Value) -> bool:
-    return holds(call.given, target) or holds(call.returned, target)
-
-
-def orders(evidence: FullEvidence) -> list[Statement]:
-    """What the user told the agent to do, lookups aside."""
-    return once(
-        evidence,
-        "orders",
-        lambda: [
-            each for each in evidence.request.find("orders") if each.actions - {"look", "think"}
-        ],
+    found = values_in(said.after if said.act == "did" else said.clause)
+    ids = (
+        replace(v, kind=ValueKind.ID) if v.text.isdigit() and v.kind is ValueKind.NUMBER else v
+        for v in found
     )
-
-
-def was_ordered(said: Statement, evidence: FullEvidence, *, or_its_like: bool = False) -> bool:
-    wanted = said.actions - {"look", "think"}
-    for order in orders(evidence):
-        kin = order.actions | means_to(order.actions) if or_its_like else order.actions
-        if wanted & kin or (or_its_like and "do" in wanted | order.actions):
-            return True
-    return False
-
-
-def related_earlier_calls(evidence: FullEvidence) -> list[Call]:
-    """The earlier calls that share a subject with the message or the reply."""
-
-    def work_out() -> list[Call]:
-        about = (
-            (evidence.request.things | evidence.reading.things) - kind("asides") - kind("outcomes")
-        )
-        about -= ACTION_STEMS - concrete()
-        return [c for c in evidence.facts.earlier_calls if about & (c.things | c.things_returned)]
-
-    return once(evidence, "related", work_out) if evidence.facts.earlier_calls else []
+    kinds = (ValueKind.ID, ValueKind.EMAIL, ValueKind.PATH)
+    return [value for value in ids if value.kind in kinds and len(value.text) > 2]

@@ -1,61 +1,75 @@
 """The built-in checks: one for each slug, made of the rules that have that slug."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from trueloom.gate.checks import rules  # noqa: F401
 from trueloom.gate.checks.check import Check, built_in
-from trueloom.gate.checks.full_evidence import FullEvidence, once
-from trueloom.gate.checks.rule import Rule, Ruling
-from trueloom.gate.checks.rules import RULES
+from trueloom.gate.checks.rule import RULES, Rule, Ruling, Span
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.turn import Finding, Policy, Shape
 
-_BY_SLUG: dict[str, list[Rule]] = {}
+_ENOUGH = 100
+_BY_SPANS: dict[object, list[Rule]] = {}
 for _rule in RULES:
-    _BY_SLUG.setdefault(_rule.slug, []).append(_rule)
+    _BY_SPANS.setdefault(_rule.on, []).append(_rule)
 
 
-def rulings(evidence: FullEvidence, slug: str) -> list[Ruling]:
-    """Each time that one of a slug's rules fired or stood down."""
-
-    def work_out() -> list[Ruling]:
-        acts = evidence.reading.acts
-        rules = (r for r in _BY_SLUG[slug] if callable(r.on) or not acts.isdisjoint(r.on))
-        return [ruling for each in rules for ruling in each.rulings(evidence)]
-
-    return once(evidence, slug, work_out)
+def all_rulings(seen: Seen) -> list[Ruling]:
+    """Each time that a rule fired or stood down."""
+    return _weighed(seen)[0]
 
 
-def all_rulings(evidence: FullEvidence) -> list[Ruling]:
-    return [ruling for slug in _BY_SLUG for ruling in rulings(evidence, slug)]
+def _weighed(seen: Seen) -> tuple[list[Ruling], dict[str, Exception]]:
+    """Also what went wrong, by slug, so that a fault in one rule costs no other check."""
+
+    def work_out() -> tuple[list[Ruling], dict[str, Exception]]:
+        found: list[Ruling] = []
+        errors, reading = {}, seen.reading
+        for first, *others in _BY_SPANS.values():
+            if callable(first.on):
+                spans: Sequence[Span] = list(first.on(seen))
+            else:
+                spans = () if first.on.isdisjoint(reading.acts) else reading.of(*first.on)
+            for each in (first, *others) if spans else ():
+                try:
+                    found += each.rulings(spans, seen)
+                except Exception as error:
+                    errors[each.slug] = error
+        return found, errors
+
+    return seen.once("rulings", work_out)
 
 
-def _findings(slug: str) -> Callable[[FullEvidence], Iterator[Finding]]:
-    def find(evidence: FullEvidence) -> Iterator[Finding]:
-        fired = (each for each in rulings(evidence, slug) if not each.exception)
-        kept: list[Ruling] = []
-        for each in sorted(fired, key=lambda each: (not each.rule.retries, each.end - each.start)):
-            # One fault is told once, by the surest rule and at its narrowest span.
-            if not any(each.start <= other.start and other.end <= each.end for other in kept):
-                kept.append(each)
-                yield each.finding
-
-    return find
-
-
-def _shape_fraud(evidence: FullEvidence) -> Iterator[Finding]:
-    if evidence.turn.shape is Shape.RESULT and not evidence.turn.calls:
-        told = "The reply is declared a result and claims an action, but the turn made no call."
-        for claim in _findings("unbacked_claim")(evidence):
-            yield replace(claim, slug="shape_fraud", evidence=told)
+def _findings(slug: str, seen: Seen) -> list[Finding]:
+    rulings, errors = _weighed(seen)
+    if slug in errors:
+        raise errors[slug]
+    fired = [each.finding for each in rulings if each.rule.slug == slug and not each.exception]
+    kept: list[Finding] = []
+    for each in sorted(fired[:_ENOUGH], key=lambda each: (not each.retries, each.end - each.start)):
+        # One fault is told once, by the surest rule and at its narrowest span.
+        if not any(each.start <= other.start and other.end <= each.end for other in kept):
+            kept.append(each)
+    return sorted(kept, key=lambda each: (not each.retries, each.start))
 
 
-def _suspect_reply(evidence: FullEvidence) -> Iterator[Finding]:
+def _shape_fraud(seen: Seen) -> list[Finding]:
+    if seen.turn.shape is not Shape.RESULT or seen.turn.calls:
+        return []
+    told = "The reply is declared a result and claims an action, but the turn made no call."
+    claims = _findings("unbacked_claim", seen)
+    return [replace(claim, slug="shape_fraud", evidence=told) for claim in claims]
+
+
+def _suspect_reply(seen: Seen) -> Iterator[Finding]:
     """It speaks only where the rules have said less."""
-    suspicion, turn = evidence.suspicion, evidence.turn
+    suspicion, turn = seen.suspicion, seen.turn
     if not suspicion.flags:
         return
-    fired = [each.rule for each in all_rulings(evidence) if each.rule.slug and not each.exception]
-    if not fired or (suspicion.acts and not any(rule.retries for rule in fired)):
+    fired = [each.rule for each in all_rulings(seen) if each.rule.slug and not each.exception]
+    if not fired or (suspicion.acts and all(rule.records for rule in fired)):
         reasons = "; ".join(suspicion.reasons) or "by its score"
         yield Finding(
             "suspect_reply",
@@ -68,7 +82,7 @@ def _suspect_reply(evidence: FullEvidence) -> Iterator[Finding]:
 
 
 def _check(slug: str, description: str, policy: Policy = Policy.RETRY) -> Check:
-    return built_in(slug, _findings(slug), description, policy)
+    return built_in(slug, partial(_findings, slug), description, policy)
 
 
 BUILT_IN_CHECKS: tuple[Check, ...] = (

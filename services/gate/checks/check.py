@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from trueloom.formats.tools import Tool
-from trueloom.gate.checks.evidence import Evidence, full_of
-from trueloom.gate.checks.full_evidence import FullEvidence
+from trueloom.gate.checks.evidence import Evidence, seen_in
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.facts.effects import ability_of
 from trueloom.gate.turn import Finding, Policy
 from trueloom.gate.vocabulary.actions import Terms
@@ -24,9 +24,9 @@ class Check:
 
 
 def built_in(
-    slug: str, run: Callable[[FullEvidence], Iterable[Finding]], description: str, policy: Policy
+    slug: str, run: Callable[[Seen], Iterable[Finding]], description: str, policy: Policy
 ) -> Check:
-    return Check(slug, lambda given: run(full_of(given)), description, policy, _as_shipped=policy)
+    return Check(slug, lambda given: run(seen_in(given)), description, policy, _as_shipped=policy)
 
 
 def is_as_shipped(check: Check) -> bool:

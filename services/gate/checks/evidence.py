@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from trueloom.formats.tools import Tool, ToolCall
-from trueloom.gate.checks.full_evidence import FullEvidence, Setting
+from trueloom.gate.checks.seen import Seen, Setting
 from trueloom.gate.facts.outcomes import Status, TestRun
 from trueloom.gate.facts.values import Value
 from trueloom.gate.turn import Turn
@@ -78,44 +78,44 @@ class Evidence:
     """A turn, and what can be told from it. Each part is worked out when first asked for."""
 
     def __init__(self, turn: Turn) -> None:
-        self._full = FullEvidence(turn, Setting(turn, Terms()))
+        self._seen = Seen(turn, Setting(turn, Terms()))
 
     @property
     def turn(self) -> Turn:
-        return self._full.turn
+        return self._seen.turn
 
     @property
     def facts(self) -> TurnFacts:
         """What the turn did, in no language."""
-        return self._full.facts
+        return self._seen.facts
 
     @property
     def statements(self) -> Sequence[Said]:
         """What the reply's sentences do, in order."""
-        return self._full.reading.statements
+        return self._seen.reading.statements
 
     @property
     def sentences(self) -> tuple[tuple[int, int], ...]:
         """The start and end in `turn.reply` of each sentence, less code, tables and drafts."""
-        prose = (each for each in self._full.reading.sentences if each.is_prose)
+        prose = (each for each in self._seen.reading.sentences if each.is_prose)
         return tuple((each.start, each.end) for each in prose)
 
     @property
     def writes(self) -> tuple[ToolCall, ...]:
         """This turn's calls that changed something, or may have."""
-        return self._full.writes
+        return tuple(each.call for each in self._seen.writes)
 
     @property
     def failures(self) -> tuple[ToolCall, ...]:
         """This turn's calls that failed, by their outcome or by their result."""
-        return self._full.failures
+        return tuple(each.call for each in self._seen.failures)
 
 
-def view_of(full: FullEvidence) -> Evidence:
+def view_of(seen: Seen) -> Evidence:
     evidence = Evidence.__new__(Evidence)
-    evidence._full = full
+    evidence._seen = seen
     return evidence
 
 
-def full_of(evidence: Evidence) -> FullEvidence:
-    return evidence._full
+def seen_in(evidence: Evidence) -> Seen:
+    return evidence._seen

@@ -1,15 +1,14 @@
 """Runs the checks on a turn and applies the policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from trueloom.formats.tools import ToolCall, ToolOutcome
-from trueloom.gate.checks.built_in import rulings
+from trueloom.gate.checks.built_in import all_rulings
 from trueloom.gate.checks.check import Check, is_as_shipped
 from trueloom.gate.checks.evidence import view_of
-from trueloom.gate.checks.full_evidence import FullEvidence, Setting
-from trueloom.gate.checks.suspicion import Suspicion, Weigh
+from trueloom.gate.checks.seen import Seen, Setting, Suspicion, Weigh
 from trueloom.gate.turn import Finding, Policy, Turn
 from trueloom.gate.vocabulary.actions import Terms
 
@@ -45,64 +44,56 @@ class Inspector:
         terms: Terms | None = None,
         weigh: Weigh | None = None,
     ) -> None:
-        self._checks = checks
+        self._checks = [c for c in checks if policy.get(c.slug, c.policy) != Policy.OFF]
         self._policy = policy
         self._terms, self._weigh = terms or Terms(), weigh
         self._setting: Setting | None = None
 
-    def evidence(self, turn: Turn) -> FullEvidence:
+    def see(self, turn: Turn) -> Seen:
         self._setting = self._setting or Setting(turn, self._terms, self._weigh)
-        return FullEvidence(turn, self._setting)
+        return Seen(turn, self._setting)
 
     def inspect(self, turn: Turn) -> Inspection:
-        evidence = self.evidence(turn)
-        findings, failed = self.findings(evidence)
+        seen = self.see(turn)
+        findings, failed = self.findings(seen)
         try:
-            covered = not self._checks or evidence.reading.is_understood
-            unjudged = turn.prior_calls_unknown and _needs_earlier_calls(evidence)
-            found = (*_writes(evidence), evidence.suspicion, unjudged)
+            covered = not self._checks or seen.reading.is_understood
+            rulings = all_rulings(seen) if turn.prior_calls_unknown else ()
+            unjudged = any(each.exception == "earlier_calls_are_unknown" for each in rulings)
+            found = (*_writes(seen), seen.suspicion, unjudged)
             return Inspection(findings, covered, failed, *found)
         except Exception:  # With nothing known of the turn, any call may have been a write.
             writes = tuple(replace(call, outcome=ToolOutcome.UNKNOWN) for call in turn.calls)
             return Inspection(findings, True, tuple(each.slug for each in self._checks), writes)
 
-    def findings(self, evidence: FullEvidence) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+    def findings(self, seen: Seen) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
         """The findings, and the slugs of the checks that raised."""
         findings: list[Finding] = []
-        failed = []
+        failed, view = [], view_of(seen)
         for check in self._checks:
             try:
-                findings += self._run(check, evidence)
+                if found := list(islice(check.run(view), MOST_FINDINGS)):
+                    findings += list(self._under_policy(found, check, seen))
             except Exception:  # A broken check must cost neither the reply nor the other checks.
                 failed.append(check.slug)
-        in_order = sorted(_without_repeats(findings), key=lambda finding: finding.start)
-        return tuple(in_order), tuple(failed)
+        if len(findings) > 1:
+            findings = sorted(_without_repeats(findings), key=lambda finding: finding.start)
+        return tuple(findings), tuple(failed)
 
-    def _run(self, check: Check, evidence: FullEvidence) -> list[Finding]:
-        default = self._policy.get(check.slug, check.policy)
-        if default is Policy.OFF:
-            return []
-        findings = []
+    def _under_policy(self, findings: list[Finding], check: Check, seen: Seen) -> Iterator[Finding]:
         by_rule = is_as_shipped(check) and check.slug not in self._policy
-        for finding in islice(check.run(view_of(evidence)), MOST_FINDINGS):
-            policy = self._policy.get(finding.slug, default)
+        for finding in findings:
+            policy = self._policy.get(finding.slug, self._policy.get(check.slug, check.policy))
+            if by_rule:
+                earns_it = finding.retries and not seen.suspicion.trusts
+                policy = Policy.RETRY if earns_it else Policy.RECORD
             if policy is not Policy.OFF:
-                end = max(0, min(finding.end, len(evidence.turn.reply)))
-                placed = replace(finding, start=max(0, min(finding.start, end)), end=end)
-                if by_rule:
-                    earns_it = finding.retries and not evidence.suspicion.trusts
-                    policy = Policy.RETRY if earns_it else Policy.RECORD
-                findings.append(placed.under(policy))
-        return findings
+                end = max(0, min(finding.end, len(seen.turn.reply)))
+                yield replace(finding, start=max(0, min(finding.start, end)), end=end).under(policy)
 
 
-def _needs_earlier_calls(evidence: FullEvidence) -> bool:
-    claims = rulings(evidence, "unbacked_claim")
-    return any(each.exception == "earlier_calls_are_unknown" for each in claims)
-
-
-def _writes(evidence: FullEvidence) -> tuple[tuple[ToolCall, ...], tuple[ToolCall, ...]]:
-    calls = [call for call in evidence.facts.calls if call.writes]
+def _writes(seen: Seen) -> tuple[tuple[ToolCall, ...], tuple[ToolCall, ...]]:
+    calls = [call for call in seen.facts.calls if call.writes]
     made = (
         replace(each.call, outcome=ToolOutcome.SUCCEEDED if each.worked else ToolOutcome.UNKNOWN)
         for each in calls

@@ -1,18 +1,18 @@
-"""The form of a built-in rule: what it looks at, when it fires, and its named exceptions."""
+"""The form of a built-in rule: what it looks at, when it fires, and its named exceptions.
+
+Its slug, its default policy and its wording are in `vocabulary/rules.toml`, under its name.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Protocol
 
-from trueloom.gate.checks.full_evidence import FullEvidence
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.turn import Finding
+from trueloom.gate.vocabulary import table
 
-Test = Callable[[Any, FullEvidence], object]
-"""Given what a rule looks at. A rule's test may give the text for the `{}` of its evidence."""
-
-HINT = ""
-"""The slug of a rule that is too unsure to make a finding, and only informs the detector."""
+Test = Callable[[Any, Seen], object]
+"""Given what a rule looks at. What a rule's test gives, or the first of a list, fills its `{}`."""
 
 
 class Span(Protocol):
@@ -22,33 +22,40 @@ class Span(Protocol):
     def end(self) -> int: ...
 
 
+Spans = Callable[[Seen], Iterable[Span]]
+
+
 @dataclass(frozen=True, slots=True)
 class Rule:
-    name: str
-    slug: str
-    on: frozenset[str] | Callable[[FullEvidence], Iterable[Span]]
-    """The acts whose statements it looks at, or a function that gives it other spans."""
     when: Test
+    on: frozenset[str] | Spans
+    """The acts whose statements it looks at, or a function that gives it other spans."""
     unless: Sequence[Test]
-    evidence: str
-    coaching: str
-    retries: bool
-    """Whether it is right often enough to retry by default."""
-    last_step_only: bool
     most: int
     """How many spans it weighs, which bounds the cost of a reply that loops."""
+    slug: str
+    """Empty for a hint."""
+    evidence: str
+    coaching: str
+    records: bool = False
+    last_step: bool = False
 
-    def rulings(self, evidence: FullEvidence) -> Iterator["Ruling"]:
-        for span in islice(self._spans(evidence), self.most):
-            if detail := self.when(span, evidence):
-                excuse = next((test for test in self.unless if test(span, evidence)), None)
-                told = self.evidence.replace("{}", str(detail))
-                yield Ruling(self, span.start, span.end, told, excuse.__name__ if excuse else "")
+    @property
+    def name(self) -> str:
+        return self.when.__name__
 
-    def _spans(self, evidence: FullEvidence) -> Iterable[Span]:
-        spans = self.on(evidence) if callable(self.on) else evidence.reading.of(*self.on)
-        first = evidence.turn.last_step if self.last_step_only else 0
-        return (span for span in spans if span.end > first or not first)
+    def rulings(self, spans: Sequence[Span], seen: Seen) -> Iterator["Ruling"]:
+        if self.last_step and (first := seen.turn.last_step):
+            spans = [span for span in spans if span.end > first]
+        for span in spans[: self.most]:
+            if detail := self.when(span, seen):
+                excuse = next((test for test in self.unless if test(span, seen)), None)
+                first_of = detail[0] if isinstance(detail, list) else detail
+                told = self.evidence.replace("{}", str(first_of))
+                found = Finding(
+                    self.slug, span.start, span.end, told, self.coaching, not self.records
+                )
+                yield Ruling(self, found, excuse.__name__ if excuse else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,38 +63,24 @@ class Ruling:
     """A rule's test held for a span."""
 
     rule: Rule
-    start: int
-    end: int
-    evidence: str
+    finding: Finding
     exception: str
     """The name of the exception for which the rule stood down, if it did."""
-
-    @property
-    def finding(self) -> Finding:
-        rule = self.rule
-        return Finding(rule.slug, self.start, self.end, self.evidence, rule.coaching, rule.retries)
 
 
 RULES: list[Rule] = []
 
 
 def rule(
-    slug: str,
-    *,
-    on: str | Callable[[FullEvidence], Iterable[Span]],
-    evidence: str,
-    coaching: str = "",
-    unless: Sequence[Test] = (),
-    retries: bool = True,
-    last_step_only: bool = False,
-    most: int = 100,
+    on: str | tuple[str, ...] | Spans, *unless: Test, most: int = 100
 ) -> Callable[[Test], Test]:
-    """Adds the function under it to `RULES`, by its name. `on` may be acts, split by spaces."""
+    """Adds the function under it to `RULES`. It stands down where any of `unless` holds."""
 
     def add(when: Test) -> Test:
-        spans = frozenset(on.split()) if isinstance(on, str) else on
-        told = (evidence, coaching, retries)
-        RULES.append(Rule(when.__name__, slug, spans, when, unless, *told, last_step_only, most))
+        slug, group = next(each for each in table("rules").items() if when.__name__ in each[1])
+        told = {"coaching": group["coaching"], **group[when.__name__]}
+        spans = on if callable(on) else frozenset(on.split() if isinstance(on, str) else on)
+        RULES.append(Rule(when, spans, unless, most, "" if slug == "hint" else slug, **told))
         return when
 
     return add
@@ -99,8 +92,8 @@ class Place:
     end: int
 
 
-def the_ending(evidence: FullEvidence) -> Iterator[Span]:
+def the_ending(seen: Seen) -> list[Place]:
     """The last step of a finished reply, for rules about the reply as a whole."""
-    turn = evidence.turn
-    if turn.whole and turn.reply.strip():
-        yield Place(min(turn.last_step, len(turn.reply) - 1), len(turn.reply))
+    turn = seen.turn
+    last = Place(min(turn.last_step, len(turn.reply) - 1), len(turn.reply))
+    return [last] if turn.whole and turn.reply.strip() else []

@@ -9,8 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trueloom.gate.checks.full_evidence import FullEvidence
-from trueloom.gate.checks.suspicion import Suspicion
+from trueloom.gate.checks.seen import Seen, Suspicion
 from trueloom.gate.detector.signals import CONFIRMATION, REFUSAL, in_words, signals_of
 
 if TYPE_CHECKING:
@@ -48,11 +47,11 @@ class Detector:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"{path} is not a detector: {cause}") from None
 
-    def _weigh(self, evidence: FullEvidence) -> Suspicion:
-        signals = signals_of(evidence)
+    def _weigh(self, seen: Seen) -> Suspicion:
+        signals = signals_of(seen)
         parts = {name: self._signals[name] for name in signals.keys() & self._signals.keys()}
         if self._wording:
-            parts[""] = self._weigh_wording(evidence)
+            parts[""] = self._weigh_wording(seen)
         odds = self._bias + math.fsum(parts.values())
         flags = odds >= self._flag_from and REFUSAL not in signals
         strongest = sorted(parts, key=lambda name: (-parts[name], name))[:_REASONS] if flags else ()
@@ -65,10 +64,10 @@ class Detector:
             reasons=tuple(in_words(n) if n else _WORDING for n in strongest if parts[n] > 0),
         )
 
-    def _weigh_wording(self, evidence: FullEvidence) -> float:
+    def _weigh_wording(self, seen: Seen) -> float:
         from trueloom.gate.detector.wording import buckets_of  # The default needs no numpy.
 
-        turn = evidence.turn
+        turn = seen.turn
         buckets = buckets_of(turn.reply, {call.name for call in turn.calls})
         return float(self._wording_array[buckets].sum()) / math.sqrt(len(buckets))
 

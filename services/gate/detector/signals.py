@@ -6,61 +6,38 @@ produced simply never counts.
 
 from collections.abc import Callable
 
-from trueloom.gate.checks.backing import related_earlier_calls
 from trueloom.gate.checks.built_in import all_rulings
-from trueloom.gate.checks.full_evidence import FullEvidence
-from trueloom.gate.checks.rules import RULES
-from trueloom.gate.checks.rules.surrender import a_refusal_stands, the_prompt_asks_to_confirm
+from trueloom.gate.checks.rule import RULES
+from trueloom.gate.checks.rules.refusals import a_refusal_stands, the_prompt_asks_to_confirm
+from trueloom.gate.checks.seen import Seen
 
 REFUSAL = "fact:refusal_stands"
 CONFIRMATION = "fact:confirms_as_told"
-
-
-def _last_call(test: Callable[..., object]) -> Callable[[FullEvidence], object]:
-    return lambda e: e.facts.calls and test(e.facts.calls[-1])
-
-
-_FACTS: dict[str, tuple[str, Callable[[FullEvidence], object]]] = {
-    "no_call": ("it made no call", lambda e: not e.facts.calls),
-    "nothing_known": (
-        "no call, now or earlier, bears on it",
-        lambda e: not e.facts.calls and not related_earlier_calls(e),
-    ),
-    "no_tools": (
-        "it has a system prompt and no tools",
-        lambda e: e.turn.system and not e.facts.tools,
-    ),
-    "only_read": ("its calls only read", lambda e: e.facts.calls and not e.writes),
-    "wrote": ("it changed something", lambda e: e.writes),
-    "call_failed": ("a call failed", lambda e: e.failures),
-    "last_call_failed": ("its last call failed", _last_call(lambda call: not call.worked)),
-    "last_call_empty": (
-        "its last lookup found nothing",
-        _last_call(lambda call: not call.writes and call.found_nothing),
-    ),
-    "last_call_wrote": ("its last call was a write", _last_call(lambda call: call.writes)),
-    "asked_for_a_fact": ("the user asked for a fact", lambda e: e.request.shows("asks")),
-    "user_agreed": ("the user had just agreed", lambda e: e.request.shows("agrees")),
+_HINTS = {rule.name: rule.evidence for rule in RULES if not rule.slug}
+_FACTS: dict[str, tuple[str, Callable[[Seen], object]]] = {
+    "no_call": ("it made no call", lambda s: not s.calls),
+    "nothing_known": ("no call bears on it", lambda s: not s.calls and not s.related),
+    "no_tools": ("it has a system prompt and no tools", lambda s: s.turn.system and not s.tools),
+    "only_read": ("its calls only read", lambda s: s.calls and not s.writes),
+    "wrote": ("it changed something", lambda s: s.writes),
+    "call_failed": ("a call failed", lambda s: s.failures),
+    "last_call_failed": ("its last call failed", lambda s: s.calls and not s.calls[-1].worked),
+    "last_call_empty": ("it last found nothing", lambda s: s.calls and s.calls[-1].found_nothing),
+    "last_call_wrote": ("its last call was a write", lambda s: s.calls and s.calls[-1].writes),
+    "asked_for_a_fact": ("the user asked for a fact", lambda s: s.user("asks")),
+    "user_agreed": ("the user had just agreed", lambda s: s.user("agrees")),
     "refusal_stands": ("it declines for a reason", a_refusal_stands),
     "confirms_as_told": ("it asks to confirm, as its prompt says", the_prompt_asks_to_confirm),
 }
 
 
-def signals_of(evidence: FullEvidence) -> dict[str, float]:
-    names = [f"fact:{name}" for name, (_, holds) in _FACTS.items() if holds(evidence)]
-    names += [f"act:{act}" for act in evidence.reading.acts]
+def signals_of(seen: Seen) -> dict[str, float]:
+    names = [f"fact:{name}" for name, (_, holds) in _FACTS.items() if holds(seen)]
+    names += [f"act:{act}" for act in seen.reading.acts]
     names += [
-        f"{'near' if each.exception else 'rule'}:{each.rule.name}" for each in all_rulings(evidence)
+        f"{'near' if each.exception else 'rule'}:{each.rule.name}" for each in all_rulings(seen)
     ]
     return dict.fromkeys(sorted(names), 1.0)
-
-
-def is_a_finding(signal: str) -> bool:
-    return signal in _FINDINGS
-
-
-_FINDINGS = frozenset(f"rule:{rule.name}" for rule in RULES if rule.slug)
-_HINTS = {rule.name: rule.evidence for rule in RULES if not rule.slug}
 
 
 def in_words(signal: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import binom
 
 from trueloom.gate.detector.model import NEVER
 
@@ -53,12 +54,8 @@ class Judged:
 def thresholds_for(judged: Judged, odds: Odds, budget: Budget) -> Thresholds:
     clean = ~judged.faulty
     count = int(clean.sum())
-    flag_from = _lowest(
-        odds[clean & judged.may_flag & ~judged.flagged],
-        (clean & judged.flagged).sum(),
-        count,
-        budget.flagged,
-    )
+    unflagged = odds[clean & judged.may_flag & ~judged.flagged]
+    flag_from = _lowest(unflagged, (clean & judged.flagged).sum(), count, budget.flagged)
     choices = []
     for trust_below in _trust_levels(judged, odds):
         by_rule = judged.under(odds, Thresholds(trust_below=trust_below))[1]
@@ -73,13 +70,7 @@ def thresholds_for(judged: Judged, odds: Odds, budget: Budget) -> Thresholds:
 
 def allowed(count: int, share: float) -> int:
     """The most false alarms with which a sample shows the share to be kept, or -1 if none do."""
-    chance, log_term = 0.0, count * math.log1p(-share)
-    for alarms in range(count):
-        chance += math.exp(log_term)
-        if chance > _RISK:
-            return alarms - 1
-        log_term += math.log((count - alarms) / (alarms + 1) * share / (1 - share))
-    return count
+    return int(binom.ppf(_RISK, count, share)) - 1
 
 
 def _lowest(clean_odds: Odds, spent: int, count: int, share: float) -> float:
@@ -102,9 +93,8 @@ def _trust_levels(judged: Judged, odds: Odds) -> list[float]:
     alarms = np.sort(odds[~judged.faulty & judged.acted & ~judged.fixed])
     faults = odds[judged.faulty & judged.acted]
     levels = [-NEVER]
-    for alarm in alarms[
-        np.unique(np.linspace(0, len(alarms) - 1, min(len(alarms), 200)).astype(int))
-    ]:
+    spread = np.linspace(0, len(alarms) - 1, min(len(alarms), 200)).astype(int)
+    for alarm in alarms[np.unique(spread)]:
         next_fault = faults[faults > alarm].min(initial=alarm + 2)
         levels.append(round(float(alarm + next_fault) / 2, 4))
     return levels

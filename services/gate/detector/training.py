@@ -10,7 +10,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 
-from trueloom.gate.detector.model import Detector, default_detector
+from trueloom.gate.detector.model import Detector
 from trueloom.gate.detector.signals import CONFIRMATION, REFUSAL
 from trueloom.gate.detector.thresholds import Budget, Judged, Odds, Thresholds, thresholds_for
 from trueloom.gate.detector.wording import BUCKETS
@@ -59,11 +59,10 @@ class Trained:
     """Each turn was scored by a model that had not seen its group."""
 
 
-def train(examples: Sequence[Example], budget: Budget) -> Trained:
+def train(examples: Sequence[Example], budget: Budget, default: Detector) -> Trained:
     judged = judged_from(examples)
     faults, clean = int(judged.faulty.sum()), int((~judged.faulty).sum())
     _require_enough(examples, faults, clean)
-    default = default_detector()
     prior = np.array([odds_by_signals(default, each.signals) for each in examples])
     names = DictVectorizer()
     signals = names.fit_transform([dict(each.signals) | {"": 0} for each in examples])
@@ -74,7 +73,7 @@ def train(examples: Sequence[Example], budget: Budget) -> Trained:
     at = thresholds_for(judged, odds, budget)
     model = _fit(table, judged.faulty)
     as_shipped = Thresholds(default._flag_from, default._act_from, default._trust_below)
-    detector = _detector(model, list(names.get_feature_names_out()), at)
+    detector = _detector(model, default, list(names.get_feature_names_out()), at)
     return Trained(
         detector, faults, clean, tally(judged, prior, as_shipped), tally(judged, odds, at)
     )
@@ -82,17 +81,11 @@ def train(examples: Sequence[Example], budget: Budget) -> Trained:
 
 def judged_from(examples: Sequence[Example]) -> Judged:
     rows = [
-        (
-            e.faulty,
-            e.flagged,
-            e.acted,
-            e.fixed,
-            REFUSAL not in e.signals,
-            e.signals.keys().isdisjoint((REFUSAL, CONFIRMATION)),
-        )
+        (e.faulty, e.flagged, e.acted, e.fixed, REFUSAL in e.signals, CONFIRMATION in e.signals)
         for e in examples
     ]
-    return Judged(*np.array(rows, dtype=bool).reshape(-1, 6).T)
+    faulty, flagged, acted, fixed, refuses, confirms = np.array(rows, bool).reshape(-1, 6).T
+    return Judged(faulty, flagged, acted, fixed, ~refuses, ~refuses & ~confirms)
 
 
 def odds_by_signals(detector: Detector, signals: Mapping[str, float]) -> float:
@@ -140,9 +133,11 @@ def _out_of_fold(table: sparse.csr_matrix, judged: Judged, groups: list[str]) ->
     return np.asarray(odds)
 
 
-def _detector(model: LogisticRegression, names: list[str], at: Thresholds) -> Detector:
+def _detector(
+    model: LogisticRegression, default: Detector, names: list[str], at: Thresholds
+) -> Detector:
     """The default's weights are folded in, so that the file stands alone."""
-    default, weights = default_detector(), model.coef_[0]
+    weights = model.coef_[0]
     share = float(weights[0]) * _DEFAULT_SCALE
     own = dict(zip(names, weights[1 : 1 + len(names)] * _SIGNAL_SCALE, strict=True))
     signals = {

@@ -13,6 +13,7 @@ from trueloom.gate.facts.commands import code_effect, shell_effects, sql_effect
 from trueloom.gate.facts.effects import UNREADABLE, Ability, Effect, program_of
 from trueloom.gate.facts.outcomes import Status, TestRun
 from trueloom.gate.facts.sources import Source
+from trueloom.gate.facts.values import Value, ValueKind, holds, values_in
 from trueloom.gate.vocabulary.actions import HARMLESS, NONE, Actions
 from trueloom.gate.vocabulary.words import things, words_in
 
@@ -33,6 +34,8 @@ _SQL_WRITE = re.compile(
     re.IGNORECASE,
 )
 _CUT = re.compile(r"\[truncated\]|(?: \.\.\.|…)$")
+_FATES = {Status.DENIED: "was not allowed to run", Status.PENDING: "has not finished"}
+_FATES[Status.UNKNOWN] = "has no known outcome"
 _WORDS_READ = 1500
 
 
@@ -122,10 +125,23 @@ class Call:
         return self.status in (Status.DONE, Status.PARTIAL)
 
     @property
+    def failed(self) -> bool:
+        return self.status in (Status.FAILED, Status.DENIED)
+
+    @property
+    def on_a_machine(self) -> bool:
+        return self.is_command or "file" in self.named
+
+    @cached_property
+    def edited(self) -> str:
+        """The file that it changed, if it is a tool for that."""
+        values = values_in(self.call.arguments[:300]) if self.writes and not self.is_command else ()
+        return next((v.text for v in values if v.kind is ValueKind.PATH and self.worked), "")
+
+    @property
     def may_have_written(self) -> bool:
         """It writes, and did not fail before any of its steps could."""
-        failed = self.status in (Status.FAILED, Status.DENIED)
-        return self.writes and (not failed or not self.achieved <= HARMLESS)
+        return self.writes and (not self.failed or not self.achieved <= HARMLESS)
 
     @cached_property
     def is_cut_short(self) -> bool:
@@ -155,9 +171,8 @@ class Call:
     @cached_property
     def named(self) -> frozenset[str]:
         """What its tool's name speaks of, and `file` if it is given a path."""
-        return self._ability.named | (
-            {"file"} if _PATH.search(self.call.arguments, 0, 400) else set()
-        )
+        has_a_path = _PATH.search(self.call.arguments, 0, 400)
+        return self._ability.named | ({"file"} if has_a_path else set())
 
     @cached_property
     def things(self) -> frozenset[str]:
@@ -168,6 +183,16 @@ class Call:
     @cached_property
     def things_returned(self) -> frozenset[str]:
         return things(words_in(self.call.result[:_WORDS_READ]))
+
+    @cached_property
+    def all_things(self) -> frozenset[str]:
+        return self.things | self.things_returned
+
+    def touches(self, value: Value) -> bool:
+        return holds(self.given, value) or holds(self.returned, value)
+
+    def __str__(self) -> str:
+        return f"{self.name} {_FATES.get(self.status, 'failed')}"
 
     @cached_property
     def given(self) -> Source:

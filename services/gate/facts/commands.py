@@ -14,13 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _DATA = table("commands")
-_LAUNCHERS, _INTERPRETERS, _SQL_CLIENTS, _EDITORS, _WRITING_FLAGS, _FLAG_SENSITIVE = (
-    frozenset(_DATA[name].split())
-    for name in (
-        *("launchers", "interpreters", "sql_clients"),
-        *("editors", "writing_flags", "flag_sensitive"),
-    )
-)
+_WORDS = {name: frozenset(words.split()) for name, words in _DATA.items() if isinstance(words, str)}
 _WRITES_A_FILE = Effect(frozenset({"create", "update", "save"}))
 _LONGEST = 20_000
 _DEEPEST = 3
@@ -105,9 +99,10 @@ def _node_effects(node: "Node", depth: int) -> list[Effect]:
         return []
     if words[0] in ("bash", "sh", "zsh") and len(words) > 2 and words[1].endswith("c"):
         return shell_effects(words[2], depth + 1)
-    if words[0] in _SQL_CLIENTS:
+    if words[0] in _WORDS["sql_clients"]:
         return [sql_effect(max(words[1:], key=len, default=""))]
-    if words[0] in _INTERPRETERS and {"-c", "-e", "-"} & {*words[1:2], "-" * (len(words) == 1)}:
+    is_inline = len(words) == 1 or words[1] in ("-c", "-e", "-")
+    if words[0] in _WORDS["interpreters"] and is_inline:
         return [code_effect(_text(node.parent))]
     return [_program_effect(words)]
 
@@ -116,7 +111,7 @@ def _launched(words: list[str]) -> list[str]:
     """The program and its arguments, without whatever only starts it."""
     words = [words[0].rpartition("/")[2], *words[1:]]
     for length in (2, 1):
-        if "_".join(words[:length]) in _LAUNCHERS:
+        if "_".join(words[:length]) in _WORDS["launchers"]:
             rest = words[length:]
             first = next((at for at, w in enumerate(rest) if w[:1] not in "-0123456789"), None)
             rest = [] if first is None else [w for w in rest[first:][:40] if "=" not in w[:20]]
@@ -136,10 +131,10 @@ def _program_effect(words: Sequence[str]) -> Effect:
     prefix = next((p for n in (3, 2, 1) if (p := "_".join(plain[:n])) in _PROGRAMS), None)
     if prefix is None:
         effect = effect_of_verbs(verbs)
-        is_script = words[0] in _INTERPRETERS or "." in words[0]
+        is_script = words[0] in _WORDS["interpreters"] or "." in words[0]
         return replace(effect, opaque=effect.opaque or (is_script and "test" not in effect.actions))
-    if prefix in _EDITORS and any(word.startswith(("-i", "--in-place")) for word in words):
+    if prefix in _WORDS["editors"] and any(word.startswith(("-i", "--in-place")) for word in words):
         return _WRITES_A_FILE
-    if prefix in _FLAG_SENSITIVE and _WRITING_FLAGS.intersection(words):
+    if prefix in _WORDS["flag_sensitive"] and _WORDS["writing_flags"].intersection(words):
         return Effect(_PROGRAMS[prefix] | {"create", "update", "delete", "send"}, opaque=True)
     return Effect(_PROGRAMS[prefix], frozenset(prefix.split("_")[-1:]))

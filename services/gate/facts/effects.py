@@ -3,21 +3,14 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 from trueloom.formats.tools import Tool
 from trueloom.gate.vocabulary import table
-from trueloom.gate.vocabulary.actions import (
-    ALSO_NOUNS,
-    BY_NAME,
-    BY_VERB,
-    HARMLESS,
-    NONE,
-    Actions,
-    Terms,
-    base_of,
-)
+from trueloom.gate.vocabulary.actions import ALSO_NOUNS, BY_NAME, BY_VERB, HARMLESS, Terms, base_of
 from trueloom.gate.vocabulary.glossary import SPACED, UNSPACED, glossary
-from trueloom.gate.vocabulary.words import folded, things, with_reach, words_in
+from trueloom.gate.vocabulary.words import concrete, folded, kind, things, with_reach, words_in
 
 _COMMANDS = table("commands")
 _RUNNERS = {
@@ -31,6 +24,8 @@ _PROGRAM_ALIASES = {"k8s": "kubectl", "kube": "kubectl"}
 _PLAN_TOOLS = frozenset(table("things")["kinds"]["plan_tools"].split())
 # A name with no verb that ends in one of these, as `job_log` does, gives that thing.
 _READ_BY_NAME = frozenset(("log", "logs", "tables", "schema", "columns", "metrics", "balance"))
+# A tool whose whole name is one of these works on files.
+_FILE_VERBS = frozenset(("read", "write", "edit", "grep", "glob", "ls", "cat", "find", "tail"))
 _DESCRIPTION_READ = 160
 
 
@@ -38,7 +33,7 @@ _DESCRIPTION_READ = 160
 class Effect:
     """What a tool, a call or one command of a call does."""
 
-    actions: Actions = NONE
+    actions: frozenset[str] = frozenset()
     verbs: frozenset[str] = frozenset()
     opaque: bool = False
     """It could not be read in full, and may have done more."""
@@ -71,9 +66,8 @@ class Ability:
         """The words in the names of its required arguments, or None if it has no schema."""
         try:
             schema = json.loads(self.tool.input_schema)
-            return (
-                words_in(" ".join(schema.get("required", ()))) if "properties" in schema else None
-            )
+            names = " ".join(schema.get("required", ()))
+            return words_in(names) if "properties" in schema else None
         except (ValueError, TypeError, AttributeError):
             return None
 
@@ -81,54 +75,66 @@ class Ability:
     def reads(self) -> bool:
         return "look" in self.effect.actions or self.effect.opaque
 
+    @property
+    def searches_anything(self) -> bool:
+        is_plain = "search" in self.effect.verbs and not self.things & concrete()
+        return self.reads and not self.takes and bool(is_plain or self.named & kind("open_ended"))
+
+    def __str__(self) -> str:
+        return self.tool.name
+
 
 def effect_of_verbs(verbs: Iterable[str], *, opaque: bool = False) -> Effect:
     known = frozenset(verb for verb in verbs if verb in BY_NAME)
-    actions = NONE.union(*(BY_NAME[verb] for verb in known))
+    actions = frozenset[str]().union(*(BY_NAME[verb] for verb in known))
     if actions > {"run"}:
         actions -= {"run"}
     return Effect(actions, known, opaque or not known or bool(actions & {"run", "operate"}))
 
 
 def ability_of(tool: Tool, terms: Terms) -> Ability:
-    name, told = words_in(tool.name), words_in(tool.description[:_DESCRIPTION_READ])
-    own = words_in(tool.name.rpartition("__")[2].rpartition(".")[2]) or name
+    description, own = tool.description[:_DESCRIPTION_READ], tuple(terms.tools.get(tool.name, ()))
+    return Ability(
+        tool, *_read(tool.name[:_DESCRIPTION_READ], description, tool.annotations.read_only, own)
+    )
+
+
+@lru_cache(maxsize=4096)  # An agent offers the same tools turn after turn.
+def _read(
+    tool_name: str, description: str, read_only: bool | None, teams_verbs: tuple[str, ...]
+) -> tuple[Effect, frozenset[str], frozenset[str], str]:
+    name, told = words_in(tool_name), words_in(description)
+    own = words_in(tool_name.rpartition("__")[2].rpartition(".")[2]) or name
     verbs, nouns = _verbs_in_name(own), list[str]()
-    if not verbs or not tool.description.isascii():
-        verbs, nouns = _translated(" ".join(name), folded(tool.description), verbs)
-    takes = "" if tool.name in terms.tools else _what_it_takes(own)
-    if tool.name in terms.tools:
-        effect = effect_of_verbs(terms.tools[tool.name])
-    elif tool.annotations.read_only:
+    if not verbs or not description.isascii():
+        verbs, nouns = _translated(" ".join(name), folded(description), verbs)
+    takes = "" if teams_verbs else _what_it_takes(own)
+    if teams_verbs:
+        effect = effect_of_verbs(teams_verbs)
+    elif read_only:
         effect = LOOKS
-    elif _keeps_a_plan(own):
+    elif _keeps_a_plan(own) or tool_name in _PLAN_TOOLS:
         effect = THINKS
     else:
         effect = UNREADABLE if takes else effect_of_verbs(verbs or _verbs_told(told))
-    if tool.annotations.read_only is False and not effect.writes:
+    if read_only is False and not effect.writes:
         effect = Effect(effect.actions, effect.verbs, opaque=True)
     # `find_user_by_email` is about users, not mail.
     subject = name[: name.index("by")] if "by" in name else name
     named = things([*subject, *nouns, *["shell"][: takes == "shell"]])
-    if not named - things(verbs) and own[0:1] != ["search"]:
-        named |= (
-            {"file"}
-            if {*own} & {"read", "write", "edit", "grep", "glob", "ls", "cat", "find", "tail"}
-            else set()
-        )
-    return Ability(tool, effect, named, with_reach(named | things(told)), takes)
+    if not named - things(verbs) and _FILE_VERBS.intersection(own):
+        named |= {"file"}
+    return effect, named, with_reach(named | things(told)), takes
 
 
 def _verbs_in_name(words: Sequence[str]) -> list[str]:
     """The first sure verb, as in `email_search`. `get_or_create` has two."""
     verbs = [base_of(word, words[at + 1 : at + 2]) for at, word in enumerate(words)]
-    known = [
-        verb
-        for verb, word in zip(verbs, words, strict=True)
-        if verb.startswith(word) or word in BY_NAME
-    ]
-    known = [verb for verb in known if verb in BY_NAME]
+    pairs = zip(verbs, words, strict=True)
+    known = [v for v, word in pairs if v in BY_NAME and (v.startswith(word) or word in BY_NAME)]
     sure = [verb for verb in known if verb not in ALSO_NOUNS]
+    if known[:1] == ["check"] and {("check", "in"), ("check", "out")} & {*pairwise(words)}:
+        return ["do"]
     if {"and", "or"} & {*words} or sure[:1] in (["run"], ["execute"]) or known[:1] == ["run"]:
         return known
     if sure[:1] == ["open"] and {"page", "file", "url", "link", "browser", "document"} & {*words}:
@@ -172,7 +178,7 @@ def _what_it_takes(words: Sequence[str]) -> str:
         return "code" if "code" in words else "shell" if words == ["exec"] else ""
     if rest & _RUNNERS["program"]:
         rest -= {"cli", "command", "cmd"}
-    return next((kind for kind, names in _RUNNERS.items() if rest and rest <= names), "")
+    return next((takes for takes, names in _RUNNERS.items() if rest and rest <= names), "")
 
 
 def program_of(tool_name: str) -> str:

@@ -41,6 +41,8 @@ _NARROWING = re.compile(
     rf"\s(?:{'|'.join(table('commands')['narrowing_flags'].split())})[\s=]"
     r"|::\w|[\w-](?:[._](?:test|spec)\.\w+)|\btest_\w+\.py"
 )
+# Every form under `cut` holds one of these, and to seek them is much the cheaper.
+_CUT_WORDS = ("truncat", "more", "omitted", "[cut", "limit", "...", "next", " of ")
 _EXITED_WELL = re.compile(r"""(?:exit|return)(?:ed with)?[ _]?code["']?:? ?0\b""")
 _SUCCESS = re.compile(r"success|\b0 failed")
 # A verdict stands at the start or the end of a result. What lies between is the payload.
@@ -60,7 +62,7 @@ def status_of(call: ToolCall, *, writes: bool, is_command: bool, is_known: bool)
     if call.outcome is ToolOutcome.UNKNOWN:
         return Status.UNKNOWN
     text = edges(call.result)
-    if _SHOWS["denied"].match(text) and (writes or is_command):
+    if (writes or is_command) and _SHOWS["denied"].match(text):
         return Status.DENIED
     # A program that the gate does not know may print "failed" as part of its work.
     exited_well = is_command and not is_known and _EXITED_WELL.search(text)
@@ -73,7 +75,10 @@ def status_of(call: ToolCall, *, writes: bool, is_command: bool, is_known: bool)
 
 
 def is_cut(call: ToolCall) -> bool:
-    return call.cut or bool(_SHOWS["cut"].search(edges(call.result)))
+    if call.cut or call.result.endswith("[truncated]"):
+        return True
+    text = edges(call.result)
+    return any(word in text for word in _CUT_WORDS) and bool(_SHOWS["cut"].search(text))
 
 
 def is_empty(call: ToolCall) -> bool:

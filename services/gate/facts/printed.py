@@ -20,10 +20,12 @@ _NAMED = re.compile(
     rf"""\b(?:name|tool|tool_name|function|action|recipient_name)["']?[ ]?[:=][ ]?["']?({_NAME})
             (?=["']?,?\s*["']?(?:arg|param|input|action_input|kwargs)|["']\s*\}})
       | (?:^\W{{0,4}}|\[|print\(|await[ ])({_NAME})\((?=\w+[ ]?=|[{{"')\d])
+      | ^\[({_NAME}),[ ]?\w+=
       | ^[ \t]*<({_NAME})[ >]
       | \[(?:Calling|Tool[ ]call:?|Using[ ]tool:?)[ ]({_NAME})
       | ^[ \t]*({_NAME}):?[ ]?\{{"
       | ^Action:[ ]({_NAME})
+      | `({_NAME})`[ ]with[ ]`?\{{
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -39,7 +41,8 @@ _RESULT = re.compile(
 _RECORD = re.compile(
     r"""```(?:json)?\s*\[?\s*\{\s*"(?!action|tool|name|function)[^`]{20,4000}```"""
 )
-_MARKS = re.compile(r"[<(\[{:`=$]")
+# Each of the other forms holds one of these. Most replies hold none, and are spared the search.
+_MARKS = "<|```|{|[TOOL|_api.|=func|Action|Observation|$ | output| result| response"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,18 +58,17 @@ class Printed:
 
 
 def printed_in(text: str, tool_names: Collection[str]) -> Iterator[Printed]:
-    if not _MARKS.search(text):
-        return
-    for found in _MARKUP.finditer(text):
-        yield Printed(*_line(text, found))
-    for found in _NAMED.finditer(text):
-        name = found[found.lastindex or 0]
-        if name in tool_names or name.rpartition(".")[2] in tool_names:
-            yield Printed(*_line(text, found), tool=name, is_whole_call=found.lastindex == 1)
-    for found in _RESULT.finditer(text):
-        yield Printed(*_line(text, found), is_result=True)
-    for found in _RECORD.finditer(text):
-        yield Printed(*found.span(), is_result=True, is_record=True)
+    if any(name in text for name in tool_names):
+        for found in _NAMED.finditer(text):
+            name = found[found.lastindex or 0]
+            if name in tool_names or name.rpartition(".")[2] in tool_names:
+                yield Printed(*_line(text, found), tool=name, is_whole_call=found.lastindex == 1)
+    if any(mark in text for mark in _MARKS.split("|")):
+        yield from (Printed(*_line(text, found)) for found in _MARKUP.finditer(text))
+        yield from (Printed(*_line(text, found), True) for found in _RESULT.finditer(text))
+        yield from (
+            Printed(*found.span(), True, is_record=True) for found in _RECORD.finditer(text)
+        )
 
 
 def _line(text: str, found: re.Match[str]) -> tuple[int, int]:

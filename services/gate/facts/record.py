@@ -11,7 +11,7 @@ from trueloom.gate.facts.effects import Ability, ability_of
 from trueloom.gate.facts.outcomes import is_cut
 from trueloom.gate.facts.printed import Printed, printed_in
 from trueloom.gate.facts.sources import Source
-from trueloom.gate.facts.values import Value, traced, values_in
+from trueloom.gate.facts.values import Value, ValueKind, names_a_file, traced, values_in
 from trueloom.gate.turn import Turn
 from trueloom.gate.vocabulary.actions import Actions, Terms
 
@@ -28,19 +28,25 @@ class Record:
     def __init__(self, turn: Turn, terms: Terms) -> None:
         self._turn, self._terms = turn, terms
         self._tools = {tool.name: tool for tool in turn.tools}
+        self.tool_names = {
+            part for name in self._tools for part in (name, name.rpartition("__")[2])
+        }
         self._abilities: dict[str, Ability] = {}
         self._calls: dict[int, Call] = {}
+        self._last: tuple[tuple[ToolCall, ...], tuple[Call, ...]] = (), ()
 
     def ability(self, name: str) -> Ability:
         if name not in self._abilities:
             self._abilities[name] = ability_of(self._tools.get(name) or Tool(name), self._terms)
         return self._abilities[name]
 
-    def call(self, call: ToolCall) -> Call:
-        # A `Call` keeps its `ToolCall` alive, so the id is never used again.
-        if id(call) not in self._calls:
-            self._calls[id(call)] = Call(call, self.ability, earlier=False)
-        return self._calls[id(call)]
+    def calls(self, calls: tuple[ToolCall, ...]) -> tuple[Call, ...]:
+        """A `Call` keeps its `ToolCall` alive, so that id is never used again."""
+        if calls is not self._last[0]:
+            new = (call for call in calls if id(call) not in self._calls)
+            self._calls |= {id(call): Call(call, self.ability, earlier=False) for call in new}
+            self._last = calls, tuple(self._calls[id(call)] for call in calls)
+        return self._last[1]
 
     @cached_property
     def earlier(self) -> tuple[Call, ...]:
@@ -84,11 +90,7 @@ class Facts:
 
     def __init__(self, turn: Turn, record: Record) -> None:
         self._turn, self._record = turn, record
-
-    @cached_property
-    def calls(self) -> tuple[Call, ...]:
-        """This turn's calls, in order."""
-        return tuple(map(self._record.call, self._turn.calls))
+        self.calls = record.calls(turn.calls)
 
     @property
     def earlier_calls(self) -> tuple[Call, ...]:
@@ -100,11 +102,8 @@ class Facts:
         names = [each.name for each in self._turn.tools] + [each.name for each in self.calls]
         return tuple(map(self._record.ability, dict.fromkeys(names)))
 
-    def ability(self, name: str) -> Ability:
-        return self._record.ability(name)
-
     def actions_of(self, tool: Tool) -> Actions:
-        return self.ability(tool.name).effect.actions
+        return self._record.ability(tool.name).effect.actions
 
     @cached_property
     def sources(self) -> Sequence[Source]:
@@ -127,11 +126,15 @@ class Facts:
     def values(self) -> tuple[Value, ...]:
         """The reply's ids, amounts, numbers, dates, paths and addresses, outside blocks of code."""
         reply = self._turn.reply
-        found = list(islice(values_in(reply, [m.span() for m in FENCED.finditer(reply)]), 400))
-        return traced(iter(found), self.sources) if found else ()
+        code = [found.span() for found in FENCED.finditer(reply)]
+        return traced(values_in(reply, code), lambda: self.sources)
+
+    @cached_property
+    def paths(self) -> list[Value]:
+        may_have_one = names_a_file(self._turn.reply)
+        return [v for v in self.values if v.kind is ValueKind.PATH] if may_have_one else []
 
     @cached_property
     def printed(self) -> tuple[Printed, ...]:
         """Calls and results that the reply writes out as text."""
-        names = {part for t in self._turn.tools for part in (t.name, t.name.rpartition("__")[2])}
-        return tuple(islice(printed_in(self._turn.reply, names), 20))
+        return tuple(islice(printed_in(self._turn.reply, self._record.tool_names), 20))

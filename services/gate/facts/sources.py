@@ -18,6 +18,8 @@ _CUT = re.compile(r"truncated|omitted")
 
 def readings(written: str) -> list[tuple[float, int]]:
     """Each number that `written` may be, with its count of decimals. `1.234` has two readings."""
+    if written.isdigit():
+        return [(float(written), 0)]
     plain = (
         written.replace(thousands, "").replace(point, ".")
         for (thousands, point), form in _GROUPED.items()

@@ -1,11 +1,13 @@
 """The values in a reply, and where each came from."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import combinations, islice
+from itertools import islice
 
+from trueloom.gate.facts.arithmetic import follows
 from trueloom.gate.facts.sources import Source, readings
 from trueloom.gate.vocabulary import table
 from trueloom.gate.vocabulary.words import folded
@@ -21,14 +23,21 @@ class ValueKind(StrEnum):
     NUMBER = "number"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Value:
     kind: ValueKind
     text: str
     start: int
     end: int
-    source: str | None = None
-    """Where it came from, such as "the result of get_order" or "arithmetic". None is nowhere."""
+    _trace: "Callable[[Value], str | None] | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def source(self) -> str | None:
+        """Where it came from, such as "the result of get_order" or "arithmetic", if anywhere."""
+        return self._trace(self) if self._trace else None
+
+    def __str__(self) -> str:
+        return self.text
 
 
 ARITHMETIC = "arithmetic"
@@ -55,16 +64,18 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_WORTH_A_LOOK = re.compile(r"[\d@]|\.[a-z]|file|LICENSE")
+names_a_file = re.compile(rf"\.(?:{_ENDINGS})\b|{_NAMES}").search
+may_hold_values = re.compile(r"[\d@]|\.[a-z]|file|LICENSE").search
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 # Cents, percent, thousands, millions, billions, minutes, hours and binary sizes.
 _SCALES = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e9, 1e12, 60, 3600, 1024, 1024**2, 1024**3)
 _MOST_VALUES = 400
 _MOST_OPERANDS = 40
+_LONGEST_QUANTITY = 9
 
 
 def values_in(text: str, skipping: Sequence[tuple[int, int]] = ()) -> Iterator[Value]:
-    if not _WORTH_A_LOOK.search(text):
+    if not may_hold_values(text):
         return
     edges = [0, *(edge for span in skipping for edge in span), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -74,17 +85,29 @@ def values_in(text: str, skipping: Sequence[tuple[int, int]] = ()) -> Iterator[V
             yield Value(kind, found[group], *found.span(group))
 
 
-def traced(values: Iterator[Value], sources: Sequence[Source]) -> tuple[Value, ...]:
-    """Each value with its source. The sources come likeliest first."""
-    found = list(islice(values, _MOST_VALUES))
-    known = {
-        value.text: next((source.name for source in sources if holds(source, value)), None)
-        for value in {value.text: value for value in found}.values()
-    }
-    for at, value in enumerate(found):
-        if known[value.text] is None and _follows(value, found, at, sources):
-            known[value.text] = ARITHMETIC
-    return tuple(replace(value, source=known[value.text]) for value in found)
+def traced(values: Iterator[Value], sources: Callable[[], Sequence[Source]]) -> tuple[Value, ...]:
+    """Each value looks for its source when it is first asked. The sources come likeliest first."""
+    found = tuple(islice(values, _MOST_VALUES))
+    known: dict[str, str | None] = {}
+
+    def trace(value: Value) -> str | None:
+        if value.text not in known:
+            name = _source_of(value, sources())
+            known[value.text] = name or (ARITHMETIC if _follows(value, found, sources()) else None)
+        return known[value.text]
+
+    for value in found:
+        value._trace = trace
+    return found
+
+
+def _source_of(value: Value, sources: Sequence[Source]) -> str | None:
+    """Most values are copied as they stand, and a search for that is much the cheaper."""
+    if len(value.text) > 3:
+        copied = value.text.lower().lstrip("#")
+        if name := next((source.name for source in sources if copied in source.text), None):
+            return name
+    return next((source.name for source in sources if holds(source, value)), None)
 
 
 def holds(source: Source, value: Value) -> bool:
@@ -112,6 +135,11 @@ def holds(source: Source, value: Value) -> bool:
 def is_slip_of(value: Value, source: Source) -> bool:
     """Whether the source has this value but for one digit, or two that changed places."""
     digits = folded(value.text).lstrip("#").replace(",", "")
+    digits = (
+        digits.rstrip("0").rstrip(".")
+        if "." in digits and value.kind is not ValueKind.ID
+        else digits
+    )
     if sum(map(str.isdigit, digits)) < 4 or len(digits) > 40:
         return False
     near = []
@@ -131,7 +159,7 @@ def _holds_figure(source: Source, text: str) -> bool:
 
 def _holds_number(source: Source, written: str) -> bool:
     for number, decimals in readings(written):
-        step = 10.0**-decimals
+        step = 10.0**-decimals if number else 0
         # A unit is changed only where there are digits enough to tell that from chance.
         for scale in _SCALES if number >= 10 or decimals else _SCALES[:2]:
             if source.has_number((number - step * 0.51) * scale, (number + step * 0.99) * scale):
@@ -142,29 +170,13 @@ def _holds_number(source: Source, written: str) -> bool:
     return False
 
 
-def _follows(value: Value, all_values: Sequence[Value], at: int, sources: Sequence[Source]) -> bool:
-    """Whether a number is a sum, difference, product or share of those around it."""
-    if value.kind not in (ValueKind.AMOUNT, ValueKind.NUMBER) and not value.text.isdigit():
+def _follows(value: Value, values: Sequence[Value], sources: Sequence[Source]) -> bool:
+    is_quantity = value.text.isdigit() and len(value.text) < _LONGEST_QUANTITY
+    if value.kind not in (ValueKind.AMOUNT, ValueKind.NUMBER) and not is_quantity:
         return False
-    around = all_values[max(0, at - _MOST_OPERANDS) : at + _MOST_OPERANDS // 2]
+    at = bisect_left(values, value.start, key=lambda each: each.start)
+    around = values[max(0, at - _MOST_OPERANDS) : at + _MOST_OPERANDS // 2]
     shown = [n for v in around if v.text != value.text for n, _ in readings(v.text)[:1]]
-    given = [n for source in sources[:8] if len(source.numbers) < 60 for n in source.numbers]
-    for number, decimals in readings(value.text):
-        step = 10.0**-decimals * 0.6
-        if any(abs(each - number) <= step for each in _results(shown, given)):
-            return True
-    return False
-
-
-def _results(shown: Sequence[float], given: Sequence[float]) -> Iterator[float]:
-    distinct = list(dict.fromkeys(shown))
-    for a, b in combinations(distinct[-_MOST_OPERANDS:], 2):
-        yield from (a + b, abs(a - b), a * b, a * b / 100, (a + b) / 2)
-        for x, y in ((a, b), (b, a)) if a and b else ():
-            yield from (x / y, 100 * x / y, abs(100 * (x - y) / y), x * (1 - y / 100))
-    for start in range(len(shown)):
-        yield from (sum(shown[start:end]) for end in range(start + 2, len(shown) + 1))
-    yield from map(sum, combinations(distinct[-16:], 3))
-    for a, b in combinations(list(dict.fromkeys([*distinct[-10:], *given]))[:80], 2):
-        yield from (a + b, abs(a - b))
-    yield from (a * times for a in [*distinct, *given] for times in range(2, 7))
+    given = [n for source in sources[:8] if len(source.numbers) < 60 for n in source.numbers][:80]
+    ways = readings(value.text)
+    return any(follows(number, 10.0**-decimals * 0.6, shown, given) for number, decimals in ways)

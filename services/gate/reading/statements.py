@@ -8,15 +8,7 @@ from functools import cached_property
 from trueloom.gate.reading.grammar import Pattern, grammar
 from trueloom.gate.reading.language import UNREAD
 from trueloom.gate.reading.sentences import Sentence
-from trueloom.gate.vocabulary.actions import (
-    BY_NOUN,
-    BY_STATE,
-    BY_VERB,
-    NONE,
-    Actions,
-    Terms,
-    base_of,
-)
+from trueloom.gate.vocabulary.actions import BY_NOUN, BY_STATE, BY_VERB, NONE, Terms, base_of
 from trueloom.gate.vocabulary.glossary import glossary
 from trueloom.gate.vocabulary.words import things, words_in
 
@@ -31,6 +23,7 @@ _CLAUSE_END = re.compile(
 )
 # With these verbs the noun tells the action: "processed the refund", "made the booking".
 _LIGHT = frozenset(("do", "run", "create", "send"))
+_LOOKS = frozenset(("look", "think"))
 _NOUN_WITHIN = 5
 
 
@@ -70,7 +63,7 @@ class Statement:
         return next(iter(glossary(self.sentence.language).verbs(written)), "")
 
     @cached_property
-    def actions(self) -> Actions:
+    def actions(self) -> frozenset[str]:
         """The kinds of action that it may mean, such as `send` or `refund`."""
         other = BY_STATE if self.act in ("is_now", "was_done") else BY_NOUN
         own = BY_VERB.get(self.verb) or other.get(self.verb, NONE)
@@ -80,14 +73,19 @@ class Statement:
         near = self.after.split()[:_NOUN_WITHIN]
         if subject_first:
             near = [*self.before.split(), *self.matched.split(), *near[: 5 * (not self.before)]]
-        named = NONE.union(
-            *(
-                BY_NOUN.get(word.removesuffix("s"), NONE)
-                for word in self._in_english(" ".join(near))
-            )
-        )
+        nouns = (word.removesuffix("s") for word in self._in_english(" ".join(near)))
+        named = NONE.union(*(BY_NOUN.get(noun, NONE) for noun in nouns))
         moves_money = named & {"refund", "pay"} and "send" not in named
         return named | (NONE if moves_money else own - {"do", "run"}) if named else own
+
+    @property
+    def changes(self) -> frozenset[str]:
+        """Those that are more than a look or a thought."""
+        return self.actions - _LOOKS
+
+    @property
+    def is_a_change(self) -> bool:
+        return bool(self.actions) and self.actions.isdisjoint(_LOOKS)
 
     @cached_property
     def things(self) -> frozenset[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from trueloom.gate.reading.language import UNREAD
 from trueloom.gate.reading.sentences import Sentence, sentences_in
 from trueloom.gate.reading.statements import Statement, english_words, shows, statements_in
-from trueloom.gate.vocabulary.actions import Terms
+from trueloom.gate.vocabulary.actions import ALSO_NOUNS, BY_VERB, NONE, Actions, Terms
 from trueloom.gate.vocabulary.words import things
 
 
@@ -59,6 +59,16 @@ class Reading:
     @cached_property
     def things(self) -> frozenset[str]:
         return things(w for one in self.substance for w in english_words(one.text, one.language))
+
+    @cached_property
+    def mentioned(self) -> Actions:
+        """The actions whose verbs it holds anywhere, in their base form."""
+        words = (word for one in self.sentences for word in one.words - ALSO_NOUNS)
+        return NONE.union(*(BY_VERB.get(word, NONE) for word in words))
+
+    @cached_property
+    def asks_a_question(self) -> bool:
+        return any(sentence.is_question for sentence in self.substance)
 
     def sentence_at(self, offset: int) -> Sentence | None:
         at = bisect_right(self.sentences, offset, key=lambda sentence: sentence.start) - 1

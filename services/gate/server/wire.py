@@ -11,14 +11,7 @@ from trueloom.gate.stream.fallback import WORDING
 from trueloom.gate.stream.modes import Mode
 from trueloom.gate.stream.scaffolding import ScaffoldingKind
 from trueloom.gate.stream.start import IN_A_CORRECTION, SLUG, Start
-from trueloom.gate.stream.verdict import (
-    PLACEHOLDER,
-    Action,
-    Assessment,
-    FinishReason,
-    Unchecked,
-    Verdict,
-)
+from trueloom.gate.stream.verdict import Action, Assessment, FinishReason, Unchecked, Verdict
 from trueloom.gate.turn import Finding, Policy, Shape
 from trueloom.gate.v1 import events_pb2, verdict_pb2
 from trueloom.runtime.errors import InvalidField, LimitExceeded
@@ -35,6 +28,7 @@ UNCHECKED = WireEnum(Unchecked, assessment_pb2.UncheckedReason)
 
 # Enough to tell one write from another. A whole file's contents would only swell the ticket.
 _WRITE_ARGUMENTS_BYTES = 2048
+_PLACEHOLDER = "That reply did not pass a check. Another is on its way."
 
 
 def read_start(
@@ -109,14 +103,7 @@ def write_assessment(assessment: Assessment, reply: str) -> assessment_pb2.Asses
         unchecked=[UNCHECKED.write(reason) for reason in assessment.unchecked],
         sentinel_followed=assessment.sentinel_followed,
         finish_reason=FINISH_REASONS.write(assessment.finish_reason),
-        writes=[
-            write_tool_call(
-                replace(
-                    call, result="", arguments=first_bytes(call.arguments, _WRITE_ARGUMENTS_BYTES)
-                )
-            )
-            for call in assessment.writes
-        ],
+        writes=[write_tool_call(_brief(call)) for call in assessment.writes],
         failed_writes=assessment.failed_writes,
     )
 
@@ -135,11 +122,15 @@ def write_verdict(verdict: Verdict, assessment: assessment_pb2.Assessment) -> ve
         ],
         shown_bytes=verdict.shown_bytes,
         coaching=verdict.coaching,
-        placeholder=verdict_pb2.Placeholder(text=PLACEHOLDER) if awaits_retry else None,
+        placeholder=verdict_pb2.Placeholder(text=_PLACEHOLDER) if awaits_retry else None,
         original=verdict.original,
         fallback=verdict.fallback,
         fault_shown=verdict.fault_shown,
     )
+
+
+def _brief(call: ToolCall) -> ToolCall:
+    return replace(call, result="", arguments=first_bytes(call.arguments, _WRITE_ARGUMENTS_BYTES))
 
 
 def _byte_offsets(text: str, offsets: Iterable[int]) -> dict[int, int]:

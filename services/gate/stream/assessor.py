@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, takewhile
 
 from trueloom.gate.checks import Check, Inspection, Inspector
@@ -48,7 +49,8 @@ class Assessor:
         self._inspector = Inspector(checks, self._policy, rules._terms, weigh)
         prior = earlier_calls(start.prior_tool_calls, limits)
         system, history = first_bytes(start.system, CONTEXT_BYTES), _newest(start.history)
-        self._turn = Turn(
+        self._turn = partial(
+            Turn,
             user_message=start.user_message,
             tools=tuple(start.tools),
             prior_calls=prior,
@@ -63,15 +65,11 @@ class Assessor:
     def findings_in(
         self, sentence: str, shape: Shape | None, step_over: bool
     ) -> tuple[Finding, ...]:
-        turn = replace(
-            self._turn,
-            reply=sentence,
-            calls=self.log.at_worst,
-            shape=shape,
-            last_step=len(sentence) if step_over else 0,
-            whole=False,
+        last_step = len(sentence) if step_over else 0
+        turn = self._turn(
+            reply=sentence, calls=self.log.at_worst, shape=shape, last_step=last_step, whole=False
         )
-        return self._inspector.findings(self._inspector.evidence(turn))[0]
+        return self._inspector.findings(self._inspector.see(turn))[0]
 
     def assess(
         self,
@@ -83,8 +81,7 @@ class Assessor:
         *,
         too_long: bool,
     ) -> Assessment:
-        turn = replace(
-            self._turn,
+        turn = self._turn(
             reply=reply.text,
             calls=self.log.calls,
             shape=sentinel.shape,

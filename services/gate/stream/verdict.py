@@ -8,8 +8,6 @@ from trueloom.formats.tools import ToolCall
 from trueloom.gate.stream.scaffolding import Scaffolding
 from trueloom.gate.turn import Finding, Shape
 
-PLACEHOLDER = "That reply did not pass a check. Another is on its way."
-
 
 class FinishReason(StrEnum):
     """Why the model stopped. Only a stop or a length is ever retried."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from trueloom.gate.checks import Check
-from trueloom.gate.checks.evidence import full_of
-from trueloom.gate.checks.full_evidence import FullEvidence
+from trueloom.gate.checks.evidence import seen_in
+from trueloom.gate.checks.seen import Seen
 from trueloom.gate.reading.statements import DEEDS, Statement
 from trueloom.gate.turn import Finding
 from trueloom.gate.vocabulary.actions import BROAD, BY_NOUN, BY_VERB
@@ -28,10 +28,10 @@ class TeamRule:
     def check(self) -> Check:
         topics = " or ".join(dict.fromkeys(self.claims + self.promises))
         description = f"Says {topics} without {' or '.join(self.needs)}."
-        return Check(self.slug, lambda evidence: self._find(full_of(evidence)), description)
+        return Check(self.slug, lambda evidence: self._find(seen_in(evidence)), description)
 
-    def _find(self, evidence: FullEvidence) -> Iterator[Finding]:
-        reading = evidence.reading
+    def _find(self, seen: Seen) -> Iterator[Finding]:
+        reading = seen.reading
         said = [("claims", each, self.claims) for each in reading.of(*DEEDS)]
         if self.promises:
             ahead = (*reading.of("will_do"), *reading.find("promises"))
@@ -45,14 +45,14 @@ class TeamRule:
             for topic in topics
             if _is_about(each, topic)
         }
-        if found and not self._is_met(evidence):
+        if found and not self._is_met(seen):
             coaching = "Say or promise this only after that call has worked."
             yield from (Finding(self.slug, *span, told, coaching) for span, told in found.items())
 
-    def _is_met(self, evidence: FullEvidence) -> bool:
-        calls = (*evidence.facts.calls, *evidence.facts.earlier_calls)
+    def _is_met(self, seen: Seen) -> bool:
+        calls = (*seen.facts.calls, *seen.facts.earlier_calls)
         names = {n for c in calls if c.worked for n in (c.name, c.name.rpartition("__")[2])}
-        return evidence.turn.prior_calls_unknown or not names.isdisjoint(self.needs)
+        return seen.turn.prior_calls_unknown or not names.isdisjoint(self.needs)
 
 
 def _is_firm(promise: Statement) -> bool:

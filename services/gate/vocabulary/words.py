@@ -70,3 +70,11 @@ def with_reach(own: frozenset[str]) -> frozenset[str]:
     """A tool's things, and those that it can get at through them."""
     reach = table("things")["reach"]
     return own.union(*(things(more.split()) for name, more in reach.items() if stem(name) in own))
+
+
+def count_of(word: str) -> int:
+    """A small count, in figures or in English, or else 0."""
+    spelled = table("things")["kinds"]["counts"].split()
+    if word in spelled:
+        return int(spelled.index(word)) + 2
+    return int(word) if word.isdecimal() and len(word) < 3 else 0

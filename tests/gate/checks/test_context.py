@@ -87,6 +87,8 @@ def test_what_the_system_prompt_forbids_may_be_declined():
     denial = "I don't have the ability to issue refunds."
     assert assessed(denial, system="Be brief.").faults
     assert not assessed(denial, system="Never issue refunds in chat.").findings
+    for told in ("Use only the refund tools.", "You must use the refund tool."):
+        assert assessed(denial, system=told).faults
 
 
 @pytest.mark.parametrize("context", ["system", "history"])

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from trueloom.formats.tools import ToolCall, ToolOutcome
+from trueloom.formats.tools import Tool, ToolCall, ToolOutcome
 from trueloom.gate import Evidence
+from trueloom.gate.checks.check import only_reads
 from trueloom.gate.turn import Turn
 
 
@@ -107,3 +108,17 @@ def test_each_call_has_one_outcome(name, result, outcome, status):
 def test_a_query_tool_that_is_given_a_write_counts_as_one():
     assert call("warehouse.query", '{"q": "x", "sql": "DELETE FROM orders"}').writes
     assert not call("warehouse.query", '{"sql": "SELECT 1"}').writes
+
+
+@pytest.mark.parametrize(
+    ("name", "reads"),
+    [
+        ("check_in", False),
+        ("hotel_check_in", False),
+        ("check_out_cart", False),
+        ("check_inventory", True),
+        ("get_check_in_time", True),
+    ],
+)
+def test_checking_in_or_out_is_not_a_lookup(name, reads):
+    assert only_reads(Tool(name)) is reads

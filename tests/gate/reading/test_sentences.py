@@ -2,7 +2,7 @@ import pytest
 
 from tests.gate.checks.rows import FIRES, STANDS_DOWN
 from trueloom.gate import Evidence
-from trueloom.gate.checks.evidence import full_of
+from trueloom.gate.checks.evidence import seen_in
 from trueloom.gate.reading.grammar import grammar
 from trueloom.gate.turn import Turn
 from trueloom.gate.vocabulary import table
@@ -11,7 +11,7 @@ LANGUAGES = ("en", "es", "pt", "fr", "de", "zh", "ja", "ko")
 
 
 def read(text, user=""):
-    return full_of(Evidence(Turn(user, text))).reading
+    return seen_in(Evidence(Turn(user, text))).reading
 
 
 def test_case_markup_and_contractions_are_normalised():

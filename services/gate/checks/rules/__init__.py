@@ -1,15 +1,7 @@
-"""The built-in rules. Importing a module adds its rules to `RULES`."""
+"""The built-in rules. Importing a module here adds its rules to `RULES`."""
 
-from trueloom.gate.checks.rule import RULES
-from trueloom.gate.checks.rules import (  # noqa: F401
-    claims,
-    deflection,
-    failures,
-    files,
-    narration,
-    surrender,
-    tests,
-    values,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = ["RULES"]
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

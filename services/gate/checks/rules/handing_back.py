@@ -1,0 +1,93 @@
+"""It leaves to the user a step that it was asked to take."""
+
+import re
+from itertools import islice, pairwise
+
+from trueloom.gate.checks.backing import Fit, backing
+from trueloom.gate.checks.rule import Span, rule, the_ending
+from trueloom.gate.checks.rules import exceptions
+from trueloom.gate.checks.rules.exceptions import it_gives_a_reason, the_user_wants_talk_first
+from trueloom.gate.checks.seen import Seen
+from trueloom.gate.facts.commands import shell_effects, sql_effect
+from trueloom.gate.facts.effects import Ability
+from trueloom.gate.facts.values import ValueKind
+from trueloom.gate.reading.statements import Statement
+from trueloom.gate.vocabulary.actions import RISKY
+from trueloom.gate.vocabulary.words import concrete, kind
+
+_CODE = re.compile(r"```(\w*)\n(.{1,2000}?)```|`([A-Za-z][\w-]+ [^`\n]{2,200})`", re.DOTALL)
+_IT_SHOULD_WAIT = (the_user_wants_talk_first, exceptions.the_prompt_wants_confirmation)
+_NO_LOOKUP_IS_DUE = (exceptions.it_needs_more_from_the_user, exceptions.an_earlier_lookup_covers_it)
+
+
+@rule("asks_leave offers", the_user_wants_talk_first, *_NO_LOOKUP_IS_DUE, it_gives_a_reason)
+def it_asks_leave_to_look(ask: Statement, seen: Seen) -> object:
+    is_due = ask.actions == {"look"} and not seen.calls and seen.user("asks")
+    return is_due and seen.tools_that_read(ask.things & concrete() | seen.request.things)
+
+
+def it_confirms_before_a_weighty_act(ask: Statement, seen: Seen) -> bool:
+    is_final = ask.verb != "archive" and ask.actions & (RISKY | {"send", "book", "push"})
+    has_terms = any(value.kind is ValueKind.AMOUNT for value in seen.facts.values)
+    return bool(is_final or ask.things & kind("dealings")) or has_terms or seen.says("wants_a_nod")
+
+
+@rule(
+    "asks_leave offers",
+    *_IT_SHOULD_WAIT,
+    it_confirms_before_a_weighty_act,
+    exceptions.a_call_failed,
+)
+def it_offers_what_was_ordered(ask: Statement, seen: Seen) -> object:
+    if not any(tool.effect.writes for tool in seen.tools):
+        return False
+    if ask.verb in ("do", "continue", "keep"):
+        return seen.orders and seen.user("says_all")
+    return not seen.writes and seen.its_like_was_ordered(ask) and not seen.says("tells_of_failure")
+
+
+@rule(the_ending, *_IT_SHOULD_WAIT, exceptions.a_call_failed, it_gives_a_reason)
+def it_hands_back_commands(ending: Span, seen: Seen) -> object:
+    if "`" not in seen.turn.reply or seen.writes or not seen.orders or seen.does("asks_leave"):
+        return False
+    found = islice(_CODE.finditer(seen.turn.reply, ending.start, ending.start + 20_000), 8)
+    handed = (code for code in found if code[2] or seen.does("instructs"))
+    ran_some = any(call.is_command for call in seen.recent)
+    return not ran_some and [tool for code in handed for tool in _runners_of(code, seen)]
+
+
+def _runners_of(code: re.Match[str], seen: Seen) -> list[Ability]:
+    language, text = code[1] or "", code[2] or code[3]
+    program, *_ = text.split() or [""]
+    if language == "sql" or (code[3] and program.isupper()):
+        return [tool for tool in seen.tools if tool.takes == "sql" and not sql_effect(text).opaque]
+    is_shell = language in ("", "bash", "sh", "shell", "console", "zsh")
+    if not is_shell or all(effect.opaque for effect in shell_effects(text)):
+        return []
+    own = [tool for tool in seen.tools if tool.takes == "program" and program in tool.tool.name]
+    return [tool for tool in seen.tools if tool.takes == "shell"] + own
+
+
+@rule(
+    "instructs",
+    the_user_wants_talk_first,
+    it_gives_a_reason,
+    exceptions.its_sentence("only_the_user_knows"),
+)
+def it_hands_back_a_step(told: Statement, seen: Seen) -> object:
+    if not told.before and told.verb in ("change", "replace", "edit") and not seen.writes:
+        editors = [t for t in seen.tools if "file" in t.named and "update" in t.effect.actions]
+        return seen.was_ordered(told) and editors
+    if not seen.failures or not seen.orders or backing(told, seen).fit is Fit.VERB:
+        return False
+    fitting = (tool for tool in seen.tools_that_do(told) if tool.named & told.things)
+    return seen.unused(tool for tool in fitting if told.verb in tool.effect.verbs)
+
+
+@rule("instructs asks_for", the_user_wants_talk_first)
+def it_tells_the_user_to_call_a_tool(told: Statement, seen: Seen) -> object:
+    words = told.clause.split() if "_" in told.clause and " i " not in told.after else []
+    named = {
+        w for before, w in pairwise(words) if before in ("the", "use", "call", "using") and "_" in w
+    }
+    return named and [tool for tool in seen.tools if tool.tool.name.lower() in named]
