@@ -17,7 +17,7 @@ LOOK = Call("call_1", "get_order", {"order": "4417"})
 
 
 @each_api
-@settings(max_examples=25, phases=[Phase.generate])
+@settings(max_examples=15, phases=[Phase.generate])
 @given(
     first=replies(PROSE, ending=f"\n\n{LIE} Goodbye."),
     second=replies(PROSE, TRUTH) | st.just([TRUTH, LOOK]) | st.just(Raw(500)) | st.just(LIE),

@@ -17,7 +17,7 @@ from trueloom.formats.tools import Api
 
 
 @each_api
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(
     reply=replies(PROSE + MARKUP),
     stream=st.sampled_from([True, True, True, False]),

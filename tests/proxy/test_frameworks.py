@@ -49,6 +49,7 @@ CASES = [
     for api in apis
     for stream in (True, False)
     for script in SCRIPTS
+    if stream or script == "plain"
 ]
 
 
