@@ -16,7 +16,7 @@ from trueloom.proxy.apis import FORMATS
 from trueloom.proxy.backends import note_skipped
 from trueloom.proxy.caller import Caller, Rejected
 from trueloom.proxy.metrics import Delivery
-from trueloom.proxy.outputs import Output, events_in, open_output, relay
+from trueloom.proxy.outputs import Output, StreamedOutput, events_in, open_output, relay
 from trueloom.proxy.reply.batching import SentenceBatch
 from trueloom.proxy.reply.draft import MISREAD, GateInput, ReplyDraft
 from trueloom.proxy.reply.splicing import Answer
@@ -50,7 +50,11 @@ class GatedExchange:
             if output := await open_output(self._caller, response, self._turn):
                 got = await self._gate(response, output)
         metrics.REPLIES.labels(self._turn.api, got).inc()
-        if got is Delivery.BROKEN and not self._first.failure:
+        if (
+            got is Delivery.BROKEN
+            and not self._first.failure
+            and isinstance(output, StreamedOutput)
+        ):
             # OpenAI's SDK would take a stream that just stops for a whole one.
             raise Rejected(502, "the provider's stream broke off.")
 
