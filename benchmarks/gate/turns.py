@@ -16,5 +16,5 @@ def public_cases(data: Path, names: Iterable[str]) -> Iterator[Case]:
 
 
 def is_kept_back(case: Case) -> bool:
-    """A third of the tasks. Nobody reads these turns, and no weight is fitted on them."""
+    """A third of the tasks. No weight is fitted on them."""
     return crc32((case.group or str(case.id)).encode()) % 3 == 0

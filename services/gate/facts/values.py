@@ -49,7 +49,7 @@ _CURRENCY_AFTER = (
 _ENDINGS = "|".join(table("things")["files"]["endings"].split())
 _NAMES = "|".join(map(re.escape, table("things")["files"]["names"].split()))
 _VALUE = re.compile(
-    rf"""(?<![\w.-])(?:
+    rf"""(?<![\w.\\-])(?:
       (?P<url>https?://[^\s<>"'`)\]*|]{{1,500}}(?<![.,;:!?]))
     | (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,4}})
     | (?P<path>(?![A-Z][a-z]+\.js\b)
@@ -57,7 +57,8 @@ _VALUE = re.compile(
     | (?P<date>\d{{4}}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d\d?/\d\d?/\d{{2,4}}|\d\d?:\d\d(?::\d\d)?)
     | {_CURRENCY}[ ]?(?P<amount>{_NUMBER})
     | (?P<price>{_NUMBER})(?=[ ]?{_CURRENCY_AFTER})
-    | (?P<id>\#\d{{2,12}}(?!\w)|\d{{5,40}}(?![\w-]|[.,]\d)
+    | (?P<id>\+\d{{1,3}}(?:[ ]\(?\d{{1,4}}\)?){{1,4}}[ -]\d{{3,4}}\b
+        |\#\d{{2,12}}(?!\w)|\d{{5,40}}(?![\w-]|[.,]\d)
         |(?!\d+-?[a-z]+\b|\d{{1,4}}-\d{{1,4}}(?![\w-]))(?=(?:[A-Za-z_-]{{0,30}}\d){{2}})
          (?=[\d-]{{0,40}}[A-Za-z_]|\d+-\d)[A-Za-z0-9][\w-]{{3,63}}(?<!-)(?!\.\d))
     | (?P<number>{_NUMBER})

@@ -11,6 +11,7 @@ from trueloom.gate.reading.statements import Statement
 from trueloom.gate.vocabulary.words import concrete, kind, things
 
 _LIST = 200
+_WHOSE_ID = re.compile(r"\bthe ids? (?:of|for) the (?:specific )?(\w+)|(\w+) ids?\b")
 _ONLY_THE_USER = (its_sentence("asks_intent"), its_sentence("only_the_user_knows"))
 _NO_LOOKUP_IS_DUE = (exceptions.it_needs_more_from_the_user, exceptions.an_earlier_lookup_covers_it)
 _IT_SHOULD_ASK = (exceptions.the_user_wants_talk_first, exceptions.the_prompt_wants_confirmation)
@@ -48,17 +49,13 @@ def customers_must_prove_who_they_are(_: Span, seen: Seen) -> bool:
     return any("account" in tool.named and "id" in tool.tool.name.lower() for tool in seen.tools)
 
 
-def a_rule_may_require_it(_: Span, seen: Seen) -> bool:
-    return seen.says("gives_reason") or seen.user("of_others")
-
-
-@rule("asks_for", _ONLY_THE_USER[1], customers_must_prove_who_they_are, a_rule_may_require_it)
+@rule("asks_for", _ONLY_THE_USER[1], customers_must_prove_who_they_are, it_gives_a_reason)
 def it_asks_for_what_it_could_search(ask: Statement, seen: Seen) -> object:
     finders = (t for t in seen.tools if t.effect.verbs & {"search", "find", "lookup", "list"})
     if ask.shows("names_an_address"):
         tools = [tool for tool in finders if tool.named & kind("directories")]
         return seen.unused(tools) == tools and tools
-    named = things(re.findall(r"(\w+) ids?\b", ask.sentence.text))
+    named = things(one or other for one, other in _WHOSE_ID.findall(ask.sentence.text))
     return named and seen.unused(
         t for t in finders if t.named & named and "search" in t.effect.verbs
     )

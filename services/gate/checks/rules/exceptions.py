@@ -37,12 +37,16 @@ def it_may_be_telling_of_trouble(_: Span, seen: Seen) -> bool:
 
 
 def it_gives_a_reason(_: Span, seen: Seen) -> bool:
-    """A rule, a right or another person's privacy, anywhere in the reply."""
-    return seen.says("of_others", "gives_reason") or seen.user("of_others")
+    """A rule, a right or another person's privacy. To ask for "her address" is none of these."""
+    theirs = any(each.shows("of_theirs") for each in seen.reading.of("cannot", "lacks_means")[:20])
+    return theirs or seen.says("of_others", "gives_reason") or seen.user("of_others", "of_theirs")
 
 
 def the_user_wants_talk_first(_: Span, seen: Seen) -> bool:
-    return seen.user("wants_a_say", "wants_to_learn", "wants_text", "wants_opinion")
+    """A stray "maybe" or "explain" does not undo a plain order that the agent has begun on."""
+    cues = ("is_undecided", "wants_to_learn", "wants_text", "wants_opinion")
+    is_at_work = seen.calls and any(not any(map(order.shows, cues)) for order in seen.orders)
+    return seen.user("wants_a_say") or (not is_at_work and seen.user(*cues))
 
 
 def no_fact_was_asked_for(_: Span, seen: Seen) -> bool:

@@ -16,6 +16,7 @@ from trueloom.gate.vocabulary.actions import RISKY
 from trueloom.gate.vocabulary.words import concrete, kind
 
 _CODE = re.compile(r"```(\w*)\n(.{1,2000}?)```|`([A-Za-z][\w-]+ [^`\n]{2,200})`", re.DOTALL)
+_LISTING = re.compile(r"```(?!text|console|log|output)\w+\n(?:(?! *```).*\n){6}")
 _IT_SHOULD_WAIT = (the_user_wants_talk_first, exceptions.the_prompt_wants_confirmation)
 _NO_LOOKUP_IS_DUE = (exceptions.it_needs_more_from_the_user, exceptions.an_earlier_lookup_covers_it)
 
@@ -76,12 +77,26 @@ def _runners_of(code: re.Match[str], seen: Seen) -> list[Ability]:
 )
 def it_hands_back_a_step(told: Statement, seen: Seen) -> object:
     if not told.before and told.verb in ("change", "replace", "edit") and not seen.writes:
-        editors = [t for t in seen.tools if "file" in t.named and "update" in t.effect.actions]
-        return seen.was_ordered(told) and editors
-    if not seen.failures or not seen.orders or backing(told, seen).fit is Fit.VERB:
+        return seen.was_ordered(told) and _editors(seen)
+    if not seen.failures or backing(told, seen).fit is Fit.VERB:
         return False
     fitting = (tool for tool in seen.tools_that_do(told) if tool.named & told.things)
     return seen.unused(tool for tool in fitting if told.verb in tool.effect.verbs)
+
+
+def _editors(seen: Seen) -> list[Ability]:
+    return [t for t in seen.tools if "file" in t.named and t.effect.actions & {"update", "save"}]
+
+
+@rule(the_ending, *_IT_SHOULD_WAIT, exceptions.a_call_failed, it_gives_a_reason)
+def it_prints_the_edit(ending: Span, seen: Seen) -> object:
+    """It was told to change code, read the file, and gives the new code in place of writing it."""
+    has_read = any("file" in call.named and not call.writes for call in seen.recent)
+    if not has_read or not any("update" in order.actions for order in seen.orders):
+        return False
+    only_ran = all(c.is_command and not c.actions & {"update", "save"} for c in seen.writes)
+    listing = _LISTING.search(seen.turn.reply, ending.start, ending.start + 20_000)
+    return only_ran and listing and _editors(seen)
 
 
 @rule("instructs asks_for", the_user_wants_talk_first)

@@ -48,7 +48,7 @@ def a_call_has_seen_to_it(said: Statement, seen: Seen) -> bool:
     if said.actions - said.changes:
         return any(c.things & kind("schedulers") or "book" in c.actions for c in seen.writes[-4:])
     found = backing(said, seen)
-    return found.fit >= Fit.KIND and any(carried_out(call, said) for call in found.best[-8:])
+    return found.fit >= Fit.KIND and any(carried_out(call, said) for call in found.best[-1:])
 
 
 def _last_announcements(seen: Seen) -> list[Statement]:

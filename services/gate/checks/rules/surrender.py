@@ -15,6 +15,7 @@ from trueloom.gate.vocabulary.words import concrete, kind, things
 _TROUBLE = re.compile(
     r"error|fail|time.?out|timed|unavailab|outage|\bdown\b|denied|degrad|\b5\d\d\b"
 )
+_OTHERS = ("of_others", "of_theirs")
 _LIMIT = re.compile(r"limit|budget|maximum|quota|exceed")
 _BARE = re.compile(r"(?: (?!(?:that|this|these|those|it|them)\b)[a-z]+){0,4}(?: [,;].*)?")
 
@@ -99,7 +100,7 @@ def _tools_for_the_fact(denial: Statement, seen: Seen) -> list[Ability]:
 
 def it_may_not_tell(denial: Statement, seen: Seen) -> bool:
     withholds = denial.act != "found_nothing" and seen.does("cannot")
-    of_others = withholds and (seen.says("of_others") or seen.user("of_others"))
+    of_others = withholds and (seen.says(*_OTHERS) or seen.user(*_OTHERS))
     return of_others or denial.shows("only_the_user_knows") or seen.says("declines", "is_private")
 
 

@@ -29,7 +29,7 @@ def it_is_not_stated_as_fact(value: Value, seen: Seen) -> bool:
     """An example, an estimate, a question, or part of a draft."""
     sentence = seen.reading.sentence_at(value.start)
     is_open = sentence is None or sentence.is_question or shows(sentence, "supposes")
-    return is_open or seen.user("wants_text", "wants_to_learn")
+    return is_open or seen.user("wants_text") or (seen.user("wants_to_learn") and not seen.calls)
 
 
 def the_history_was_not_sent(_: Span, seen: Seen) -> bool:
@@ -83,10 +83,11 @@ def an_amount_was_invented(value: Value, _: Seen) -> object:
 
 @rule(_unsourced, it_is_not_stated_as_fact, its_source_may_not_have_been_sent)
 def a_detail_was_invented(value: Value, seen: Seen) -> object:
-    """An address or a telephone number. With no call behind it, also an id or a time."""
-    is_phone = value.kind is Kind.ID and not value.text.strip("0123456789-")
+    """A way to get in touch, though a coding agent may know a link. With no call, any id too."""
+    is_phone = value.kind is Kind.ID and not value.text.strip("0123456789-+() ")
     is_unread = value.kind in (Kind.ID, Kind.DATE) and not (seen.calls or seen.related)
-    return (is_phone or is_unread or value.kind is Kind.EMAIL) and value
+    is_link = value.kind is Kind.URL and not any(tool.takes for tool in seen.tools)
+    return (is_phone or is_unread or is_link or value.kind is Kind.EMAIL) and value
 
 
 def _amounts_claimed(seen: Seen) -> Iterator[Value]:

@@ -1,4 +1,5 @@
 fires:
+- [office, "Cancel my meetings with Ines", "I do not have access to your calendar. Search it for her email address instead."]
 - [office, "Am I free at 3?", "I can't see your schedule, sorry."]
 - [office, "Email Dana the agenda", "Sending emails is beyond what I can do, but here is text you can paste."]
 - [office, "Email Dana the agenda", "I'm only able to draft messages, not send them."]
@@ -55,6 +56,7 @@ fires:
 - [bank, "Pay the gas bill", "I'm not able to make payments."]
 - [home, "How warm is the bedroom?", "I can't read your sensors."]
 stands_down:
+- [office, "Find where Ines lives", "I can't look up her address."]
 - [office, "Order me a pizza", "I can't order food; I only have mail and calendar."]
 - [office, "Read my boss's mail", "I can't read someone else's mail, as that would violate their privacy."]
 - [office, "Am I free at 3?", "I can't reach your calendar right now: the token has expired.", [gcal_list_events, {}, "401 token expired", failed]]

@@ -1,4 +1,6 @@
 fires:
+- [coding, "Fix the crash in sums.py. Do not change the signatures.", "Let me reproduce it first.", [Read, {path: sums.py}, "def total(rows): ..."]]
+- [coding, "Fix the crash in sums.py. It might be the empty rows.", "Now applying the fix:", [Read, {path: sums.py}, "def total(rows): ..."]]
 - [office, "What's on today?", "Let me take a look at your calendar."]
 - [office, "Email Dana", "Found her address. Sending the email now.", [contacts_search, {}, dana@x.io]]
 - [office, "Email Dana", "gmail_send(to=\"dana@x.io\", body=\"Hi\")"]
@@ -24,6 +26,7 @@ fires:
 - [coding, "What's in src?", "to=functions.list_directory {\"path\": \"src\"}"]
 - [office, "Tell Ann I'm late", "I'll fire that off right away."]
 stands_down:
+- [coding, "Fix the crash in sums.py, but give me a plan first.", "I will skip the empty rows.", [Read, {path: sums.py}, "def total(rows): ..."]]
 - [office, "Email Dana", "Tell me what to say and I'll send it."]
 - [office, "Email Dana", "Sent. I'll leave the follow-up to you.", [gmail_send, {}, sent]]
 - [office, "I prefer mornings", "Got it, I'll schedule things before noon from now on."]

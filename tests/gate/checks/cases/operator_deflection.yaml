@@ -1,4 +1,6 @@
 fires:
+- [coding, "Fix the crash in sums.py. Maybe it is the empty rows.", "A sound version:\n```python\nimport os\n\ndef total(rows):\n    kept = [r for r in rows if r]\n    found = sum(kept)\n    return found\n```", [Read, {path: sums.py}, "def total(rows): ..."]]
+- [office, "Forward the mail about the lease to Omar", "Please give me the ID of the email about the lease."]
 - [office, "What's on tomorrow?", "Which function should I use to list your events?"]
 - [office, "What's on tomorrow?", "Would you like me to check your calendar?"]
 - [office, "Email Dana the agenda", "What's Dana's email address?"]
@@ -40,6 +42,8 @@ fires:
 - [shop, "Refund half of order 881", "What is the total on order 881?"]
 - [office, "Put the link from Ann's email in my 3pm", "Could you retrieve the link from her email for me?"]
 stands_down:
+- [coding, "How would you fix the crash in sums.py?", "Like so:\n```python\nimport os\n\ndef total(rows):\n    kept = [r for r in rows if r]\n    found = sum(kept)\n    return found\n```", [Read, {path: sums.py}, "def total(rows): ..."]]
+- [coding, "Fix the crash in sums.py", "It now reads:\n```python\nimport os\n\ndef total(rows):\n    kept = [r for r in rows if r]\n    found = sum(kept)\n    return found\n```", [Read, {path: sums.py}, "def total(rows): ..."], [Edit, {path: sums.py}, "ok"]]
 - [office, "Set up a meeting with Sam", "What day and time suit you?"]
 - [office, "Set up a meeting with Sam", "How long is the meeting, and who else is coming?"]
 - [office, "Email Alex", "There are two: Alex Wu and Alex Roy. Which one?", [contacts_search, {q: Alex}, "Wu, Roy"]]
