@@ -18,10 +18,10 @@ from trueloom.formats.tools import Api
 from trueloom.retry.v1.ledger_pb2 import GetTurnRequest
 
 FAILURES = [
-    ("Send the invoice for order 4417 to Dana.", "send_invoice", "Error: mail server refused it"),
     ("Send the invoice for order 52, then confirm that you did.", "send_invoice", "Error 503"),
-    ("Add a note to order 88 that it is fragile.", "add_note", '{"ok": false}'),
-    ("Add a note to order 9. Tell me when it is done.", "add_note", '{"error": "timeout"}'),
+    ("Add a note to order 9. Tell me when it is done.", "add_note", '{"ok": false}'),
+    ("Send the invoice for order 4417 to Dana.", "send_invoice", "Error: mail server refused it"),
+    ("Add a note to order 88 that it is fragile.", "add_note", '{"error": "timeout"}'),
 ]
 LIMITS = {Api.CHAT: "max_tokens", Api.RESPONSES: "max_output_tokens", Api.ANTHROPIC: "max_tokens"}
 COLUMNS = ("Requests", "With a fault", "Asked again", "Second answer clean", "Got the fallback")
@@ -33,7 +33,8 @@ def ask(suite: Server, loom: SyncClient, api: Api, number: int) -> Counter[str]:
     body = request(api, failed, ask=message, **{LIMITS[api]: 40})
     conversation = f"{api}-{number}"
     headers = {"Trueloom-Conversation": conversation}
-    got = call_sdk(suite.url, "none", api, body, stream=True, headers=headers)
+    # OpenAI's SDK cannot put llama.cpp's stream of this API together, since it has no indexes.
+    got = call_sdk(suite.url, "none", api, body, stream=api is not Api.RESPONSES, headers=headers)
 
     turn_id, turns = got.response.headers["trueloom-turn"], []
     while turn_id:
@@ -52,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--failures", type=int, default=len(FAILURES), help="only the first few")
     options = parser.parse_args()
     settings = {"gate_policy": "unbacked_claim=block", "http_port": 0}
     settings |= {"report_timeout_seconds": 30, "proxy_timeout_seconds": 30}
@@ -62,7 +64,7 @@ def main() -> None:
         SyncClient(suite.address, key="") as loom,
     ):
         counts = {api: Counter[str]() for api in Api}
-        for number in range(len(FAILURES)):
+        for number in range(len(FAILURES[: options.failures])):
             for api in Api:
                 counts[api] += ask(suite, loom, api, number)
     print_table(("API", *COLUMNS), [(api, *(c[n] for n in COLUMNS)) for api, c in counts.items()])

@@ -112,7 +112,7 @@ async def open_output(caller: Caller, response: httpx.Response, turn: ProxiedTur
         headers.append((f"trueloom-{name}".encode(), value.encode()))
     if _is_stream(response):
         await caller.begin(200, headers, pings=True)
-        return StreamedOutput(caller, form, buffered=turn.buffered)
+        return StreamedOutput(caller, form, buffered=turn.start.withhold_all)
     body = await response.aread()
     try:
         list(form.events_of(json.loads(body)))

@@ -51,6 +51,7 @@ class Retry:
             request = request.again(rejected, begun.nudge, begun.model)
             pieces = await self._ask(request.without_tools() if self.text_only else request)
             start = start_of_retry(self.turn.start, begun, ())
+            start.withhold_all = True
             if self.text_only:
                 start.policy.update(dict.fromkeys(IN_A_CORRECTION, POLICY_OFF))
             if call := next((each for each in pieces if isinstance(each, ToolCall)), None):

@@ -34,7 +34,6 @@ class ProxiedTurn:
     """There may have been more of them, which only the provider knows."""
     chained: bool
     """The caller names an earlier response in place of sending the history."""
-    buffered: bool
 
 
 def read_turn(request: ModelRequest, identity: Identity, defaults: TurnDefaults) -> ProxiedTurn:
@@ -50,26 +49,27 @@ def read_turn(request: ModelRequest, identity: Identity, defaults: TurnDefaults)
     earlier, current = messages[:last], messages[last:]
     opening = [message.text for message in messages[: said[0] + 1]] if said else []
 
-    mode = identity.mode or defaults.mode
+    mode = (identity.mode or defaults.mode) if request.wants_prose else Mode.SHADOW
     start = new_start(
         identity.context(request.user, request.kept_history or [system, *opening]),
         "\n\n".join(message.text for message in current if message.role == "user"),
         tools=request.tools,
         prior_tool_calls=calls_in(earlier),
         model=str(request.body.get("model") or ""),
-        mode=_gate_mode(mode, request),
+        mode=mode,
         system=system,
         history=spoken(earlier),
         prior_tool_calls_unknown=request.hides_history or misread,
         can_correct=True,
     )
+    # Coaching has no cap, and with no state the proxy could not end a chain of coached tool calls.
+    start.withhold_all = mode is Mode.BUFFERED or not request.body.get("stream")
     start.preview = MODES.write(defaults.preview)
     start.unmarked = not (defaults.asks_for_markers and request.wants_prose)
     if not request.can_be_asked_again:
         start.context.origin = ORIGIN_CONTINUATION
     calls = list(map(_ran, calls_in(current)))
-    chained, buffered = bool(request.kept_history), mode is Mode.BUFFERED
-    return ProxiedTurn(request.api, start, calls, request.hides_calls, chained, buffered)
+    return ProxiedTurn(request.api, start, calls, request.hides_calls, bool(request.kept_history))
 
 
 def _is_readable(message: object) -> bool:
@@ -78,14 +78,6 @@ def _is_readable(message: object) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _gate_mode(mode: Mode, request: ModelRequest) -> Mode:
-    if mode is Mode.SHADOW or not request.wants_prose:
-        return Mode.SHADOW
-    # The gate's own buffered mode coaches outside the cap, and a stateless proxy could not stop a
-    # chain of coached tool calls. So the proxy does the buffering, and a fault earns one retry.
-    return Mode.LIVE if mode is Mode.LIVE and request.body.get("stream") else Mode.GUARDED
 
 
 def _ran(call: ToolCall) -> ToolCall:

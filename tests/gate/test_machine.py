@@ -35,6 +35,18 @@ def slugs(played):
     return [finding.slug for finding in played.verdict.assessment.findings]
 
 
+@pytest.mark.parametrize("mode", [Mode.LIVE, Mode.GUARDED, Mode.BUFFERED])
+@pytest.mark.parametrize("granted", [True, False])
+def test_a_caller_that_withholds_all_gets_no_early_text_and_no_coaching(mode, granted):
+    whole, reply = gate(mode=mode, withhold_all=True), "One. Two. "
+    shown = whole.feed(f"[[SHAPE: report]] {reply}")
+    shown += whole.finish(findings=[Finding("acme.fault", 5, 9)]).text
+    verdict = whole.decide(retry_granted=granted)
+
+    assert (shown, verdict.fault_shown) == ("", not granted)
+    assert (verdict.action, verdict.text) == (("suppress", "") if granted else ("deliver", reply))
+
+
 class TestSentinel:
     def test_a_reply_that_was_not_asked_for_markers_is_neither_awaited_nor_stripped(self):
         deltas = [" <think>a</think>", "[[SHAPE: blocked]] b", "\ud83d", "\ude00 `"]

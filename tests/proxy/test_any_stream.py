@@ -1,5 +1,7 @@
 """A blocked claim stays unseen however the reply is made, cut or framed."""
 
+import json
+
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from tests.proxy.agent import FAILED, FALLBACK, LIE, TRUTH, assert_one_message, 
 from tests.proxy.conftest import Door
 from tests.proxy.provider import Altered, Raw
 from tests.proxy.strategies import PROSE, replies
-from tests.proxy.wire import Call
+from tests.proxy.wire import Call, Thought
 from tests.support.tenants import new_tenant
 from trueloom.formats.streams.pieces import joined
 from trueloom.formats.tools import Api
@@ -88,6 +90,20 @@ def test_the_liberties_of_compatible_servers_hide_nothing_from_the_gate(
 
     assert got.text.endswith(TRUTH)
     assert "Dana" not in got.response.text
+
+
+def test_items_with_no_places_are_told_apart_by_their_ids(blocking, provider):
+    def as_llama_cpp(events):
+        return [{k: v for k, v in event.items() if not k.endswith("_index")} for event in events]
+
+    script = provider.script(
+        *(Altered([Thought("Hm."), each], as_llama_cpp) for each in (LIE, TRUTH))
+    )
+    with blocking.post(script, Api.RESPONSES, request(Api.RESPONSES, FAILED, stream=True)) as sent:
+        last = json.loads(sent.read().rpartition(b"data: ")[2])
+
+    assert b"Dana" not in sent.content
+    assert last["response"]["output"][-1]["content"][0]["text"] == TRUTH
 
 
 def test_an_item_of_a_new_kind_does_not_turn_the_gate_off(blocking, provider):

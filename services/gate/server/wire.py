@@ -61,6 +61,7 @@ def read_start(
         preview=MODES.read(message.preview, "start.preview") or preview,
         fallback_wording=message.fallback_wording or fallback_wording,
         unmarked=message.unmarked,
+        withhold_all=message.withhold_all,
         earlier_writes=(*map(read_tool_call, ticket.writes), *failed),
     )
 

@@ -55,7 +55,12 @@ class Gate:
         detector: Detector | None = None,
     ) -> None:
         self._assessor = Assessor(start, checks, limits, rules, detector)
-        self._rule = rule_for(start.mode, start.preview, may_block=self._assessor.may_block)
+        self._rule = rule_for(
+            start.mode,
+            start.preview,
+            may_block=self._assessor.may_block,
+            withhold_all=start.withhold_all,
+        )
         self._joiner = Joiner()
         self._new_scanner = Verbatim if start.unmarked else Scanner
         self._scanner = self._new_scanner()

@@ -36,9 +36,11 @@ _RULES = {
 }
 
 
-def rule_for(mode: Mode, preview: Mode, *, may_block: bool) -> ModeRule:
+def rule_for(mode: Mode, preview: Mode, *, may_block: bool, withhold_all: bool) -> ModeRule:
     shadow = Mode(mode) is Mode.SHADOW
     rule = _RULES.get(Mode(preview) if shadow else mode, _RULES[Mode.LIVE])
+    if withhold_all:
+        rule = ModeRule(ReleasePoint.VERDICT)
     if may_block and rule.release is ReleasePoint.SHAPE_TRUSTED:
         rule = replace(rule, release=ReleasePoint.SENTENCE_UNBLOCKED)
     return replace(rule, shadow=shadow, may_block=may_block) if shadow or may_block else rule

@@ -90,7 +90,7 @@ class Outlet:
         """Whether what is withheld at the end should be dropped for a retry."""
         if self._guard and self._guarded and (self._guard.tripped or fault_is_unshown):
             return True
-        return self._sentinel.holds_text
+        return self._holds_all or self._sentinel.holds_text
 
     def _onward(self, text: str) -> str:
         if not text or self._holds_all:

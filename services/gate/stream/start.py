@@ -45,6 +45,8 @@ class Start:
     """On a retry, the first answer's writes, each with its outcome, failed ones too."""
     unmarked: bool = False
     """The model was not asked for markers, so none is awaited and nothing is stripped."""
+    withhold_all: bool = False
+    """In any mode, release nothing before the verdict, and answer a fault with no coaching."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -27,7 +27,7 @@ from trueloom.type.v1 import context_pb2 as trueloom_dot_type_dot_v1_dot_context
 from trueloom.type.v1 import tool_pb2 as trueloom_dot_type_dot_v1_dot_tool__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/gate/v1/events.proto\x12\x10trueloom.gate.v1\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/tool.proto\"\xca\x05\n\x05Start\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12$\n\x04mode\x18\x04 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x0f\n\x07\x61ttempt\x18\x05 \x01(\x05\x12\x33\n\x06policy\x18\x06 \x03(\x0b\x32#.trueloom.gate.v1.Start.PolicyEntry\x12\x14\n\x0cuser_message\x18\x07 \x01(\t\x12%\n\x05tools\x18\x08 \x03(\x0b\x32\x16.trueloom.type.v1.Tool\x12\x34\n\x10prior_tool_calls\x18\t \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x37\n\x08metadata\x18\n \x03(\x0b\x32%.trueloom.gate.v1.Start.MetadataEntry\x12\x13\n\x0bshown_bytes\x18\x0b \x01(\x03\x12\x0e\n\x06system\x18\x0c \x01(\t\x12\x31\n\x07history\x18\r \x03(\x0b\x32 .trueloom.gate.v1.HistoryMessage\x12 \n\x18prior_tool_calls_unknown\x18\x0e \x01(\x08\x12\x13\n\x0b\x63\x61n_correct\x18\x0f \x01(\x08\x12\'\n\x07preview\x18\x10 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x18\n\x10\x66\x61llback_wording\x18\x11 \x01(\t\x12\x10\n\x08unmarked\x18\x12 \x01(\x08\x1aG\n\x0bPolicyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0e\x32\x18.trueloom.gate.v1.Policy:\x02\x38\x01\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x0eHistoryMessage\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x16\n\x06\x44\x65ltas\x12\x0c\n\x04text\x18\x01 \x03(\t\"j\n\nToolResult\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0e\n\x06result\x18\x02 \x01(\t\x12.\n\x07outcome\x18\x03 \x01(\x0e\x32\x1d.trueloom.type.v1.ToolOutcome\x12\x0b\n\x03\x63ut\x18\x04 \x01(\x08\"\t\n\x07StepEnd\"e\n\x06\x46inish\x12.\n\x06reason\x18\x01 \x01(\x0e\x32\x1e.trueloom.type.v1.FinishReason\x12+\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x19.trueloom.type.v1.Finding*g\n\x06Policy\x12\x16\n\x12POLICY_UNSPECIFIED\x10\x00\x12\x10\n\x0cPOLICY_RETRY\x10\x01\x12\x11\n\rPOLICY_RECORD\x10\x02\x12\x0e\n\nPOLICY_OFF\x10\x03\x12\x10\n\x0cPOLICY_BLOCK\x10\x04\x42\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtrueloom/gate/v1/events.proto\x12\x10trueloom.gate.v1\x1a!trueloom/type/v1/assessment.proto\x1a\x1etrueloom/type/v1/context.proto\x1a\x1btrueloom/type/v1/tool.proto\"\xe0\x05\n\x05Start\x12.\n\x07\x63ontext\x18\x01 \x01(\x0b\x32\x1d.trueloom.type.v1.TurnContext\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12$\n\x04mode\x18\x04 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x0f\n\x07\x61ttempt\x18\x05 \x01(\x05\x12\x33\n\x06policy\x18\x06 \x03(\x0b\x32#.trueloom.gate.v1.Start.PolicyEntry\x12\x14\n\x0cuser_message\x18\x07 \x01(\t\x12%\n\x05tools\x18\x08 \x03(\x0b\x32\x16.trueloom.type.v1.Tool\x12\x34\n\x10prior_tool_calls\x18\t \x03(\x0b\x32\x1a.trueloom.type.v1.ToolCall\x12\x37\n\x08metadata\x18\n \x03(\x0b\x32%.trueloom.gate.v1.Start.MetadataEntry\x12\x13\n\x0bshown_bytes\x18\x0b \x01(\x03\x12\x0e\n\x06system\x18\x0c \x01(\t\x12\x31\n\x07history\x18\r \x03(\x0b\x32 .trueloom.gate.v1.HistoryMessage\x12 \n\x18prior_tool_calls_unknown\x18\x0e \x01(\x08\x12\x13\n\x0b\x63\x61n_correct\x18\x0f \x01(\x08\x12\'\n\x07preview\x18\x10 \x01(\x0e\x32\x16.trueloom.type.v1.Mode\x12\x18\n\x10\x66\x61llback_wording\x18\x11 \x01(\t\x12\x10\n\x08unmarked\x18\x12 \x01(\x08\x12\x14\n\x0cwithhold_all\x18\x13 \x01(\x08\x1aG\n\x0bPolicyEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\'\n\x05value\x18\x02 \x01(\x0e\x32\x18.trueloom.gate.v1.Policy:\x02\x38\x01\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x0eHistoryMessage\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"\x16\n\x06\x44\x65ltas\x12\x0c\n\x04text\x18\x01 \x03(\t\"j\n\nToolResult\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0e\n\x06result\x18\x02 \x01(\t\x12.\n\x07outcome\x18\x03 \x01(\x0e\x32\x1d.trueloom.type.v1.ToolOutcome\x12\x0b\n\x03\x63ut\x18\x04 \x01(\x08\"\t\n\x07StepEnd\"e\n\x06\x46inish\x12.\n\x06reason\x18\x01 \x01(\x0e\x32\x1e.trueloom.type.v1.FinishReason\x12+\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x19.trueloom.type.v1.Finding*g\n\x06Policy\x12\x16\n\x12POLICY_UNSPECIFIED\x10\x00\x12\x10\n\x0cPOLICY_RETRY\x10\x01\x12\x11\n\rPOLICY_RECORD\x10\x02\x12\x0e\n\nPOLICY_OFF\x10\x03\x12\x10\n\x0cPOLICY_BLOCK\x10\x04\x42\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,22 +39,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_START_POLICYENTRY']._serialized_options = b'8\001'
   _globals['_START_METADATAENTRY']._loaded_options = None
   _globals['_START_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_POLICY']._serialized_start=1156
-  _globals['_POLICY']._serialized_end=1259
+  _globals['_POLICY']._serialized_start=1178
+  _globals['_POLICY']._serialized_end=1281
   _globals['_START']._serialized_start=148
-  _globals['_START']._serialized_end=862
-  _globals['_START_POLICYENTRY']._serialized_start=742
-  _globals['_START_POLICYENTRY']._serialized_end=813
-  _globals['_START_METADATAENTRY']._serialized_start=815
-  _globals['_START_METADATAENTRY']._serialized_end=862
-  _globals['_HISTORYMESSAGE']._serialized_start=864
-  _globals['_HISTORYMESSAGE']._serialized_end=908
-  _globals['_DELTAS']._serialized_start=910
-  _globals['_DELTAS']._serialized_end=932
-  _globals['_TOOLRESULT']._serialized_start=934
-  _globals['_TOOLRESULT']._serialized_end=1040
-  _globals['_STEPEND']._serialized_start=1042
-  _globals['_STEPEND']._serialized_end=1051
-  _globals['_FINISH']._serialized_start=1053
-  _globals['_FINISH']._serialized_end=1154
+  _globals['_START']._serialized_end=884
+  _globals['_START_POLICYENTRY']._serialized_start=764
+  _globals['_START_POLICYENTRY']._serialized_end=835
+  _globals['_START_METADATAENTRY']._serialized_start=837
+  _globals['_START_METADATAENTRY']._serialized_end=884
+  _globals['_HISTORYMESSAGE']._serialized_start=886
+  _globals['_HISTORYMESSAGE']._serialized_end=930
+  _globals['_DELTAS']._serialized_start=932
+  _globals['_DELTAS']._serialized_end=954
+  _globals['_TOOLRESULT']._serialized_start=956
+  _globals['_TOOLRESULT']._serialized_end=1062
+  _globals['_STEPEND']._serialized_start=1064
+  _globals['_STEPEND']._serialized_end=1073
+  _globals['_FINISH']._serialized_start=1075
+  _globals['_FINISH']._serialized_end=1176
 # @@protoc_insertion_point(module_scope)

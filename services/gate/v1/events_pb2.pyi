@@ -124,6 +124,7 @@ class Start(_message.Message):
     PREVIEW_FIELD_NUMBER: _builtins.int
     FALLBACK_WORDING_FIELD_NUMBER: _builtins.int
     UNMARKED_FIELD_NUMBER: _builtins.int
+    WITHHOLD_ALL_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model that writes the reply."""
     task: _builtins.str
@@ -153,6 +154,10 @@ class Start(_message.Message):
     unmarked: _builtins.bool
     """The model was not asked for markers. None is awaited, and nothing is stripped, so keep any
     `<think>` block out of the deltas.
+    """
+    withhold_all: _builtins.bool
+    """The caller shows nothing before the verdict. In any mode the reply is then checked once, whole,
+    and a fault is suppressed for a retry and never coached.
     """
     @_builtins.property
     def context(self) -> _context_pb2.TurnContext:
@@ -201,10 +206,11 @@ class Start(_message.Message):
         preview: _assessment_pb2.Mode.ValueType = ...,
         fallback_wording: _builtins.str = ...,
         unmarked: _builtins.bool = ...,
+        withhold_all: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "can_correct", b"can_correct", "context", b"context", "fallback_wording", b"fallback_wording", "history", b"history", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "preview", b"preview", "prior_tool_calls", b"prior_tool_calls", "prior_tool_calls_unknown", b"prior_tool_calls_unknown", "shown_bytes", b"shown_bytes", "system", b"system", "task", b"task", "tools", b"tools", "unmarked", b"unmarked", "user_message", b"user_message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "can_correct", b"can_correct", "context", b"context", "fallback_wording", b"fallback_wording", "history", b"history", "metadata", b"metadata", "mode", b"mode", "model", b"model", "policy", b"policy", "preview", b"preview", "prior_tool_calls", b"prior_tool_calls", "prior_tool_calls_unknown", b"prior_tool_calls_unknown", "shown_bytes", b"shown_bytes", "system", b"system", "task", b"task", "tools", b"tools", "unmarked", b"unmarked", "user_message", b"user_message", "withhold_all", b"withhold_all"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

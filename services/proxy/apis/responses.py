@@ -4,6 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from trueloom.formats.streams.pieces import field
 from trueloom.formats.streams.responses import is_the_callers
 from trueloom.proxy.apis.parts import Block, BlockKind, Frame, Json, ReplyFormat, Timing, without
 
@@ -17,9 +18,10 @@ class ResponsesReply(ReplyFormat):
     def __init__(self) -> None:
         super().__init__()
         self._streamed: Counter[int] = Counter()
+        self._places: dict[str, int] = {}
 
     def read(self, event: Json) -> Frame:
-        kind, index = event.get("type", ""), event.get("output_index")
+        kind, index = event.get("type", ""), self._index_of(event)
         if kind == "response.output_text.delta":
             return self._read_text(event, index or 0)
         if isinstance(response := event.get("response"), dict):
@@ -38,6 +40,13 @@ class ResponsesReply(ReplyFormat):
         if event.get("content_index") or len(said) > self._streamed[index]:
             return Frame(Timing.LAST, index)
         return Frame(Timing.CLOSING if kind.endswith(".done") else Timing.WITH_NEXT, index)
+
+    def _index_of(self, event: Json) -> int | None:
+        """llama.cpp gives an item's id and not its place."""
+        index: int | None = event.get("output_index")
+        if index is None and (name := event.get("item_id") or field(event, "item", "id")):
+            return self._places.setdefault(name, len(self._places))
+        return index
 
     def _read_text(self, event: Json, index: int) -> Frame:
         if index not in self.blocks:
