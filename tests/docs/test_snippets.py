@@ -28,7 +28,7 @@ from tests.support.processes import Server, environment
 
 PAGES = ["README.md", "docs/audit.md", "docs/tutorial.md", "docs/gate.md", "docs/integration.md"]
 PAGES += ["docs/retry.md", "docs/review.md", "docs/recall.md"]
-PAGES += ["docs/tailor.md", "docs/erasure.md"]
+PAGES += ["docs/tailor.md", "docs/erasure.md", "docs/checks.md", "docs/training.md"]
 
 RUN_WITH_TOP_LEVEL_AWAIT = """
 import ast, asyncio, sys

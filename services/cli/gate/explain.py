@@ -56,6 +56,8 @@ def rendered(explanation: Explanation, title: str) -> Iterator[RenderableType]:
     for name in ("calls", "values", "sentences", "rules"):
         if rows := getattr(explanation, name):
             part = table(*rows[0], title=name.capitalize())
+            for column in part.columns:
+                column.overflow = "fold"
             for row in rows:
                 part.add_row(*(Text(_clipped(cell)) for cell in row.values()))
             yield Padding(part, (0, 0, 1, 2))

@@ -51,10 +51,8 @@ class Rule:
             if detail := self.when(span, seen):
                 excuse = next((test for test in self.unless if test(span, seen)), None)
                 first_of = detail[0] if isinstance(detail, list) else detail
-                told = self.evidence.replace("{}", str(first_of))
-                found = Finding(
-                    self.slug, span.start, span.end, told, self.coaching, not self.records
-                )
+                told, advice = (t.format(first_of) for t in (self.evidence, self.coaching))
+                found = Finding(self.slug, span.start, span.end, told, advice, not self.records)
                 yield Ruling(self, found, excuse.__name__ if excuse else "")
 
 
