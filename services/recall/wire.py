@@ -1,6 +1,6 @@
 """Domain values as messages, and the parts of requests that several RPCs share."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from datetime import datetime
 from typing import Any
 
@@ -125,11 +125,15 @@ def write_receipt(receipt: Receipt) -> note_pb2.Receipt:
     )
 
 
-async def write_receipts(receipts: Iterable[Receipt]) -> list[note_pb2.Receipt]:
+async def write_receipts(
+    receipts: Iterable[Receipt], add: Callable[[note_pb2.Receipt], object]
+) -> None:
+    """Adding one to a response copies its text, so that too is kept off the event loop."""
+
     def characters(receipt: Receipt) -> int:
         return sum(len(revision.text) for revision in receipt.record.revisions)
 
-    return await map_off_loop(write_receipt, receipts, characters)
+    await map_off_loop(lambda receipt: add(write_receipt(receipt)), receipts, characters)
 
 
 def write_space(space: Space) -> space_pb2.Space:

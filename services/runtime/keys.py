@@ -34,7 +34,7 @@ class Keyring:
         self.required = bool(entries or file)
         self._entries, self._file = entries, file
         self._problem = ""
-        self._use(self._load())
+        self._use(self._read_file())
 
     def identify(self, authorization: str) -> Principal:
         if not self.required:
@@ -54,35 +54,33 @@ class Keyring:
     async def reload(self) -> None:
         """Picks up a rotated file. A broken one leaves the last good keys in force."""
         try:
-            principals = self._load()
+            # Parsing thousands of keys would hold the event loop, so only a change is parsed.
+            if (text := self._read_file()) != self._text:
+                self._use(text)
+                log.info("keys reloaded", keys=len(self._principals))
         except StartupError as error:
             if str(error) != self._problem:
                 log.error("keys not reloaded", cause=str(error))
             self._problem = str(error)
             _STALE.set(1)
             return
-        if principals != self._principals:
-            log.info("keys reloaded", keys=len(principals))
-        self._use(principals)
         self._problem = ""
         _STALE.set(0)
 
-    def _use(self, principals: dict[bytes, Principal]) -> None:
-        self._principals = principals
-        self.several_tenants = len({principal.tenant for principal in principals.values()}) > 1
-
-    def _load(self) -> dict[bytes, Principal]:
+    def _use(self, text: str) -> None:
         principals: dict[bytes, Principal] = {}
         _read_entries(self._entries, "TRUELOOM_KEYS", principals)
-        if self._file:
-            try:
-                text = self._file.read_text("utf-8-sig", errors="replace")
-            except OSError as error:
-                raise StartupError(f"Cannot read {self._file}: {error.strerror}.") from None
-            _read_entries(text, str(self._file), principals)
+        _read_entries(text, str(self._file), principals)
         if self.required and not principals:
             raise StartupError(f"{self._file or 'TRUELOOM_KEYS'} holds no keys.")
-        return principals
+        self._text, self._principals = text, principals
+        self.several_tenants = len({principal.tenant for principal in principals.values()}) > 1
+
+    def _read_file(self) -> str:
+        try:
+            return self._file.read_text("utf-8-sig", errors="replace") if self._file else ""
+        except OSError as error:
+            raise StartupError(f"Cannot read {self._file}: {error.strerror}.") from None
 
 
 def _read_entries(text: str, source: str, into: dict[bytes, Principal]) -> None:

@@ -33,10 +33,11 @@ class NoteRpcs(Dependencies):
         receipts = await self.writer.create(
             notebook, turn, drafts, at_once=request.commit, revising=request.revise
         )
-        return pb.BatchCreateNotesResponse(
-            receipts=await wire.write_receipts(receipts),
-            acknowledgement=acknowledgements.for_batch([receipt.outcome for receipt in receipts]),
+        response = pb.BatchCreateNotesResponse(
+            acknowledgement=acknowledgements.for_batch([receipt.outcome for receipt in receipts])
         )
+        await wire.write_receipts(receipts, response.receipts.append)
+        return response
 
     async def GrantDelegation(
         self, request: pb.GrantDelegationRequest, call: Call

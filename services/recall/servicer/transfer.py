@@ -59,7 +59,9 @@ class TransferRpcs(Dependencies):
         if len(notebooks) != 1:
             raise InvalidField("records", "must hold notes of exactly one space or one owner")
         receipts = await restore(self.writer, notebooks.pop(), exported)
-        return pb.ImportNotesResponse(receipts=await wire.write_receipts(receipts))
+        response = pb.ImportNotesResponse()
+        await wire.write_receipts(receipts, response.receipts.append)
+        return response
 
     def _read_exported(self, tenant: str, message: pb.NoteRecord, field: str) -> Exported:
         note = message.note
