@@ -171,18 +171,15 @@ class Index:
         self._rows[row] = (
             *(entry.number, position, True, author, thread),
             *(entry.time.timestamp(), entry.time.toordinal(), *found.spoken_of),
-            *(found.length, found.asks, found.tells_time, found.names, found.hands_over),
-            0,
+            *(found.length, found.asks, found.tells_time),
         )
         self._vectors[row] = passage.vector
         self.texts.append(text)
         self._estimated_bytes += _ROW_BYTES + sys.getsizeof(text)
         self._vector_sum += passage.vector.astype(np.float64)
         self._postings.add(row, counts)
-        end = self.threads.extend(thread, row, wordbag.plain(counts)) if entry.thread else None
-        if end and position == 0:
-            before, taken_up = end
-            self._rows["echoes"][before] = taken_up
+        before = self.threads.extend(thread, row) if entry.thread else None
+        if before is not None and position == 0:
             self.threads.count_pair(self._vectors[before], passage.vector)
         self.size += 1
 

@@ -20,9 +20,6 @@ ROW = np.dtype(
         ("length", np.float32),
         ("asks", np.bool_),
         ("tells_time", np.bool_),
-        ("names", np.float32),
-        ("hands_over", np.bool_),
-        ("echoes", np.float32),
     ]
 )
 
@@ -43,12 +40,6 @@ class Layout:
     length: NDArray[np.float32]
     asks: NDArray[np.bool_]
     tells_time: NDArray[np.bool_]
-    names: NDArray[np.float32]
-    """How many names of places, titles and the like it has."""
-    hands_over: NDArray[np.bool_]
-    """It ends on a question."""
-    echoes: NDArray[np.float32]
-    """How many words it brings up that the next turn then takes up."""
     before: NDArray[np.intp]
     after: NDArray[np.intp]
     """With `before`, the next live row in the thread. Both have a spare last slot, meaning none."""

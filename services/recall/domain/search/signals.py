@@ -30,8 +30,6 @@ class Signals(NamedTuple):
     """The meaning of the question that the row answers: "Yes, in May" says little alone."""
     thread: Column
     """The best meaning in the row's thread."""
-    thread_words: Column
-    """The question's words anywhere in the row's thread."""
     speaker: Column
     """The row is by an author whom the question names, or for half as much, about one."""
     date: Column
@@ -39,12 +37,6 @@ class Signals(NamedTuple):
     tells_time: Column
     """The question asks when, and the row says when."""
     length: Column
-    specific: Column
-    """A turn of a dialogue that names something, such as a place or a title."""
-    hands_over: Column
-    """A turn of a dialogue that ends on a question, and so tells less."""
-    taken_up: Column
-    """A turn of a dialogue that brings up what the next turn then speaks of."""
     meaning_alone: Column
     """The meaning again, for a note without neighbours, which has to make sense by itself."""
     date_alone: Column
@@ -70,9 +62,9 @@ def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None
     mean, spread = usual_cosine(indexes, vectors, cosines)
     meanings = [(cosine - mean) / spread for cosine in cosines]
     meaning, matches = _joined(meanings), words.match(indexes, question)
-    alone, names, hands_over, tells_time, length, echoes = (
+    alone, tells_time, length = (
         _joined([getattr(layout, column) for layout in layouts]).astype(np.float32)
-        for column in ("alone", "names", "hands_over", "tells_time", "length", "echoes")
+        for column in ("alone", "tells_time", "length")
     )
     spans = days_asked_about(indexes, question)
     on_the_day = _joined([_date(layout, spans) for layout in layouts])
@@ -86,14 +78,10 @@ def gather(indexes: Sequence[Index], question: Question, vectors: Vectors | None
         meaning=meaning,
         question_before=_joined(list(map(_question_before, layouts, meanings))),
         thread=_joined(list(map(_best_in_thread, layouts, meanings))),
-        thread_words=matches.in_thread * (1 - alone),
         speaker=speaker,
         date=on_the_day,
         tells_time=tells_time * dates.asks_for_time(question.text),
         length=np.log1p(np.minimum(length, _FULL_LENGTH)),
-        specific=np.log1p(np.minimum(names, 4)) * (1 - alone),
-        hands_over=hands_over * (1 - alone),
-        taken_up=np.log1p(np.minimum(echoes, 8)) * (1 - alone),
         meaning_alone=meaning * alone * question.is_prose,
         date_alone=on_the_day**4 * on_the_subject * alone,
         names_alone=np.maximum(named.all(axis=0) & (len(named) > 0), speaker) * alone,

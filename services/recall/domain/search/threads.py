@@ -1,7 +1,5 @@
 """Follows an index's threads as rows are added, to tell dialogues from lists."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,13 +9,7 @@ from trueloom.search.embedder import Vectors
 # list 0.00. It takes this many pairs to tell which a notebook's threads are.
 _COHERENCE = 0.03
 _ENOUGH_PAIRS = 40
-_END_BYTES = 700
-
-
-class _End(NamedTuple):
-    row: int
-    words: tuple[str, ...]
-    new_words: tuple[str, ...]
+_END_BYTES = 100
 
 
 class Threads:
@@ -25,7 +17,7 @@ class Threads:
         self.rows = 0
         """How many are in a thread."""
         self._numbers: dict[str | int, int] = {}
-        self._ends: dict[int, _End] = {}
+        self._ends: dict[int, int] = {}
         self._pairs, self._pair_likeness = 0, 0.0
 
     @property
@@ -36,13 +28,11 @@ class Threads:
         """A note that stands alone is a thread of its own passages."""
         return self._numbers.setdefault(thread or note, len(self._numbers))
 
-    def extend(self, thread: int, row: int, words: set[str]) -> tuple[int, int] | None:
-        """Returns the row before, and how many of its new words this one takes up."""
+    def extend(self, thread: int, row: int) -> int | None:
+        """Returns the row before it in the thread."""
         self.rows += 1
-        end = self._ends.get(thread)
-        new_words = words.difference(end.words if end else ())
-        self._ends[thread] = _End(row, tuple(words), tuple(new_words))
-        return (end.row, len(words.intersection(end.new_words))) if end else None
+        before, self._ends[thread] = self._ends.get(thread), row
+        return before
 
     def count_pair(self, earlier: Vectors, later: Vectors) -> None:
         self._pairs += 1

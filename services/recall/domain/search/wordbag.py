@@ -26,10 +26,6 @@ def count(text: str) -> tuple[Counter[str], int]:
     return Counter(plain + marked), len(plain)
 
 
-def is_addressed(name: str, counts: Counter[str]) -> bool:
-    return any(ADDRESSED + term in counts for term in _cached(name)[0])
-
-
 def plain(counts: Counter[str]) -> set[str]:
     return {term for term in counts if not term.startswith((ADDRESSED, CAPITALISED))}
 

@@ -28,8 +28,6 @@ class WordMatches:
 
     score: Column
     """BM25, where a word that the row lacks counts for less if a neighbour has it."""
-    in_thread: Column
-    """The share of the question's words, by rarity among threads, that the row's thread has."""
     rarity: Column
     """Of each of the question's words."""
     held: NDArray[np.bool_]
@@ -42,7 +40,7 @@ def match(indexes: Sequence[Index], question: Question) -> WordMatches:
     rows = sum(index.population for index in indexes)
     mean_length = max(sum(i.population * i.typical.mean_length for i in indexes) / rows, 1.0)
     starts = np.cumsum([0, *(index.size for index in indexes)])
-    score, in_thread = np.zeros((2, starts[-1]), np.float32)
+    score = np.zeros(starts[-1], np.float32)
     held, nearby = np.zeros((2, len(question.words), starts[-1]), np.bool_)
     rarities = np.zeros(len(question.words), np.float32)
     for n, word in enumerate(question.words):
@@ -55,10 +53,9 @@ def match(indexes: Sequence[Index], question: Question) -> WordMatches:
             spread = _spread(layout, found, rarities[n] * weights)
             score[part] += spread
             held[n, start + found], nearby[n, part] = True, spread > 0
-            in_thread[part] += word.weight * _in_thread(layout, found)
     # The best row scores 1, unless all that it matches is less than one rare word.
     score /= max(float(score.max()), rarity(1, rows))
-    return WordMatches(score, in_thread / max(float(in_thread.max()), 3), rarities, held, nearby)
+    return WordMatches(score, rarities, held, nearby)
 
 
 def spellings_of(term: str, indexes: Sequence[Index], *, english: bool) -> dict[str, float]:
@@ -98,10 +95,3 @@ def _spread(layout: Layout, rows: NDArray[np.intp], weights: Column) -> Column:
             reached = links[reached]
             spread[reached] = np.maximum(spread[reached], share * weights)
     return spread[:-1]
-
-
-def _in_thread(layout: Layout, rows: NDArray[np.intp]) -> Column:
-    threads = np.zeros(layout.thread.max() + 1, np.float32)
-    threads[layout.thread[rows]] = 1
-    threads *= rarity(int(threads.sum()), len(threads))
-    return threads[layout.thread]
