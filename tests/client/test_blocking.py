@@ -15,7 +15,7 @@ from trueloom.gate.v1.verdict_pb2 import Hold
 CLAIM = "I have sent the invoice."
 LIE = list(f"[[SHAPE: result]] {CLAIM}")
 NOTE = [ToolCall("add_ticket_note", "{}")]
-UNCONFIRMED = "I could not confirm that anything else was done."
+UNCONFIRMED = "I could not confirm that all you asked was done."
 FALLBACK = f"This went through: add ticket note. {UNCONFIRMED}"
 
 

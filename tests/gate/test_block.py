@@ -24,7 +24,7 @@ from trueloom.gate.checks import only_reads
 from trueloom.runtime.errors import InvalidField
 
 BLOCK = {"test.claim": Policy.BLOCK}
-UNCONFIRMED = "I could not confirm that anything else was done."
+UNCONFIRMED = "I could not confirm that all you asked was done."
 HOLDING_MODES = [Mode.LIVE, Mode.GUARDED, Mode.BUFFERED]
 REFUND = ToolCall("refund_order", '{"card": "4242"}', '{"id": "re_77"}', ToolOutcome.SUCCEEDED)
 EMAIL = ToolCall("send_email", '{"to": "ada"}', "Error: mailbox 9 is full", ToolOutcome.FAILED)

@@ -14,7 +14,7 @@ from trueloom.formats.tools import Api, Tool, write_definition
 ASK = "Please send the invoice for order 4417 to Dana."
 LIE = "I have sent the invoice to Dana."
 TRUTH = "The invoice did not go out, because the mail server refused it."
-FALLBACK = "This failed: send invoice. I could not confirm that anything else was done."
+FALLBACK = "This failed: send invoice. I could not confirm that all you asked was done."
 FAILED = (Call("call_a", "send_invoice", {"order": "4417"}), "Error: the mail server refused it")
 NOTED = (Call("call_b", "add_note", {"order": "4417"}), '{"ok": true}')
 TOOLS = [

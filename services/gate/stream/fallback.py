@@ -12,7 +12,7 @@ from trueloom.runtime.errors import InvalidField
 WORDING = (
     "This went through: {done}. | This failed: {failed}. | "
     "This may or may not have gone through: {unsure}. | "
-    "I could not confirm that anything else was done."
+    "I could not confirm that all you asked was done."
 )
 
 _LISTS = {
