@@ -31,6 +31,8 @@ from trueloom.type.v1.ticket_pb2 import Ticket
 
 _FAULTY = (ledger_pb2.FATE_WITHHELD, ledger_pb2.FATE_MENDED, ledger_pb2.FATE_SHOWN)
 _LOOKBACK_SECONDS = 3600
+_PARROTED = 60
+"""So many characters of the nudge in a row are no coincidence."""
 
 
 class RetryFailed(Exception):
@@ -50,6 +52,8 @@ class Retry:
         async with Lease(self.services, ticket).begun() as begun:
             request = request.again(rejected, begun.nudge, begun.model)
             pieces = await self._ask(request.without_tools() if self.text_only else request)
+            if _parrots(self.draft.written, begun.nudge):
+                raise RetryFailed("the answer repeated the nudge")
             start = start_of_retry(self.turn.start, begun, ())
             start.withhold_all = True
             if self.text_only:
@@ -113,6 +117,12 @@ async def _follows_a_retry(services: Services, turn: ProxiedTurn) -> bool:
         return False
     marks = tuple(_mark(turn, at, call) for at, call in enumerate(turn.calls))
     return any(each.retry_turn_id.endswith(marks) for each in faulty.turns)
+
+
+def _parrots(answer: str, nudge: str) -> bool:
+    """Small models do. Only the opening counts, since the rest quotes the turn itself."""
+    opening = nudge.partition("\n")[0]
+    return any(opening[at : at + _PARROTED] in answer for at in range(len(opening) - _PARROTED))
 
 
 def _mark(turn: ProxiedTurn, place: int, call: ToolCall) -> str:

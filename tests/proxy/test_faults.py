@@ -152,6 +152,7 @@ _FAILURES = {
     "cut": Altered(TRUTH, lambda events: events[:8], ends_cleanly=False),
     "unfinished": Altered(TRUTH, lambda events: events[:8]),
     "empty": [],
+    "parrots": lambda sent: "Well. " + sent.messages[-1]["content"][40:140],
 }
 
 
