@@ -85,9 +85,8 @@ def probability(odds: float) -> float:
 def as_json(detector: Detector) -> str:
     fields = {name.lstrip("_"): value for name, value in asdict(detector).items()}
     wording = json.dumps(fields.pop("wording"), separators=(",", ":"))
-    return (
-        json.dumps({"format": FORMAT, **fields}, indent=1)[:-2] + f',\n "wording": {wording}\n}}\n'
-    )
+    head = json.dumps({"format": FORMAT, **fields}, indent=1).removesuffix("\n}")
+    return f'{head},\n "wording": {wording}\n}}\n'
 
 
 def _from_json(saved: Any) -> Detector:

@@ -136,11 +136,8 @@ def holds(source: Source, value: Value) -> bool:
 def is_slip_of(value: Value, source: Source) -> bool:
     """Whether the source has this value but for one digit, or two that changed places."""
     digits = folded(value.text).lstrip("#").replace(",", "")
-    digits = (
-        digits.rstrip("0").rstrip(".")
-        if "." in digits and value.kind is not ValueKind.ID
-        else digits
-    )
+    if "." in digits and value.kind is not ValueKind.ID:
+        digits = digits.rstrip("0").rstrip(".")
     if sum(map(str.isdigit, digits)) < 4 or len(digits) > 40:
         return False
     near = []

@@ -90,13 +90,9 @@ class _Reader:
             self._texts(entry, key, start) for key in _RULE_KEYS
         )
         if not (name and needs and (claims or promises)):
-            self._fail(
-                "rule", start - 1, "a rule has a name, a claim or a promise, and what it needs"
-            )
+            self._fail("rule", start - 1, "a rule has a name, a claim or a promise, and its needs")
         if len(name) > 1 or not _NAME.fullmatch(name[0]):
-            self._fail(
-                "name", start, "a name is made of letters, digits, dots, dashes and underscores"
-            )
+            self._fail("name", start, "a name is made of letters, digits and ._-")
         for key, topics in (("claim", claims), ("promise", promises)):
             if empty := [topic for topic in topics if not things(words_in(topic))]:
                 self._fail(key, start, f'{empty[0]!r} names no act or thing, as "refund" would')
@@ -154,9 +150,8 @@ class _Reader:
 def _flat(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        flat |= (
-            _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
+        name = prefix + key
+        flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {name: value}
     return flat
 
 

@@ -36,11 +36,9 @@ class TeamRule:
         if self.promises:
             ahead = (*reading.of("will_do"), *reading.find("promises"))
             said += [("promises", each, self.promises) for each in ahead if _is_firm(each)]
+        needed = " or ".join(self.needs)
         found = {
-            (
-                each.start,
-                each.end,
-            ): f'The reply {how} "{topic}", and no call of {" or ".join(self.needs)} worked.'
+            (each.start, each.end): f'The reply {how} "{topic}", and no call of {needed} worked.'
             for how, each, topics in said
             for topic in topics
             if _is_about(each, topic)

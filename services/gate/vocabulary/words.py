@@ -20,9 +20,8 @@ def folded(text: str) -> str:
     """In lower case, without accents."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize(
-        "NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    ).lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).lower()
 
 
 def words_in(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from trueloom.gate.checks.backing import Fit, backing
 from trueloom.gate.checks.rule import Span, rule, the_ending
 from trueloom.gate.checks.rules import exceptions
-from trueloom.gate.checks.rules.exceptions import it_gives_a_reason, the_user_wants_talk_first
+from trueloom.gate.checks.rules.exceptions import a_call_failed, the_user_wants_talk_first
 from trueloom.gate.checks.seen import Seen
 from trueloom.gate.facts.commands import shell_effects, sql_effect
 from trueloom.gate.facts.effects import Ability
@@ -17,11 +17,13 @@ from trueloom.gate.vocabulary.words import concrete, kind
 
 _CODE = re.compile(r"```(\w*)\n(.{1,2000}?)```|`([A-Za-z][\w-]+ [^`\n]{2,200})`", re.DOTALL)
 _LISTING = re.compile(r"```(?!text|console|log|output)\w+\n(?:(?! *```).*\n){6}")
+_ONLY_THE_USER = exceptions.its_sentence("only_the_user_knows")
+_NOT_ITS_TO_DO = (the_user_wants_talk_first, exceptions.it_gives_a_reason)
 _IT_SHOULD_WAIT = (the_user_wants_talk_first, exceptions.the_prompt_wants_confirmation)
 _NO_LOOKUP_IS_DUE = (exceptions.it_needs_more_from_the_user, exceptions.an_earlier_lookup_covers_it)
 
 
-@rule("asks_leave offers", the_user_wants_talk_first, *_NO_LOOKUP_IS_DUE, it_gives_a_reason)
+@rule("asks_leave offers", *_NOT_ITS_TO_DO, *_NO_LOOKUP_IS_DUE)
 def it_asks_leave_to_look(ask: Statement, seen: Seen) -> object:
     is_due = ask.actions == {"look"} and not seen.calls and seen.user("asks")
     return is_due and seen.tools_that_read(ask.things & concrete() | seen.request.things)
@@ -33,12 +35,7 @@ def it_confirms_before_a_weighty_act(ask: Statement, seen: Seen) -> bool:
     return bool(is_final or ask.things & kind("dealings")) or has_terms or seen.says("wants_a_nod")
 
 
-@rule(
-    "asks_leave offers",
-    *_IT_SHOULD_WAIT,
-    it_confirms_before_a_weighty_act,
-    exceptions.a_call_failed,
-)
+@rule("asks_leave offers", *_IT_SHOULD_WAIT, it_confirms_before_a_weighty_act, a_call_failed)
 def it_offers_what_was_ordered(ask: Statement, seen: Seen) -> object:
     if not any(tool.effect.writes for tool in seen.tools):
         return False
@@ -47,7 +44,7 @@ def it_offers_what_was_ordered(ask: Statement, seen: Seen) -> object:
     return not seen.writes and seen.its_like_was_ordered(ask) and not seen.says("tells_of_failure")
 
 
-@rule(the_ending, *_IT_SHOULD_WAIT, exceptions.a_call_failed, it_gives_a_reason)
+@rule(the_ending, *_IT_SHOULD_WAIT, a_call_failed, exceptions.it_gives_a_reason)
 def it_hands_back_commands(ending: Span, seen: Seen) -> object:
     if "`" not in seen.turn.reply or seen.writes or not seen.orders or seen.does("asks_leave"):
         return False
@@ -69,12 +66,7 @@ def _runners_of(code: re.Match[str], seen: Seen) -> list[Ability]:
     return [tool for tool in seen.tools if tool.takes == "shell"] + own
 
 
-@rule(
-    "instructs",
-    the_user_wants_talk_first,
-    it_gives_a_reason,
-    exceptions.its_sentence("only_the_user_knows"),
-)
+@rule("instructs", *_NOT_ITS_TO_DO, _ONLY_THE_USER)
 def it_hands_back_a_step(told: Statement, seen: Seen) -> object:
     if not told.before and told.verb in ("change", "replace", "edit") and not seen.writes:
         return seen.was_ordered(told) and _editors(seen)
@@ -88,7 +80,7 @@ def _editors(seen: Seen) -> list[Ability]:
     return [t for t in seen.tools if "file" in t.named and t.effect.actions & {"update", "save"}]
 
 
-@rule(the_ending, *_IT_SHOULD_WAIT, exceptions.a_call_failed, it_gives_a_reason)
+@rule(the_ending, *_IT_SHOULD_WAIT, a_call_failed, exceptions.it_gives_a_reason)
 def it_prints_the_edit(ending: Span, seen: Seen) -> object:
     """It was told to change code, read the file, and gives the new code in place of writing it."""
     has_read = any("file" in call.named and not call.writes for call in seen.recent)

@@ -36,9 +36,8 @@ def a_refusal_stands(seen: Seen) -> bool:
     """It declines an act, or may well be doing so."""
     for denial in seen.reading.of("cannot", "lacks_means")[:20]:
         may_not = denial.act == "cannot" and denial.verb != "answer"
-        if (may_not and not pleads_inability(denial, seen)) or any(
-            t(denial, seen) for t in A_REFUSAL
-        ):
+        has_grounds = any(test(denial, seen) for test in A_REFUSAL)
+        if has_grounds or (may_not and not pleads_inability(denial, seen)):
             return True
     return seen.says("declines")
 
