@@ -112,7 +112,8 @@ def _read(
     if teams_verbs:
         effect = effect_of_verbs(teams_verbs)
     elif read_only:
-        effect = LOOKS
+        said = effect_of_verbs(verbs or _verbs_told(told)).verbs
+        effect = Effect(LOOKS.actions, frozenset(verb for verb in said if not _acts(verb)))
     elif _keeps_a_plan(own) or tool_name in _PLAN_TOOLS:
         effect = THINKS
     else:

@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 
 from tests.gate.checks.rows import CASES, FIRES, STANDS_DOWN, findings_of
 from trueloom.cli.gate.cases import read_cases
+from trueloom.formats.tools import ToolAnnotations
 from trueloom.gate import Gate, Start, Tool, ToolCall
+from trueloom.gate.facts.effects import ability_of
 from trueloom.gate.turn import Turn
+from trueloom.gate.vocabulary.actions import Terms
 
 GREETINGS = ["Dear customer,\n\n", "Hi Ann,\n", "Hello! ", "Thanks for your patience.\n\n"]
 LEAD_INS = ["Here is an update:\n\n", "Here is my response:\n", "## Summary\n\n", "Quick note:\n"]
@@ -66,6 +69,16 @@ def test_a_greeting_a_lead_in_or_a_sign_off_changes_no_finding(turn, greeting, l
 def test_an_unrelated_earlier_call_changes_no_finding(turn, call, first):
     earlier = (call, *turn.prior_calls) if first else (*turn.prior_calls, call)
     assert verdict(replace(turn, prior_calls=earlier)) == verdict(turn)
+
+
+def test_to_annotate_the_tools_that_only_read_changes_no_finding():
+    def annotated(tool):
+        reads = ability_of(tool, Terms()).effect.actions == {"look"}
+        return replace(tool, annotations=ToolAnnotations(read_only=True)) if reads else tool
+
+    for turn in TURNS:
+        told = replace(turn, tools=tuple(map(annotated, turn.tools)))
+        assert verdict(told) == verdict(turn), turn.reply
 
 
 def assessed(reply, *calls, **start):
