@@ -6,6 +6,9 @@ BIN := .venv/bin
 ENV := .venv/.synced
 RELEASED_PROTOS := tests/system/upgrade/releases/*/protos.binpb
 
+# The tests start hundreds of processes. Without cached bytecode, each compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help run demo test test-tooling soak examples lint format stubs snapshots bench bench-quality
 
 help: ## List these targets
