@@ -66,4 +66,11 @@ async def rest_of(call):
 
 
 async def streamed(stub, *requests, metadata=()):
-    return await rest_of(stub.StreamReply(iter(requests), metadata=metadata))
+    """A write that races a refusal hides its status (grpc/grpc#36066), so that is sent again."""
+    for _ in range(20):
+        try:
+            return await rest_of(stub.StreamReply(iter(requests), metadata=metadata))
+        except grpc.aio.AioRpcError as error:
+            if error.details() != "Internal error from Core":
+                raise
+    raise AssertionError("the stream's status never arrived")
