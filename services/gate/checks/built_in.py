@@ -1,51 +1,51 @@
 """The built-in checks: one for each slug, made of the rules that have that slug."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from trueloom.gate.checks import rules  # noqa: F401
 from trueloom.gate.checks.check import Check, built_in
-from trueloom.gate.checks.rule import RULES, Rule, Ruling, Span
+from trueloom.gate.checks.rule import RULES, Rule, Ruling, Spans
 from trueloom.gate.checks.seen import Seen
 from trueloom.gate.turn import Finding, Policy, Shape
 
 _ENOUGH = 100
-_BY_SPANS: dict[object, list[Rule]] = {}
+_FOR_A_REPLY: dict[frozenset[str] | Spans, list[Rule]] = {}
+_FOR_A_SENTENCE: dict[frozenset[str] | Spans, list[Rule]] = {}
 for _rule in RULES:
-    _BY_SPANS.setdefault(_rule.on, []).append(_rule)
+    _FOR_A_REPLY.setdefault(_rule.on, []).append(_rule)
+    if _rule.slug:  # A hint only feeds the detector, which weighs no lone sentence.
+        _FOR_A_SENTENCE.setdefault(_rule.on, []).append(_rule)
 
 
 def all_rulings(seen: Seen) -> list[Ruling]:
     """Each time that a rule fired or stood down."""
-    return _weighed(seen)[0]
+    return seen.once("rulings", lambda: _weigh(seen))[0]
 
 
-def _weighed(seen: Seen) -> tuple[list[Ruling], dict[str, Exception]]:
+def _weigh(seen: Seen) -> tuple[list[Ruling], dict[str, Exception]]:
     """Also what went wrong, by slug, so that a fault in one rule costs no other check."""
-
-    def work_out() -> tuple[list[Ruling], dict[str, Exception]]:
-        found: list[Ruling] = []
-        errors, reading = {}, seen.reading
-        for first, *others in _BY_SPANS.values():
-            if callable(first.on):
-                spans: Sequence[Span] = list(first.on(seen))
-            else:
-                spans = () if first.on.isdisjoint(reading.acts) else reading.of(*first.on)
-            for each in (first, *others) if spans else ():
-                try:
-                    found += each.rulings(spans, seen)
-                except Exception as error:
-                    errors[each.slug] = error
-        return found, errors
-
-    return seen.once("rulings", work_out)
+    found: list[Ruling] = []
+    errors, reading, acts = {}, seen.reading, seen.reading.acts
+    for on, group in (_FOR_A_REPLY if seen.turn.whole else _FOR_A_SENTENCE).items():
+        if not callable(on) and on.isdisjoint(acts):
+            continue
+        spans = list(on(seen) if callable(on) else reading.of(*on))
+        for each in group if spans else ():
+            try:
+                found += each.rulings(spans, seen)
+            except Exception as error:
+                errors[each.slug] = error
+    return found, errors
 
 
 def _findings(slug: str, seen: Seen) -> list[Finding]:
-    rulings, errors = _weighed(seen)
+    rulings, errors = seen.once("rulings", lambda: _weigh(seen))
     if slug in errors:
         raise errors[slug]
+    if not rulings:
+        return []
     fired = [each.finding for each in rulings if each.rule.slug == slug and not each.exception]
     kept: list[Finding] = []
     for each in sorted(fired[:_ENOUGH], key=lambda each: (not each.retries, each.end - each.start)):
