@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from propcache import cached_property
 
 from trueloom.cli.failures import BadRow
 from trueloom.cli.files import (

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextvars import copy_context
-from threading import current_thread, main_thread
+from threading import Event, Thread, current_thread, main_thread
 
 import pytest
 
@@ -19,6 +19,7 @@ from tests.gate.streaming import (
 )
 from tests.support.calls import refused
 from trueloom.gate import Check, Finding, Gate, Limits, Mode, Policy, Start, ToolCall
+from trueloom.gate.reading import text
 from trueloom.gate.server import wire
 from trueloom.gate.server.memory import Memory
 from trueloom.gate.server.reports import Draft
@@ -185,3 +186,28 @@ async def test_a_bulky_start_is_read_off_the_event_loop(monkeypatch):
             await streamed(stub, start(tools=[{"name": "look_it_up"}] * 20_000))
     assert threads
     assert main_thread() not in threads
+
+
+def test_a_turn_that_is_slow_to_read_holds_up_none_in_another_thread(monkeypatch):
+    reading, other_is_done, waits = Event(), Event(), []
+    statements_in = text.statements_in
+
+    def slowly(sentence, *more):
+        if "slow" in sentence.words and not waits:
+            reading.set()
+            waits.append(other_is_done.wait(10))
+        return statements_in(sentence, *more)
+
+    def assess(reply):
+        gate = Gate(Start(user_message="Hello"))
+        gate.feed(reply)
+        gate.finish()
+
+    monkeypatch.setattr(text, "statements_in", slowly)
+    slow = Thread(target=assess, args=["This is slow."])
+    slow.start()
+    reading.wait(10)
+    assess("This is quick.")
+    other_is_done.set()
+    slow.join()
+    assert waits == [True]

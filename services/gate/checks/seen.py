@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeVar
+
+from propcache import cached_property
 
 from trueloom.gate.facts.calls import Call
 from trueloom.gate.facts.effects import Ability

@@ -4,10 +4,12 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from propcache import cached_property
 
 from trueloom.gate.checks.seen import Seen, Suspicion
 from trueloom.gate.detector.signals import CONFIRMATION, REFUSAL, in_words, signals_of

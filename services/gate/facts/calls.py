@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from json import loads
+
+from propcache import cached_property
 
 from trueloom.formats.tools import ToolCall
 from trueloom.gate.facts import outcomes

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import islice
+
+from propcache import cached_property
 
 from trueloom.formats.tools import Tool, ToolCall
 from trueloom.gate.facts.calls import Call

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property
+
+from propcache import cached_property
 
 from trueloom.gate.vocabulary.words import folded
 

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache
+
+from propcache import cached_property
 
 from trueloom.gate.vocabulary import table
 from trueloom.gate.vocabulary.glossary import UNSPACED, glossary

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache import cached_property
 
 from trueloom.gate.reading.grammar import Pattern, grammar
 from trueloom.gate.reading.language import UNREAD

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections import Counter
-from functools import cached_property
+
+from propcache import cached_property
 
 from trueloom.gate.reading.language import UNREAD
 from trueloom.gate.reading.sentences import Sentence, sentences_in

@@ -1,7 +1,8 @@
 """A note near the top of a ranking, with what the rules after the ranking need to know of it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+
+from propcache import cached_property
 
 from trueloom.recall.domain.search import guards
 from trueloom.recall.domain.search.hits import NotePlace

@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from trueloom.recall.domain.search import speakers, traits, wordbag
 from trueloom.recall.domain.search.hits import Filters
