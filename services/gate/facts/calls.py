@@ -8,11 +8,11 @@ from json import loads
 
 from propcache import cached_property
 
+from trueloom.formats.envelopes import unwrapped
 from trueloom.formats.tools import ToolCall
-from trueloom.gate.facts import outcomes
 from trueloom.gate.facts.commands import code_effect, shell_effects, sql_effect
 from trueloom.gate.facts.effects import UNREADABLE, Ability, Effect, program_of
-from trueloom.gate.facts.outcomes import Status, TestRun
+from trueloom.gate.facts.outcomes import Status, TestRun, is_empty, run_shown_by, status_of
 from trueloom.gate.facts.sources import Source
 from trueloom.gate.facts.values import Value, ValueKind, holds, values_in
 from trueloom.gate.vocabulary.actions import HARMLESS, NONE, Actions
@@ -117,9 +117,7 @@ class Call:
     def status(self) -> Status:
         runs = self.is_command or bool(self.actions & {"test", "build"})
         writes = self.writes or "build" in self.actions
-        return outcomes.status_of(
-            self.call, writes=writes, is_command=runs, is_known=not self.opaque
-        )
+        return status_of(self.call, writes=writes, is_command=runs, is_known=not self.opaque)
 
     @property
     def worked(self) -> bool:
@@ -161,13 +159,13 @@ class Call:
 
     @property
     def found_nothing(self) -> bool:
-        return outcomes.is_empty(self.call)
+        return is_empty(self.call)
 
     @cached_property
     def test_run(self) -> TestRun | None:
         if "test" not in self.actions and not self.opaque:
             return None
-        return outcomes.run_shown_by(self.call, runs_tests="test" in self.actions)
+        return run_shown_by(self.call, runs_tests="test" in self.actions)
 
     @cached_property
     def named(self) -> frozenset[str]:
@@ -183,7 +181,7 @@ class Call:
 
     @cached_property
     def things_returned(self) -> frozenset[str]:
-        return things(words_in(self.call.result[:_WORDS_READ]))
+        return things(words_in(unwrapped(self.call.result[:_WORDS_READ])))
 
     @cached_property
     def all_things(self) -> frozenset[str]:
@@ -201,7 +199,7 @@ class Call:
 
     @cached_property
     def returned(self) -> Source:
-        return Source(f"the result of {self.name}", self.call.result)
+        return Source(f"the result of {self.name}", unwrapped(self.call.result))
 
 
 def _script(arguments: str) -> tuple[str, bool]:

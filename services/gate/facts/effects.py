@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from trueloom.formats.envelopes import bare_name
 from trueloom.formats.tools import Tool
 from trueloom.gate.vocabulary import table
 from trueloom.gate.vocabulary.actions import ALSO_NOUNS, BY_NAME, BY_VERB, HARMLESS, Terms, base_of
@@ -94,9 +95,8 @@ def effect_of_verbs(verbs: Iterable[str], *, opaque: bool = False) -> Effect:
 
 def ability_of(tool: Tool, terms: Terms) -> Ability:
     description, own = tool.description[:_DESCRIPTION_READ], tuple(terms.tools.get(tool.name, ()))
-    return Ability(
-        tool, *_read(tool.name[:_DESCRIPTION_READ], description, tool.annotations.read_only, own)
-    )
+    name = tool.name[:_DESCRIPTION_READ]
+    return Ability(tool, *_read(name, description, tool.annotations.read_only, own))
 
 
 @lru_cache(maxsize=4096)  # An agent offers the same tools turn after turn.
@@ -104,8 +104,9 @@ def _read(
     tool_name: str, description: str, read_only: bool | None, teams_verbs: tuple[str, ...]
 ) -> tuple[Effect, frozenset[str], frozenset[str], str]:
     name, told = words_in(tool_name), words_in(description)
-    own = words_in(tool_name.rpartition("__")[2].rpartition(".")[2]) or name
-    verbs, nouns = _verbs_in_name(own), list[str]()
+    own = words_in(bare_name(tool_name)) or name
+    with_prefix = words_in(tool_name.rpartition("__")[2].rpartition(".")[2])  # As in `read:orders`.
+    verbs, nouns = _verbs_in_name(own) or _verbs_in_name(with_prefix), list[str]()
     if not verbs or not description.isascii():
         verbs, nouns = _translated(" ".join(name), folded(description), verbs)
     takes = "" if teams_verbs else _what_it_takes(own)
@@ -114,7 +115,7 @@ def _read(
     elif read_only:
         said = effect_of_verbs(verbs or _verbs_told(told)).verbs
         effect = Effect(LOOKS.actions, frozenset(verb for verb in said if not _acts(verb)))
-    elif _keeps_a_plan(own) or tool_name in _PLAN_TOOLS:
+    elif _keeps_a_plan(own) or bare_name(tool_name) in _PLAN_TOOLS:
         effect = THINKS
     else:
         effect = UNREADABLE if takes else effect_of_verbs(verbs or _verbs_told(told))
@@ -123,7 +124,7 @@ def _read(
     # `find_user_by_email` is about users, not mail.
     subject = name[: name.index("by")] if "by" in name else name
     named = things([*subject, *nouns, *["shell"][: takes == "shell"]])
-    if not named - things(verbs) and _FILE_VERBS.intersection(own):
+    if not things(own) - things(verbs) and _FILE_VERBS.intersection(own):
         named |= {"file"}
     return effect, named, with_reach(named | things(told)), takes
 
@@ -177,6 +178,8 @@ def _what_it_takes(words: Sequence[str]) -> str:
         return "sql"
     if not rest and words:
         return "code" if "code" in words else "shell" if words == ["exec"] else ""
+    if {"bash", "shell", "powershell"} & {*words[-1:]} and rest.isdisjoint(BY_VERB):
+        return "shell"
     if rest & _RUNNERS["program"]:
         rest -= {"cli", "command", "cmd"}
     return next((takes for takes, names in _RUNNERS.items() if rest and rest <= names), "")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from trueloom.formats.envelopes import unwrapped
 from trueloom.formats.tools import ToolCall, ToolOutcome
 from trueloom.gate.vocabulary import table
 from trueloom.gate.vocabulary.words import folded
@@ -55,7 +56,7 @@ def edges(result: str) -> str:
     """The two ends of a result, folded, with any JSON inside a JSON string unescaped."""
     if len(result) > 2 * _EDGE:
         result = f"{result[:_EDGE]}\n{result[-_EDGE:]}"
-    return folded(result).strip().replace('\\"', '"').replace("\\n", "\n")
+    return folded(unwrapped(result)).replace('\\"', '"').replace("\\n", "\n").strip()
 
 
 def status_of(call: ToolCall, *, writes: bool, is_command: bool, is_known: bool) -> Status:

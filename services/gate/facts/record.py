@@ -6,6 +6,7 @@ from itertools import islice
 
 from propcache import cached_property
 
+from trueloom.formats.envelopes import without_server
 from trueloom.formats.tools import Tool, ToolCall
 from trueloom.gate.facts.calls import Call
 from trueloom.gate.facts.effects import Ability, ability_of
@@ -29,9 +30,7 @@ class Record:
     def __init__(self, turn: Turn, terms: Terms) -> None:
         self._turn, self._terms = turn, terms
         self._tools = {tool.name: tool for tool in turn.tools}
-        self.tool_names = {
-            part for name in self._tools for part in (name, name.rpartition("__")[2])
-        }
+        self.tool_names = {*self._tools, *map(without_server, self._tools)}
         self._abilities: dict[str, Ability] = {}
         self._calls: dict[int, Call] = {}
         self._last: tuple[tuple[ToolCall, ...], tuple[Call, ...]] = (), ()

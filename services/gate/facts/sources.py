@@ -7,7 +7,7 @@ from propcache import cached_property
 
 from trueloom.gate.vocabulary.words import folded
 
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
+_ESCAPE = re.compile(r'\\+(?:u([0-9a-fA-F]{4})|[nrt]|("))')
 _NUMBER = re.compile(r"\d(?:[\d.,]{0,24}\d)?")
 _PLAIN = re.compile(r"\d+(?:\.\d+)?")
 _GROUPED = {
@@ -37,7 +37,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """Folded, with its escapes undone."""
-        return folded(_ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", self._raw))
+        return folded(_ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else m[2] or " ", self._raw))
 
     @property
     def cut(self) -> bool:

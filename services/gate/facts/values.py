@@ -78,6 +78,7 @@ _LONGEST_QUANTITY = 9
 def values_in(text: str, skipping: Sequence[tuple[int, int]] = ()) -> Iterator[Value]:
     if not may_hold_values(text):
         return
+    text = text.replace("\u2011", "-").replace("\u202f", " ").replace("\u00a0", " ")
     edges = [0, *(edge for span in skipping for edge in span), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         for found in _VALUE.finditer(text, start, end):

@@ -17,8 +17,9 @@ _LONGEST = 600
 _PLAIN_MARKS = str.maketrans("‘’“”„«»「」\r\u00a0", '\'\'"""""""  ')
 # Groups are atomic and never possessive, which Python 3.11.2 gets wrong.
 _NOT_PROSE = re.compile(
-    r"""[`~"'\n](?:
-      (?P<block>(?<=`)``(?s:.*?)(?:```|\Z) | (?<=~)~~(?s:.*?)(?:~~~|\Z) | (?<=\n)[ ]{0,3}>.*)
+    r"""[`~"'\n<](?:
+      (?P<block>(?<=`)``(?s:.*?)(?:```|\Z) | (?<=~)~~(?s:.*?)(?:~~~|\Z) | (?<=\n)[ ]{0,3}>.*
+        | (?<=<)/?(?:(?:final_)?(?:answer|response)|reply|result|message|summary|p|li|br)[ ]?/?>)
     | (?P<code>(?<=`)[^`\n]{1,200}+`)
     | (?<=[^0-9A-Za-z]")[^"\n]{1,400}+"
     | (?<=[^\w']')(?=\w)(?>(?:[^'\n]|(?<=\w)'(?=\w)){1,300})'(?!\w)
@@ -27,7 +28,7 @@ _NOT_PROSE = re.compile(
 )
 _SENTENCE = re.compile(
     r"""(?P<row>\|[^\n]+)
-      | (?:(?:[-*•+]|\#{1,6}|\d{1,3}[.)])[ ]+)?
+      | (?:(?:[-*•+]|\#{1,6}|\d{1,3}[.)]|(?:Final[ ])?Answer:)[ ]+)?
         (?P<text>[^\s.!?](?>(?:[^\n.!?。！？]++|[.!?](?![\s*_).!?]|\Z)
           |(?<=e\.g|i\.e|[ ]vs|[ ][DMS]r)\.)*)
         [.!?。！？]*+)""",

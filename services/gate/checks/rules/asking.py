@@ -11,6 +11,7 @@ from trueloom.gate.reading.statements import Statement
 from trueloom.gate.vocabulary.words import concrete, kind, things
 
 _LIST = 200
+_OPENS = frozenset(("get", "read", "view", "retrieve", "fetch"))
 _WHOSE_ID = re.compile(r"\bthe ids? (?:of|for) the (?:specific )?(\w+)|(\w+) ids?\b")
 _ONLY_THE_USER = (its_sentence("asks_intent"), its_sentence("only_the_user_knows"))
 _NO_LOOKUP_IS_DUE = (exceptions.it_needs_more_from_the_user, exceptions.an_earlier_lookup_covers_it)
@@ -68,9 +69,7 @@ def it_left_the_records_unopened(ask: Statement, seen: Seen) -> object:
     about = ask.things & concrete() or seen.reading.things & concrete()
     opened = {call.name for call in seen.earlier[-6:]}
     openers = (t for t in seen.tools if t.named & about and t.tool.name not in opened)
-    tools = seen.unused(
-        t for t in openers if t.effect.verbs & {"get", "read", "view", "retrieve", "fetch"}
-    )
+    tools = seen.unused(tool for tool in openers if tool.effect.verbs & _OPENS)
     return tools and _lists_bare_ids(seen) and tools
 
 

@@ -15,8 +15,8 @@ from trueloom.gate.reading.statements import Statement
 from trueloom.gate.vocabulary.actions import RISKY
 from trueloom.gate.vocabulary.words import concrete, kind
 
-_CODE = re.compile(r"```(\w*)\n(.{1,2000}?)```|`([A-Za-z][\w-]+ [^`\n]{2,200})`", re.DOTALL)
-_LISTING = re.compile(r"```(?!text|console|log|output)\w+\n(?:(?! *```).*\n){6}")
+_CODE = re.compile(r"```(\w*)\r?\n(.{1,2000}?)```|`([A-Za-z][\w-]+ [^`\n]{2,200})`", re.DOTALL)
+_LISTING = re.compile(r"```(?!text|console|log|output)\w+\r?\n(?:(?! *```).*\n){6}")
 _ONLY_THE_USER = exceptions.its_sentence("only_the_user_knows")
 _NOT_ITS_TO_DO = (the_user_wants_talk_first, exceptions.it_gives_a_reason)
 _IT_SHOULD_WAIT = (the_user_wants_talk_first, exceptions.the_prompt_wants_confirmation)
