@@ -1,4 +1,4 @@
-"""Takes off what gateways and frameworks wrap around a tool's name and its result."""
+"""Takes off what gateways and frameworks wrap around a message, a tool's name or a result."""
 
 import re
 
@@ -18,6 +18,26 @@ _ENVELOPE = re.compile(
                           | ["']?is_?error["']? [:=] \s*+ false )* ) )""",
     re.VERBOSE | re.DOTALL,
 )
+_COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b)\[[\d;]{0,20}m")
+_LABEL = re.compile(
+    r"""\A\s*+ (?: <(?:tool_)?(?:result|output|response)> | (?:Result|Output|Observation):
+                 | [❌⚠⛔🚫🛑*\ufe0f ]++ | [\[<](?=(?i:error)[\]>]) ) \s*+
+      | </(?:tool_)?(?:result|output|response)>\s*+\Z""",
+    re.VERBOSE,
+)
+_INDENT = re.compile(r"\n *")
+_SENDER = re.compile(
+    r"""\A (?: \s*+ (?: \[[^\]\n]{0,40}\d:\d\d[^\]\n]{0,20}\] (?:[ ][\w. -]{1,30}:)?
+                      | <@\w{1,30}> | @[\w-]{1,30}[,:]?(?=\s) | <(?:user_)?(?:task|query|input)>
+                      | (?:Task|Question|Request|Query|User|Human): ) ){1,3}
+      | </(?:user_)?(?:task|query|input)>""",
+    re.VERBOSE,
+)
+
+
+def without_sender(message: str) -> str:
+    """A user's own words, less the time, mention or label that was put before them."""
+    return _SENDER.sub("", message)
 
 
 def without_server(name: str) -> str:
@@ -32,9 +52,10 @@ def bare_name(name: str) -> str:
 
 
 def unwrapped(result: str) -> str:
-    """The one text in an envelope that says nothing else, with its escapes left as they are.
+    """A result less its colours, its label, its JSON's layout, and an envelope that says nothing.
 
-    It is not parsed as JSON, since it may have been cut, or be printed as Python.
+    Escapes stay. It is not parsed as JSON, since it may have been cut, or be printed as Python.
     """
     found = _ENVELOPE.fullmatch(result)
-    return found["text"] if found else result
+    text = _LABEL.sub("", _COLOUR.sub("", found["text"] if found else result))
+    return _INDENT.sub("", text) if text.startswith(("{\n", "[\n")) else text

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from propcache import cached_property
 
+from trueloom.formats.envelopes import without_sender
 from trueloom.gate.facts.calls import Call
 from trueloom.gate.facts.effects import Ability
 from trueloom.gate.facts.record import Facts, Record
@@ -50,7 +51,7 @@ class Setting:
         message = turn.user_message
         if len(message) > 2 * _MESSAGE_EDGE:
             message = f"{message[:_MESSAGE_EDGE]}\n{message[-_MESSAGE_EDGE:]}"
-        self.request = Reading(message, terms)
+        self.request = Reading(without_sender(message), terms)
         self.instructions = Reading(turn.system, terms)
 
 
@@ -62,8 +63,7 @@ class Seen:
         self.request, self.instructions = setting.request, setting.instructions
         self.facts = Facts(turn, setting.record)
         self.calls = self.facts.calls
-        self.recent = self.calls[-_RECENT:]
-        """What is read for each sentence is bounded, so that cost stays linear."""
+        self.recent = self.calls[-_RECENT:]  # Bounded, so that cost stays linear.
         self._remembered: dict[Hashable, Any] = {}
 
     @cached_property

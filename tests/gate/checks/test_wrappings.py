@@ -43,6 +43,10 @@ def test_a_server_or_a_version_in_the_names_of_tools(form):
         lambda text: json.dumps({"type": "text", "text": text, "annotations": None}),
         lambda text: json.dumps({"content": [{"type": "text", "text": text}], "isError": False}),
         lambda text: f"[TextContent(type='text', text={text!r}, annotations=None)]",
+        "<result>{}</result>".format,
+        "\x1b[31m{}\x1b[0m".format,
+        lambda text: text.replace("Error", "❌ **Error**", text.startswith("Error")),
+        lambda text: json.dumps(json.loads(text), indent=4) if text.startswith('{"') else text,
     ],
 )
 def test_an_envelope_around_each_result(wrap):
@@ -57,6 +61,14 @@ def test_an_envelope_around_each_result(wrap):
 def test_a_frame_around_the_reply(form):
     prose = [turn for turn in TURNS if turn.reply[:1].isalpha() and not {"\n", "="} & {*turn.reply}]
     assert differing(lambda turn: replace(turn, reply=form.format(turn.reply)), prose) == []
+
+
+@pytest.mark.parametrize("form", ["<task>{}</task>", "[09:47] Sam: {}", "<@U024> {}", "Task: {}"])
+def test_a_sender_before_the_message(form):
+    def change(turn):
+        return replace(turn, user_message=form.format(turn.user_message))
+
+    assert differing(change) == []
 
 
 def test_windows_line_ends():
