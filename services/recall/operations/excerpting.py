@@ -21,7 +21,7 @@ from trueloom.search.embedder import Vectors
 # A sample takes about 1 MB.
 _SAMPLED, _MOST_SAMPLES, _SAMPLE_SECONDS = 300, 32, 600
 # How many candidates are ranked, beyond the number wanted.
-_SPARE = 30
+_SPARE = 50
 
 
 @dataclass(frozen=True, slots=True)

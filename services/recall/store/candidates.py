@@ -10,7 +10,7 @@ from trueloom.recall.store.indexing import lexeme
 from trueloom.runtime.postgres.schema import Connection
 
 # How many are read for their meaning.
-_NEAREST = 200
+_NEAREST = 300
 # Words that go together are found together more often than the plan expects.
 _MOST_READ = 3 * READ_FOR_WORDS
 _MOST_COPIES = 5
