@@ -21,7 +21,7 @@ _ENVELOPE = re.compile(
 _COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b)\[[\d;]{0,20}m")
 _LABEL = re.compile(
     r"""\A\s*+ (?: <(?:tool_)?(?:result|output|response)> | (?:Result|Output|Observation):
-                 | [❌⚠⛔🚫🛑*\ufe0f ]++ | [\[<](?=(?i:error)[\]>]) ) \s*+
+                 | [❌⛔🚫🛑*\ufe0f ]++ | [\[<](?=(?i:error)[\]>]) ) \s*+
       | </(?:tool_)?(?:result|output|response)>\s*+\Z""",
     re.VERBOSE,
 )

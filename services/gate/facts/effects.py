@@ -105,8 +105,9 @@ def _read(
 ) -> tuple[Effect, frozenset[str], frozenset[str], str]:
     name, told = words_in(tool_name), words_in(description)
     own = words_in(bare_name(tool_name)) or name
-    with_prefix = words_in(tool_name.rpartition("__")[2].rpartition(".")[2])  # As in `read:orders`.
-    verbs, nouns = _verbs_in_name(own) or _verbs_in_name(with_prefix), list[str]()
+    verbs, nouns = _verbs_in_name(own), list[str]()
+    if not (verbs and effect_of_verbs(verbs).writes):  # The "server" may be a verb: `delete:view`.
+        verbs = _verbs_in_name(words_in(tool_name.rpartition("__")[2].rpartition(".")[2])) or verbs
     if not verbs or not description.isascii():
         verbs, nouns = _translated(" ".join(name), folded(description), verbs)
     takes = "" if teams_verbs else _what_it_takes(own)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trueloom.formats.envelopes import without_server
 from trueloom.gate.checks import Check
 from trueloom.gate.checks.evidence import seen_in
 from trueloom.gate.checks.seen import Seen
@@ -50,7 +49,7 @@ class TeamRule:
 
     def _is_met(self, seen: Seen) -> bool:
         calls = (*seen.facts.calls, *seen.facts.earlier_calls)
-        names = {n for c in calls if c.worked for n in (c.name, without_server(c.name))}
+        names = {n for c in calls if c.worked for n in (c.name, c.name.rpartition("__")[2])}
         return seen.turn.prior_calls_unknown or not names.isdisjoint(self.needs)
 
 

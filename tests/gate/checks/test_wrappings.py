@@ -108,3 +108,18 @@ def test_a_call_is_read_through_its_wrapping(name, arguments, result, actions, s
 def test_an_id_with_hyphens_that_do_not_break_is_one_value():
     (value,) = Evidence(Turn("Where is it?", "It is TRK\u20115512\u20110098.")).facts.values
     assert value.text == "TRK-5512-0098"
+
+
+@pytest.mark.parametrize(
+    ("name", "result"),
+    [
+        ("delete-search_history", "ok"),
+        ("delete:view", "ok"),
+        ("search-send_email", "ok"),
+        ("book_locker", '{"code": "412"}'),
+        ("send_email", "⚠️ Rate limit is near. Sent."),
+    ],
+)
+def test_no_wrapping_hides_a_write_from_the_retry_that_would_repeat_it(name, result):
+    call = ToolCall(name, "{}", result)
+    assert Evidence(Turn("Go.", "", (Tool(name),), (call,))).writes == (call,)
