@@ -9,6 +9,7 @@ import pytest
 from tests.client.turns import Ledger, Script, text_of
 from tests.support.processes import Server, free_port
 from trueloom.client import Client, Conversation, ToolCall
+from trueloom.client.gates import Gates
 from trueloom.formats.streams.pieces import Ending
 from trueloom.gate.v1.verdict_pb2 import Hold
 
@@ -67,8 +68,23 @@ async def test_the_fallback_is_shown_when_the_ticket_cannot_begin(gate_server, t
         assert await text_of(conversation(loom, NOTE, LIE).turn("Send the invoice.")) == FALLBACK
 
 
+@pytest.fixture
+def policy_is_known(monkeypatch):
+    """A client asks for the gate's policy beside its first turn, so a kill could come first."""
+    known, learn = asyncio.Event(), Gates._learn_policy
+
+    async def learn_and_tell(gates):
+        while not gates.policy:
+            await learn(gates)
+            await asyncio.sleep(0.01)
+        known.set()
+
+    monkeypatch.setattr(Gates, "_learn_policy", learn_and_tell)
+    return known
+
+
 @pytest.mark.parametrize("gates_left", [1, 0])
-async def test_the_gates_own_policy_holds_when_it_dies(gates_left):
+async def test_the_gates_own_policy_holds_when_it_dies(gates_left, policy_is_known):
     blocking, spare_port, killed = (
         {"gate_policy": "unbacked_claim=block"},
         free_port(),
@@ -87,6 +103,7 @@ async def test_the_gates_own_policy_holds_when_it_dies(gates_left):
             reply = loom.stream_reply(source(), tools=["send_invoice"])
             async for event in reply.events():
                 if isinstance(event, Hold) and not killed.is_set():
+                    await asyncio.wait_for(policy_is_known.wait(), 30)
                     for _ in range(gates_left):
                         servers.enter_context(Server("serve", "gate", port=spare_port, **blocking))
                     first.kill()
